@@ -1,0 +1,1 @@
+"""Camera pixels, table millimetres and projector pixels, to and from each other."""

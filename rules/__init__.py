@@ -1,0 +1,1 @@
+"""The game as immutable values, its file, the geometry of the table, and the rulesets."""

@@ -1,0 +1,1 @@
+"""The running game: placing pieces, the battle log, the HTTP API and the pages."""

@@ -1,0 +1,3 @@
+from tablesight.cli import main
+
+main(prog_name="tablesight")

@@ -1,0 +1,1 @@
+"""Tags (made, printed, found and read), frame sources, tracking and the simulated table."""
