@@ -1,0 +1,179 @@
+"""Picture files in and out.
+
+Whatever comes in goes out as (height, width, 3) 8-bit BGR, turned upright as its EXIF tag asks: the picture that
+a photo viewer shows. The format is told from the bytes, since phones send HEIC under any name.
+"""
+
+import io
+import struct
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from vision.errors import VisionError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Picture = NDArray[np.uint8]
+
+MAX_PIXELS = 120_000_000
+MAX_FILE_BYTES = 200_000_000
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif")
+
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_JPEG_START_OF_SCAN = 0xDA
+_JPEG_END = b"\xff\xd9"
+_WRITE_OPTIONS = {
+    ".jpg": [cv2.IMWRITE_JPEG_QUALITY, 92],
+    ".jpeg": [cv2.IMWRITE_JPEG_QUALITY, 92],
+    ".png": [],
+    ".webp": [cv2.IMWRITE_WEBP_QUALITY, 92],
+}
+
+
+def read_picture(path: Path | str) -> Picture:
+    """The picture in a JPEG, PNG, WebP or HEIC file."""
+    path = Path(path)
+    if path.is_dir():
+        raise VisionError(f"{path} is a folder. Name one picture in it.")
+    try:
+        _check_file_size(path.stat().st_size, path.name)
+        data = path.read_bytes()
+    except FileNotFoundError:
+        raise VisionError(f"There is no picture at {path}. Check the name and the folder.") from None
+    except OSError as error:
+        raise VisionError(f"{path} cannot be read: {error.strerror}.") from error
+    return decode_picture(data, path.name)
+
+
+def decode_picture(data: bytes, name: str) -> Picture:
+    """The picture in a file's bytes. Messages call it `name`."""
+    if not data:
+        raise VisionError(f"{name} is empty. Copy or send it again.")
+    _check_file_size(len(data), name)
+    kind = picture_format(data)
+    if kind is None:
+        raise VisionError(f"{name} is not a JPEG, PNG, WebP or HEIC picture. Save it as one of those.")
+    return _decode_jpeg(data, name) if kind == "JPEG" else _decode_with_pillow(data, kind, name)
+
+
+def picture_format(start: bytes) -> str | None:
+    """The format of a file, from its first 12 bytes or more; None where it is not a picture that we read."""
+    if start.startswith(b"\xff\xd8\xff"):
+        return "JPEG"
+    if start.startswith(b"\x89PNG\r\n\x1a\n"):
+        return "PNG"
+    if start.startswith(b"RIFF") and start[8:12] == b"WEBP":
+        return "WebP"
+    if start[4:8] == b"ftyp" and start[8:12] in _HEIC_BRANDS:
+        return "HEIC"
+    return None
+
+
+def write_picture(path: Path | str, image: Picture) -> None:
+    """Saves a grey or BGR picture in the format that the file's ending names."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in _WRITE_OPTIONS:
+        raise VisionError(f"{path.name} does not name a picture format. End it in .jpg, .png or .webp.")
+    # Encoded in memory, because OpenCV cannot open Windows paths with accents.
+    done, encoded = cv2.imencode(suffix, image, _WRITE_OPTIONS[suffix])
+    if not done:
+        raise VisionError(f"This picture is too large for a {suffix} file. Save it as .png.")
+    try:
+        path.write_bytes(encoded.tobytes())
+    except OSError as error:
+        raise VisionError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error
+
+
+def _decode_jpeg(data: bytes, name: str) -> Picture:
+    size_px, scan_start = _jpeg_header(data, name)
+    _check_pixels(size_px, name)
+    # Some builds of OpenCV fill the missing part with grey and say nothing, and the pieces there would seem gone.
+    if data.find(_JPEG_END, scan_start) < 0:
+        raise _damaged(name)
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    if image is None:
+        raise _damaged(name)
+    return np.asarray(image, np.uint8)
+
+
+def _jpeg_header(data: bytes, name: str) -> tuple[tuple[int, int], int]:
+    """The stored size, and where the pixels begin: past the thumbnail, which has markers of its own."""
+    size_px = None
+    at = 2
+    while 0 <= (at := data.find(b"\xff", at)) <= len(data) - 9:
+        marker, length, _, height, width = struct.unpack_from(">BHBHH", data, at + 1)
+        if marker in (0x00, 0xFF):  # padding
+            at += 1
+            continue
+        if marker in _JPEG_FRAME_MARKERS and size_px is None:
+            size_px = width, height
+        if marker == _JPEG_START_OF_SCAN and size_px:
+            return size_px, at
+        at += 2 + length
+    raise _damaged(name)
+
+
+def _decode_with_pillow(data: bytes, kind: str, name: str) -> Picture:
+    from PIL import ImageOps
+
+    try:
+        with _open_header(data, kind) as image:
+            _check_pixels(image.size, name)
+            image.load()
+            ImageOps.exif_transpose(image, in_place=True)
+            return _bgr_on_white(image)
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error) as error:
+        raise _damaged(name) from error
+
+
+def _open_header(data: bytes, kind: str) -> "Image":
+    # Each reader is named, so that no other parser sees an upload and our size limit is the only one.
+    if kind == "PNG":
+        from PIL.PngImagePlugin import PngImageFile
+
+        return PngImageFile(io.BytesIO(data))
+    if kind == "WebP":
+        from PIL.WebPImagePlugin import WebPImageFile
+
+        return WebPImageFile(io.BytesIO(data))
+    from pillow_heif import HeifImageFile
+
+    image: Image = HeifImageFile(io.BytesIO(data))
+    return image
+
+
+def _bgr_on_white(image: "Image") -> Picture:
+    import PIL.Image
+
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale
+        grey = (np.asarray(image) >> 8).astype(np.uint8)
+        return np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), np.uint8)
+    if image.has_transparency_data:
+        image = PIL.Image.alpha_composite(PIL.Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), np.uint8)
+
+
+def _check_file_size(size_bytes: int, name: str) -> None:
+    if size_bytes > MAX_FILE_BYTES:
+        raise VisionError(f"{name} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Save it as a JPEG.")
+
+
+def _check_pixels(size_px: tuple[int, int], name: str) -> None:
+    width, height = size_px
+    if width * height > MAX_PIXELS:
+        raise VisionError(
+            f"{name} is {width} × {height} pixels, over the limit of {MAX_PIXELS // 10**6} megapixels. "
+            "Take it at a lower resolution; 12 megapixels is plenty."
+        )
+
+
+def _damaged(name: str) -> VisionError:
+    return VisionError(f"{name} is cut short or damaged. Copy or send it again, or take another picture.")
