@@ -1,0 +1,174 @@
+"""A whole game as one immutable value. Every change gives a new game that shares what did not change."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Any, Literal, TypeVar
+
+from rules import ground
+from rules.errors import RulesError
+from rules.pieces import Piece, Point, StateValue, check_coordinates, check_length
+from rules.terrain import MOST_CORNERS, Outline, Terrain, encloses_area
+
+MOST_PIECES = 5000
+MOST_TERRAIN = 2000
+
+_Item = TypeVar("_Item", Piece, Terrain)
+
+
+@dataclass(frozen=True)
+class Area:
+    """A named part of the table, in the table's frame. It has no effect on sight or movement."""
+
+    name: str
+    outline: Outline
+    kind: Literal["deployment", "objective"] = "objective"
+    side: str | None = None
+
+    def __post_init__(self) -> None:
+        check_coordinates(f"The outline of {self.name}", *(value for corner in self.outline for value in corner))
+        if len(self.outline) > MOST_CORNERS or not encloses_area(self.outline):
+            raise RulesError(f"The outline of {self.name} needs 3 to {MOST_CORNERS} corners, not all in line.")
+
+
+@dataclass(frozen=True)
+class Game:
+    """The table and all that is on it. What is left as None comes from the ruleset or the camera."""
+
+    ruleset: str
+    width_mm: float  # along x
+    depth_mm: float  # along y
+    title: str = ""
+    scale: str | None = None  # as written, such as "1 in = 2 yd"
+    display_unit: Literal["in", "cm"] | None = None
+    camera_height_mm: float | None = None
+    tag_size_mm: float = 18.0  # of piece tags, as sent to the printer
+    print_scale: float | None = None
+    pieces: tuple[Piece, ...] = ()
+    terrain: tuple[Terrain, ...] = ()
+    areas: tuple[Area, ...] = ()
+    house_rules: Mapping[str, Any] = field(default_factory=dict, hash=False)  # nested, as in the game file
+    conditions: Mapping[str, StateValue] = field(default_factory=dict, hash=False)  # light, weather, wind
+    options: Mapping[str, StateValue] = field(default_factory=dict, hash=False)  # how this table plays
+
+    def __post_init__(self) -> None:
+        check_length("The table's width", self.width_mm)
+        check_length("The table's depth", self.depth_mm)
+        check_length("The tag size", self.tag_size_mm)
+        if self.camera_height_mm is not None:
+            check_length("The camera's height", self.camera_height_mm)
+        if self.print_scale is not None and not 0.1 <= self.print_scale <= 10:
+            raise RulesError(f"The print scale is {self.print_scale:g}. Give a number near 1, such as 0.94.")
+        if len(self.pieces) > MOST_PIECES or len(self.terrain) > MOST_TERRAIN:
+            raise RulesError(
+                f"A game holds at most {MOST_PIECES} pieces and {MOST_TERRAIN} terrain items. Remove some."
+            )
+        _refuse_repeats("name", [item.name for item in self.items])
+        _refuse_repeats("tag", [item.tag for item in self.items if item.tag is not None])
+
+    @property
+    def items(self) -> tuple[Piece | Terrain, ...]:
+        return self.pieces + self.terrain
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """In order of first mention."""
+        return tuple(dict.fromkeys(piece.side for piece in self.pieces if piece.side))
+
+    @property
+    def in_play(self) -> tuple[Piece, ...]:
+        """The pieces that are on the table and not casualties."""
+        return tuple(piece for piece in self.pieces if piece.in_play)
+
+    def piece(self, name_or_tag: str | int) -> Piece:
+        """The piece of that name or tag number, or a refusal that suggests the nearest name."""
+        return _find(self.pieces, name_or_tag, "piece")
+
+    def terrain_item(self, name_or_tag: str | int) -> Terrain:
+        return _find(self.terrain, name_or_tag, "terrain")
+
+    def tagged(self, tag: int) -> Piece | Terrain | None:
+        return next((item for item in self.items if item.tag == tag), None)
+
+    def enemies_of(self, piece: Piece) -> tuple[Piece, ...]:
+        """The pieces in play of every other side. To a piece with no side, that is everyone else."""
+        others = (other for other in self.in_play if other.name != piece.name)
+        return tuple(other for other in others if piece.side is None or other.side != piece.side)
+
+    def unit_of(self, piece: Piece) -> tuple[Piece, ...]:
+        """The pieces in play of its side and unit, itself included. A piece with no unit is one by itself."""
+        if piece.unit is None:
+            return (piece,) if piece.in_play else ()
+        return tuple(other for other in self.in_play if (other.side, other.unit) == (piece.side, piece.unit))
+
+    def with_piece(self, *pieces: Piece) -> "Game":
+        """With these pieces in place of those of the same names, or added at the end."""
+        return replace(self, pieces=_merged(self.pieces, pieces))
+
+    def with_terrain(self, *items: Terrain) -> "Game":
+        """With these items in place of those of the same names, or added at the end."""
+        return replace(self, terrain=_merged(self.terrain, items))
+
+    def without(self, name: str) -> "Game":
+        """Without the piece or terrain item of that name."""
+        return replace(
+            self,
+            pieces=tuple(piece for piece in self.pieces if piece.name != name),
+            terrain=tuple(item for item in self.terrain if item.name != name),
+        )
+
+    def ground_height(self, point: Point) -> float:
+        """The top of the highest hill at a point, or 0."""
+        return ground.ground_height(ground.stacked(self.terrain), point)
+
+    def surfaces(self, point: Point) -> tuple[ground.Surface, ...]:
+        """Every level to stand on at a point, lowest first: the ground, or a building's floors and roof."""
+        return ground.surfaces(ground.stacked(self.terrain), point)
+
+    def standing_height(self, point: Point, floor: int = 0) -> float:
+        """The z of a piece at a point. In a building, a floor beyond the last means its roof or top floor."""
+        if floor < 0:
+            raise RulesError(f"There is no floor {floor}. The ground floor is 0.")
+        levels = self.surfaces(point)
+        return levels[min(floor, len(levels) - 1)].z_mm
+
+    def tag_z(self, item: Terrain) -> float:
+        """The height above the table at which a placed terrain item's tag lies, wherever that pose puts it."""
+        resting = next(other for other in ground.stacked(_merged(self.terrain, (item,))) if other.name == item.name)
+        return resting.placed.z_mm + item.tag_lift_mm
+
+    def settled(self) -> "Game":
+        """With all terrain resting on the hills under it, and each piece on the surface nearest its present z."""
+        terrain = ground.stacked(self.terrain)
+        return replace(self, terrain=terrain, pieces=tuple(_resting(piece, terrain) for piece in self.pieces))
+
+
+def _resting(piece: Piece, terrain: tuple[Terrain, ...]) -> Piece:
+    if (pose := piece.pose) is None:
+        return piece
+    z_mm = min((level.z_mm for level in ground.surfaces(terrain, pose.xy)), key=lambda z: abs(z - pose.z_mm))
+    return piece if z_mm == pose.z_mm else replace(piece, pose=replace(pose, z_mm=z_mm))
+
+
+def _merged(old: tuple[_Item, ...], new: tuple[_Item, ...]) -> tuple[_Item, ...]:
+    return tuple({item.name: item for item in old + new}.values())
+
+
+def _find(items: tuple[_Item, ...], name_or_tag: str | int, what: str) -> _Item:
+    wanted = str(name_or_tag)
+    for item in items:
+        if item.name == wanted:
+            return item
+    for item in items:
+        if item.tag is not None and str(item.tag) == wanted.lstrip("0"):
+            return item
+    nearest = get_close_matches(wanted, [item.name for item in items], n=1)
+    cure = f"Did you mean {nearest[0]!r}?" if nearest else "Use a name or a tag number from the game."
+    raise RulesError(f"This game has no {what} {wanted!r}. {cure}")
+
+
+def _refuse_repeats(what: str, keys: list[Any]) -> None:
+    if len(set(keys)) < len(keys):
+        repeated = Counter(keys).most_common(1)[0][0]
+        raise RulesError(f"The {what} {repeated!r} is used twice. Give each piece and terrain item its own.")

@@ -1,0 +1,191 @@
+"""Scenery as an immutable value, and what each kind of it does unless told otherwise."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rules.errors import RulesError
+from rules.pieces import Point, Pose, StateValue, check_coordinates, check_length
+
+Outline = tuple[Point, ...]
+
+MOST_CORNERS = 2000
+MOST_FLOORS = 20
+MOST_OPENINGS = 500
+
+Form = Literal["ground", "shell", "solid", "screen", "volume", "dug", "flat"]
+"""How a kind of terrain is built:
+
+- ground: a solid, flat-topped block that other things stand on;
+- shell: walls round the outline, with openings, floors and perhaps a roof;
+- solid: an obstacle that nothing is seen through;
+- screen: an obstacle that is seen through, and reported when crossed;
+- volume: an area with height that is seen into; the depth crossed is reported, for the ruleset to judge;
+- dug: a hole as deep as its height, which figures stand in;
+- flat: an area with no height.
+"""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The defaults of one kind of terrain, sized for 20 to 28 mm figures."""
+
+    form: Form
+    height_mm: float
+    material: str
+    size_mm: tuple[float, float]
+    roofed: bool = False
+
+
+KINDS: Mapping[str, Kind] = {
+    "hill": Kind("ground", 50.0, "earth", (300.0, 220.0)),
+    "building": Kind("shell", 85.0, "brick", (150.0, 100.0), roofed=True),
+    "ruin": Kind("shell", 45.0, "brick", (150.0, 100.0)),
+    "bunker": Kind("shell", 40.0, "concrete", (90.0, 70.0), roofed=True),
+    "wall": Kind("solid", 18.0, "stone", (150.0, 10.0)),
+    "hedge": Kind("solid", 20.0, "foliage", (150.0, 15.0)),
+    "rock": Kind("solid", 20.0, "stone", (40.0, 30.0)),
+    "fence": Kind("screen", 15.0, "wood", (150.0, 3.0)),
+    "wire": Kind("screen", 12.0, "wire", (150.0, 20.0)),
+    "woods": Kind("volume", 90.0, "foliage", (220.0, 170.0)),
+    "brush": Kind("volume", 15.0, "foliage", (120.0, 80.0)),
+    "crops": Kind("volume", 18.0, "foliage", (220.0, 150.0)),
+    "smoke": Kind("volume", 120.0, "smoke", (75.0, 75.0)),
+    "foxhole": Kind("dug", 22.5, "earth", (40.0, 40.0)),
+    "trench": Kind("dug", 22.5, "earth", (150.0, 35.0)),
+    "crater": Kind("dug", 12.0, "earth", (60.0, 60.0)),
+    "rough": Kind("flat", 0.0, "earth", (200.0, 150.0)),
+    "road": Kind("flat", 0.0, "earth", (300.0, 70.0)),
+    "water": Kind("flat", 0.0, "water", (300.0, 80.0)),
+    "minefield": Kind("flat", 0.0, "earth", (200.0, 100.0)),
+}
+
+
+def rectangle(length_mm: float, width_mm: float) -> Outline:
+    """A rectangle about the origin, with its length along the facing."""
+    check_length("A rectangle's length", length_mm)
+    check_length("A rectangle's width", width_mm)
+    ahead, left = length_mm / 2, width_mm / 2
+    return (-ahead, -left), (ahead, -left), (ahead, left), (-ahead, left)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A gap in the wall nearest to `at`, a point in the terrain's own frame. Sizes not given suit its kind."""
+
+    kind: Literal["door", "window", "slit"]
+    at: Point
+    floor: int = 0  # 0 is the ground floor
+    width_mm: float | None = None
+    sill_mm: float | None = None  # its lower edge, above its floor
+    height_mm: float | None = None
+
+    def __post_init__(self) -> None:
+        check_coordinates(f"The position of a {self.kind}", *self.at)
+        for what, length_mm in (("width", self.width_mm), ("height", self.height_mm), ("sill", self.sill_mm)):
+            if length_mm is not None:
+                check_length(f"The {what} of a {self.kind}", length_mm, may_be_zero=what == "sill")
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """One item of scenery. Its name is its key in the game. What is left as None or empty comes from its kind."""
+
+    name: str
+    kind: str
+    outline: Outline = ()  # in its own frame, +x along the facing; either way round; closed for you
+    holes: tuple[Outline, ...] = ()  # clearings and courtyards
+    height_mm: float | None = None  # read `tall_mm`
+    material: str | None = None  # read `made_of`
+    openings: tuple[Opening, ...] | None = None  # None: the usual doors and windows; (): none at all
+    floors: int = 1  # storeys of equal height
+    tag: int | None = None
+    tag_size_mm: float | None = None  # None: the usual size of a terrain tag
+    tag_behind_mm: float = 0.0
+    tag_left_mm: float = 0.0
+    tag_height_mm: float | None = None  # above the ground under it; read `tag_lift_mm`
+    hidden: bool = False
+    side: str | None = None  # who laid it, and so knows of it while it is hidden
+    state: Mapping[str, StateValue] = field(default_factory=dict, hash=False)  # a minefield's density, a cloud's age
+    pose: Pose | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise RulesError(f"{self.name} is of the unknown kind {self.kind!r}. Use one of: {', '.join(KINDS)}.")
+        if not self.outline:
+            object.__setattr__(self, "outline", rectangle(*KINDS[self.kind].size_mm))
+        self._check_outlines()
+        self._check_storeys()
+        for what, length_mm in (("height", self.height_mm), ("tag height", self.tag_height_mm)):
+            if length_mm is not None:
+                check_length(f"The {what} of {self.name}", length_mm, may_be_zero=True)
+        if self.tag_size_mm is not None:
+            check_length(f"The tag size of {self.name}", self.tag_size_mm)
+        check_coordinates(f"The tag offset of {self.name}", self.tag_behind_mm, self.tag_left_mm)
+
+    def _check_outlines(self) -> None:
+        rings = (self.outline, *self.holes)
+        if sum(len(ring) for ring in rings) > MOST_CORNERS:
+            raise RulesError(f"The outline of {self.name} has over {MOST_CORNERS} corners. Draw it more simply.")
+        for ring in rings:
+            check_coordinates(f"The outline of {self.name}", *(value for corner in ring for value in corner))
+            if not encloses_area(ring):
+                raise RulesError(
+                    f"An outline of {self.name} encloses nothing. Give three corners or more, not in line."
+                )
+
+    def _check_storeys(self) -> None:
+        if not 1 <= self.floors <= MOST_FLOORS:
+            raise RulesError(f"{self.name} has {self.floors} floors. Give a number from 1 to {MOST_FLOORS}.")
+        if len(self.openings or ()) > MOST_OPENINGS:
+            raise RulesError(f"{self.name} has over {MOST_OPENINGS} doors and windows. Draw fewer.")
+        for opening in self.openings or ():
+            if not 0 <= opening.floor < self.floors:
+                raise RulesError(
+                    f"{self.name} has a {opening.kind} on floor {opening.floor}, but its floors are numbered "
+                    f"0 to {self.floors - 1}. Move the {opening.kind}, or add floors."
+                )
+
+    @property
+    def form(self) -> Form:
+        return KINDS[self.kind].form
+
+    @property
+    def tall_mm(self) -> float:
+        """Its height, or for a hole its depth."""
+        return KINDS[self.kind].height_mm if self.height_mm is None else self.height_mm
+
+    @property
+    def made_of(self) -> str:
+        return self.material or KINDS[self.kind].material
+
+    @property
+    def roofed(self) -> bool:
+        return KINDS[self.kind].roofed
+
+    @property
+    def storey_mm(self) -> float:
+        return self.tall_mm / self.floors
+
+    @property
+    def tag_lift_mm(self) -> float:
+        """How far above the ground under it its tag lies: on top, or on the ground for areas and holes."""
+        if self.tag_height_mm is not None:
+            return self.tag_height_mm
+        return self.tall_mm if self.form in ("ground", "shell", "solid", "screen") else 0.0
+
+    @property
+    def placed(self) -> Pose:
+        """Its pose, or a refusal where it has none."""
+        if self.pose is None:
+            raise RulesError(f"{self.name} is not on the table. Show its tag to the camera, or place it by hand.")
+        return self.pose
+
+
+def encloses_area(ring: Outline) -> bool:
+    """Whether some three corners are out of line. A signed area would not do: a figure of eight has none."""
+    if len(ring) < 3:
+        return False
+    x0, y0 = ring[0]
+    x1, y1 = max(ring, key=lambda corner: abs(corner[0] - x0) + abs(corner[1] - y0))
+    return any(abs((x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)) > 1e-6 for x, y in ring)
