@@ -1,0 +1,44 @@
+"""Frames that a mounted phone's browser sends us."""
+
+import threading
+import time
+
+from vision.errors import VisionError
+from vision.pictures import decode_picture
+from vision.sources.source import POLL_S, Frame, Source
+
+MAX_FRAME_BYTES = 20_000_000
+
+
+class PushedSource(Source):
+    """`push` may be called from any thread."""
+
+    name = "the phone"
+    patience_s: float = 5.0
+    may_repeat = False
+
+    def __init__(self) -> None:
+        self._arrived = threading.Condition()
+        self._frame: Frame | None = None
+        self._sender = ""
+        self._sent_at = float("-inf")
+
+    def push(self, data: bytes, sender: str) -> None:
+        """Takes one encoded picture. `sender` tells phones apart: its network address will do."""
+        taken_s = time.time()
+        if len(data) > MAX_FRAME_BYTES:
+            raise VisionError(f"The frame is over the limit of {MAX_FRAME_BYTES // 10**6} MB. Send a smaller one.")
+        image = decode_picture(data, "The phone's frame")
+        with self._arrived:
+            # Two viewpoints in turn would look like a camera that is bumped at every frame.
+            if sender != self._sender and time.monotonic() - self._sent_at < self.patience_s:
+                raise VisionError("Another phone is already the camera. Stop it there first.")
+            self._sender, self._sent_at = sender, time.monotonic()
+            self._frame = Frame(image, taken_s)
+            self._arrived.notify()
+
+    def read(self) -> Frame | None:
+        with self._arrived:
+            self._arrived.wait_for(lambda: self._frame is not None, POLL_S)
+            frame, self._frame = self._frame, None
+            return frame
