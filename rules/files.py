@@ -54,7 +54,7 @@ def check_size(content: bytes | str, source: str) -> None:
 
 
 def decode_text(content: bytes, source: str) -> str:
-    """Text from UTF-8, UTF-16 or Windows-1252, with plain line ends and composed accents. `source` names it in errors."""
+    """Text from UTF-8, UTF-16 or Windows-1252, with plain line ends and composed accents."""
     check_size(content, source)
     not_text = RulesError(f"{source} is not a plain text file. Save it as text (UTF-8), or choose another file.")
     for encoding in _likely_encodings(content):

@@ -1,0 +1,196 @@
+"""Pieces, terrain and areas, to and from their tables in a game file."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from rules.errors import RulesError
+from rules.game import Area
+from rules.game_file import values
+from rules.game_file.values import Key, Table, naming, read_keys, write_keys
+from rules.pieces import Base, Piece, Pose
+from rules.terrain import KINDS, MOST_CORNERS, MOST_OPENINGS, Opening, Outline, Terrain, rectangle
+from rules.units import parse_length_mm, write_length
+
+_Entry = TypeVar("_Entry")
+
+
+def read_entries(tables: object, heading: str, most: int, read: Callable[[Any], _Entry]) -> tuple[_Entry, ...]:
+    """A list of entries. A refusal names the one at fault, by its name or else by its place in the list."""
+    if isinstance(tables, dict):
+        raise RulesError(f"Write each heading with double brackets: [[{heading}]].")
+    entries = []
+    for position, table in enumerate(values.listing(tables, most, f"several [[{heading}]] headings"), start=1):
+        name = table.get("name") if isinstance(table, dict) else None
+        with naming(f'"{name[: values.LONGEST_NAME]}"' if name and isinstance(name, str) else f"number {position}"):
+            entries.append(read(table))
+    return tuple(entries)
+
+
+def _length(name: str, *, signed: bool = False) -> Key:
+    return Key(name, f"{name}_mm", values.signed_length if signed else parse_length_mm, write_length)
+
+
+def _read_base(value: object) -> Base:
+    match values.lengths(value):
+        case [diameter_mm]:
+            return Base.round(diameter_mm)
+        case [length_mm, width_mm]:
+            return Base.rectangle(length_mm, width_mm)
+    raise RulesError('Give a diameter, "25 mm", or two lengths for a rectangle, ["50 mm", "25 mm"].')
+
+
+def _write_base(base: Base) -> str | list[str]:
+    if base.shape == "round":
+        return write_length(base.length_mm)
+    return [write_length(base.length_mm), write_length(base.width_mm)]
+
+
+def _read_size(value: object) -> Outline:
+    if len(lengths_mm := values.lengths(value)) != 2:
+        raise RulesError('Give two lengths, along the facing and then across it: ["150 mm", "100 mm"].')
+    return rectangle(*lengths_mm)
+
+
+def _read_holes(value: object) -> tuple[Outline, ...]:
+    return tuple(map(values.outline, values.listing(value, MOST_CORNERS // 3, "one outline for each hole")))
+
+
+def _read_openings(tables: object) -> tuple[Opening, ...]:
+    return read_entries(
+        tables, "terrain.openings", MOST_OPENINGS, lambda table: Opening(**read_keys(table, _OPENING_KEYS))
+    )
+
+
+def _write_openings(openings: tuple[Opening, ...]) -> list[Table]:
+    return [write_keys(opening, _OPENING_KEYS, Opening("door", (0, 0))) for opening in openings]
+
+
+_NAME = Key("name", "name", values.name, example='"Farm"')
+_TAG = Key("tag", "tag", values.tag)
+_SIDE = Key("side", "side", values.text_or_none)
+_AT = Key("at", "at", values.point)
+_SHARED_KEYS = [
+    _length("height"),
+    Key("state", "state", values.switches, dict),
+    _length("tag_size"),
+    _length("tag_behind", signed=True),
+    _length("tag_left", signed=True),
+    _length("tag_height"),
+    Key("hidden", "hidden", values.flag),
+]
+_POSE_KEYS = [
+    Key("facing", "facing_deg", values.degrees, values.short_number),
+    _length("z", signed=True),
+    _length("error"),
+    Key("facing_error", "error_deg", values.degrees, values.short_number),
+]
+_PIECE_KEYS = [
+    _TAG,
+    Key("name", "name", values.name, example='"Sgt Hale"'),
+    _SIDE,
+    Key("unit", "unit", values.text_or_none),
+    Key("base", "base", _read_base, _write_base),
+    Key("weapons", "weapons", values.weapons, list),
+    Key("vehicle", "vehicle", values.identifier),
+    Key("figures", "figures", values.whole_number),
+    *_SHARED_KEYS,
+    Key("casualty", "casualty", values.flag),
+    Key("turret", "turret_deg", values.degrees, values.short_number),
+]
+_TERRAIN_KEYS = [
+    _TAG,
+    _NAME,
+    Key("kind", "kind", values.one_of(KINDS), example='"building"'),
+    Key("material", "material", values.identifier),
+    Key("floors", "floors", values.whole_number),
+    *_SHARED_KEYS,
+    _SIDE,
+    Key("holes", "holes", _read_holes, lambda holes: [values.write_outline(hole) for hole in holes]),
+    Key("openings", "openings", _read_openings, _write_openings),
+]
+_SHAPE_KEYS = [
+    Key("size", "size", _read_size),
+    Key("outline", "outline", values.outline),
+    Key("off_table", "off_table", values.flag),
+]
+_OPENING_KEYS = [
+    Key("kind", "kind", values.one_of(["door", "window", "slit"]), example='"door"'),
+    Key("at", "at", values.point, values.write_point, example='["75 mm", "0 mm"]'),
+    Key("floor", "floor", values.whole_number),
+    _length("width"),
+    _length("sill"),
+    _length("height"),
+]
+_AREA_KEYS = [
+    _NAME,
+    Key("kind", "kind", values.one_of(["deployment", "objective"])),
+    _SIDE,
+    Key("outline", "outline", values.outline, values.write_outline, example='[["0 in", "0 in"], ...]'),
+]
+_FLOOR = Key("floor", "floor", values.whole_number)
+
+_PLAIN_PIECE = Piece("plain")
+_PLAIN_TERRAIN = Terrain("plain", "hill")
+_PLAIN_AREA = Area("plain", rectangle(1, 1))
+_PLAIN_POSE = Pose(0, 0)
+
+
+def read_piece_and_floor(table: object) -> tuple[Piece, int | None]:
+    """The floor can be turned into a height only once the terrain is known."""
+    attributes = read_keys(table, [*_PIECE_KEYS, _AT, *_POSE_KEYS, _FLOOR])
+    floor = attributes.pop("floor", None)
+    if floor is not None and ("z_mm" in attributes or "at" not in attributes):
+        raise RulesError("floor goes with at, and in place of z. Add at, or remove floor or z.")
+    pose = _take_pose(attributes)
+    return Piece(**attributes, pose=pose), floor
+
+
+def read_piece(table: object) -> Piece:
+    return read_piece_and_floor(table)[0]
+
+
+def piece_table(piece: Piece) -> Table:
+    return write_keys(piece, _PIECE_KEYS, _PLAIN_PIECE) | _pose_table(piece.pose)
+
+
+def read_terrain(table: object) -> Terrain:
+    attributes = read_keys(table, [*_TERRAIN_KEYS, *_SHAPE_KEYS, _AT, *_POSE_KEYS])
+    if "size" in attributes and "outline" in attributes:
+        raise RulesError("It has both a size and an outline. Remove one.")
+    off_table = attributes.pop("off_table", False)
+    if "outline" in attributes and "tag" not in attributes:
+        attributes.setdefault("at", (0.0, 0.0))  # So its corners are positions on the table.
+    if "size" in attributes:
+        attributes["outline"] = attributes.pop("size")
+    pose = _take_pose(attributes)
+    return Terrain(**attributes, pose=None if off_table else pose)
+
+
+def terrain_table(item: Terrain) -> Table:
+    table = write_keys(item, _TERRAIN_KEYS, _PLAIN_TERRAIN)
+    # The shape is always written, so that a saved table stays as it was if a kind's usual size changes.
+    ahead_mm, left_mm = item.outline[2]
+    if ahead_mm > 0 and left_mm > 0 and item.outline == rectangle(2 * ahead_mm, 2 * left_mm):
+        table["size"] = [write_length(2 * ahead_mm), write_length(2 * left_mm)]
+    else:
+        table["outline"] = values.write_outline(item.outline)
+        if item.pose is None and item.tag is None:
+            table["off_table"] = True
+    return table | _pose_table(item.pose)
+
+
+def read_area(table: object) -> Area:
+    return Area(**read_keys(table, _AREA_KEYS))
+
+
+def area_table(area: Area) -> Table:
+    return write_keys(area, _AREA_KEYS, _PLAIN_AREA)
+
+
+def _take_pose(attributes: Table) -> Pose | None:
+    details = {key.attribute: attributes.pop(key.attribute) for key in _POSE_KEYS if key.attribute in attributes}
+    return Pose(*attributes.pop("at"), **details) if "at" in attributes else None
+
+
+def _pose_table(pose: Pose | None) -> Table:
+    return {"at": values.write_point(pose.xy), **write_keys(pose, _POSE_KEYS, _PLAIN_POSE)} if pose else {}
