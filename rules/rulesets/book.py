@@ -1,0 +1,221 @@
+"""What a ruleset declares in its TOML file. Pages build their controls from these values and know no book.
+
+A book adds its own columns and tables by subclassing. Distances are in the book's `unit`.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from rules.errors import RulesError
+from rules.files import suggestion
+from rules.units import parse_scale
+
+Value = bool | int | float | str | tuple[str, ...]
+Distance = Annotated[float, Field(ge=0, le=1e6)]
+Length = Annotated[float, Field(gt=0, le=1e6)]
+"""A distance that cannot be zero, such as the side of a template."""
+
+MAX_TEXT_LENGTH = 200
+
+
+class Declared(BaseModel):
+    """A table of a ruleset's file. Unknown keys are refused, so a misspelt house rule never passes in silence."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Switch(Declared):
+    """One control: a piece's state, a condition of the game, or an option of an action."""
+
+    AUTO: ClassVar[str] = "auto"
+    """The value that hands a switch without a default back to the table."""
+
+    label: str
+    kind: Literal["flag", "choice", "integer", "number", "text", "pieces"] = "flag"
+    """`choice` wherever there are choices. The value of `pieces` is a list of names."""
+    default: Value | None = None
+    """A flag is off by default. Anything else without a default is worked out from the table until it is set."""
+    choices: tuple[str, ...] = ()
+    minimum: float = 0
+    maximum: float = 1000
+    help: str = ""
+    of: Literal["any", "figure", "vehicle"] = "any"
+    """The pieces on which to offer it."""
+    weapon_kinds: tuple[str, ...] = ()
+    """Offer it only with weapons of these kinds. None listed means always."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_kind(cls, table: Any) -> Any:
+        if not isinstance(table, Mapping):
+            return table
+        kind = table.get("kind", "choice" if table.get("choices") else "flag")
+        return {"default": False if kind == "flag" else None, **table, "kind": kind}
+
+    @model_validator(mode="after")
+    def _check_default(self) -> Self:
+        if self.default is not None and (fault := self.fault(self.default)):
+            raise ValueError(f"its default {fault}")
+        return self
+
+    def spelt(self, value: Value) -> Value:
+        """The value as declared: `Veteran` is the choice `veteran`."""
+        if not isinstance(value, str) or self.kind == "text":
+            return value
+        return next((word for word in (*self.choices, self.AUTO) if word.lower() == value.lower()), value)
+
+    def fault(self, value: Value) -> str | None:
+        """What is wrong with the value, as the end of a sentence, or None."""
+        value = self.spelt(value)
+        if value == self.AUTO and self.default is None:
+            return None
+        match self.kind:
+            case "flag" if not isinstance(value, bool):
+                return "must be true or false."
+            case "choice" if value not in self.choices:
+                return f'cannot be "{str(value)[:60]}". {suggestion(str(value), self.choices)}'
+            case "integer" | "number" if not self._in_range(value):
+                number = "whole number" if self.kind == "integer" else "number"
+                return f"must be a {number} from {self.minimum:g} to {self.maximum:g}."
+            case "text" if not isinstance(value, str) or len(value) > MAX_TEXT_LENGTH:
+                return f"must be text of at most {MAX_TEXT_LENGTH} characters."
+            case "pieces" if not isinstance(value, tuple) or not all(isinstance(name, str) for name in value):
+                return "must be a list of the names of pieces."
+        return None
+
+    def _in_range(self, value: object) -> bool:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return False
+        return self.minimum <= value <= self.maximum and (self.kind == "number" or value == math.floor(value))
+
+
+class Weapon(Declared):
+    """In the file, `like = "other-id"` starts a weapon (or a vehicle) from a copy of another."""
+
+    name: str
+    kind: str = "gun"
+    """The book's own word. Actions, options and templates name the kinds that they go with."""
+    bands: dict[str, Length] = {}
+    """Each band's name in lower case and its inclusive outer limit, nearest first. None means no limit of range."""
+    minimum: Distance = 0
+    arc_deg: float = Field(default=360, gt=0, le=360)
+    """The whole width of the field of fire, centred on the facing."""
+    template: str | None = None
+    """Its usual template."""
+
+    @model_validator(mode="after")
+    def _check_bands(self) -> Self:
+        for (inner, inner_limit), (outer, outer_limit) in itertools.pairwise(self.bands.items()):
+            if outer_limit < inner_limit:
+                raise ValueError(f"{outer} range ({outer_limit:g}) ends before {inner} range ({inner_limit:g})")
+        return self
+
+
+class Vehicle(Declared):
+    name: str
+    weapons: tuple[str, ...] = ()
+    """What it carries, unless the piece lists weapons of its own."""
+
+
+class Template(Declared):
+    label: str
+    help: str = ""
+    weapon_kinds: tuple[str, ...] = ()
+    """The kinds of weapon that may lay it, besides those whose usual template it is."""
+
+
+class Action(Declared):
+    """Something a player can ask about and then roll for. It says what a page must collect first."""
+
+    label: str
+    help: str = ""
+    actor: Literal["piece", "unit", "none"] = "piece"
+    """A unit is named by any one of its pieces."""
+    of: Literal["any", "figure", "vehicle"] = "any"
+    """The pieces that can be its actor."""
+    target: Literal["piece", "point", "none"] = "none"
+    weapon_kinds: tuple[str, ...] = ()
+    """The kinds of weapon it is done with: ["any"], or none listed where it needs no weapon."""
+    options: tuple[str, ...] = ()
+    """Keys of the book's `options`."""
+    fires: bool = False
+    """Whether it counts as the actor's firing, for the rules that look back at earlier shots."""
+
+
+class Phase(Declared):
+    name: str
+    help: str = ""
+    actions: tuple[str, ...] = ()
+    """The actions to put first during this phase. None is ever barred."""
+
+
+class Soldier(Declared):
+    role: str
+    count: int = Field(default=1, ge=1, le=100)
+    weapons: tuple[str, ...] = ()
+    vehicle: str | None = None
+    state: dict[str, Value] = {}
+
+
+class Squad(Declared):
+    label: str
+    members: tuple[Soldier, ...]
+
+
+class Book(Declared):
+    format: Literal[1] = 1
+    title: str
+    credit: str = ""
+    summary: str = ""
+    scale: str
+    unit: Literal["mm", "cm", "in", "ft", "yd", "m"]
+    distances: Literal["table", "battlefield"]
+    """Whether a distance of 12 `unit` lies on the table or on the battlefield that the table stands for."""
+    sides_alternate: bool = False
+    """Whether each side plays the whole sequence in turn, or all play it together."""
+    sequence: tuple[Phase, ...] = ()
+    weapons: Mapping[str, Weapon]
+    vehicles: Mapping[str, Vehicle] = {}
+    templates: Mapping[str, Template] = {}
+    actions: dict[str, Action]
+    """`shot` is a must. `spot`, `template` and `unit-fire` keep their meaning in every book; other ids are free."""
+    options: dict[str, Switch] = {}
+    state: dict[str, Switch] = {}
+    conditions: dict[str, Switch] = {}
+    terrain_state: dict[str, dict[str, Switch]] = {}
+    """Switches of terrain, by its kind: the density of a minefield, say."""
+    squads: dict[str, Squad] = {}
+    rulings: Declared = Declared()
+    """The numbers that are ours and not the book's. House rules may change these, weapons and vehicles."""
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        try:
+            parse_scale(self.scale)
+        except RulesError as refusal:
+            raise ValueError(f"scale: {refusal}") from None
+        _refer("the ruleset", "action", ["shot"], self.actions)
+        for key, weapon in self.weapons.items():
+            _refer(f"weapon {key}", "template", [weapon.template], self.templates)
+        for key, vehicle in self.vehicles.items():
+            _refer(f"vehicle {key}", "weapon", vehicle.weapons, self.weapons)
+        for key, action in self.actions.items():
+            _refer(f"action {key}", "option", action.options, self.options)
+        for phase in self.sequence:
+            _refer(f"phase {phase.name}", "action", phase.actions, self.actions)
+        for key, squad in self.squads.items():
+            for soldier in squad.members:
+                _refer(f"squad {key}", "weapon", soldier.weapons, self.weapons)
+                _refer(f"squad {key}", "vehicle", [soldier.vehicle], self.vehicles)
+                _refer(f"squad {key}", "state", tuple(soldier.state), self.state)
+        return self
+
+
+def _refer(owner: str, what: str, keys: tuple[str, ...] | list[str | None], known: Mapping[str, object]) -> None:
+    for key in keys:
+        if key is not None and key not in known:
+            raise ValueError(f'{owner} needs the {what} "{key}", which is not declared. {suggestion(key, known)}')

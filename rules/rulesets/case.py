@@ -1,0 +1,219 @@
+"""The working sheet of one ruling: a procedure reads the question from it, and notes its reasoning on it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Generic, TypeVar
+
+from rules.errors import RulesError
+from rules.game import Game
+from rules.pieces import Piece, Point
+from rules.rulesets.book import Book, Switch, Value
+from rules.rulesets.situation import Fired, Request, Situation
+from rules.rulesets.verdict import Modifier, Range, Reason, Source, Verdict, Visibility
+from rules.terrain import Terrain
+from rules.units import shown_number, within
+
+Tables = TypeVar("Tables", bound=Book)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The value of a switch, or its default, read as the type that the switch declares."""
+
+    value: Value | None
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    @property
+    def is_set(self) -> bool:
+        return self.value is not None
+
+    @property
+    def text(self) -> str:
+        return "" if self.value is None else str(self.value)
+
+    @property
+    def number(self) -> float:
+        return self.value if isinstance(self.value, int | float) else 0
+
+    @property
+    def whole(self) -> int:
+        return int(self.number)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.value if isinstance(self.value, tuple) else ()
+
+
+@dataclass
+class Case(Generic[Tables]):
+    book: Tables
+    mm_per_unit: float
+    situation: Situation
+    request: Request
+    """With pieces by name, and the weapon and template filled in."""
+    scope: str = ""
+    """Starts the ids of this case's modifiers, where it is one part of a larger ruling."""
+
+    modifiers: list[Modifier] = field(default_factory=list)
+    reasons: list[Reason] = field(default_factory=list)
+    close_calls: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    range_mm: float | None = None
+    range: Range | None = None
+    band: str | None = None
+    sight: Visibility | None = None
+    exposure: float | None = None
+    blocked_by: str | None = None
+
+    # The question
+
+    @property
+    def game(self) -> Game:
+        return self.situation.game
+
+    @property
+    def actor(self) -> Piece:
+        return self.game.piece(self._given(self.request.actor, "a piece to do it"))
+
+    @property
+    def target(self) -> Piece:
+        return self.game.piece(self._given(self.request.target, "a target"))
+
+    @property
+    def point_mm(self) -> Point:
+        """The point asked about, or else where the target stands."""
+        return self.request.point_mm or self.target.placed.xy
+
+    @property
+    def weapon(self) -> str:
+        """A key of `book.weapons`."""
+        return self._given(self.request.weapon, "a weapon")
+
+    def option(self, key: str) -> Setting:
+        return _setting(self.request.options, self.book.options, key)
+
+    def condition(self, key: str) -> Setting:
+        return _setting(self.game.conditions, self.book.conditions, key)
+
+    def state(self, item: Piece | Terrain, key: str) -> Setting:
+        switches = self.book.state if isinstance(item, Piece) else self.book.terrain_state[item.kind]
+        return _setting(item.state, switches, key)
+
+    def mm(self, distance: float) -> float:
+        """On the table, for a distance in the book's unit."""
+        return distance * self.mm_per_unit
+
+    def shown(self, length_mm: float, *limits: float) -> str:
+        """Such as `12.0 in`, in the book's unit and on the right side of each limit."""
+        return f"{shown_number(length_mm, self.mm_per_unit, map(self.mm, limits)):g} {self.book.unit}"
+
+    # Measuring
+
+    def within(self, length_mm: float, limit: float, what: str, error_mm: float = 0.0) -> bool:
+        """Tests a length against an inclusive limit in the book's unit, and notes it if the camera cannot tell."""
+        if error_mm and abs(length_mm - self.mm(limit)) <= error_mm:
+            self.close_call(f"{self.shown(length_mm, limit)} is too near {what} ({limit:g} {self.book.unit}) to call.")
+        return within(length_mm, self.mm(limit))
+
+    def measure(self, range_mm: float, error_mm: float = 0.0, bands: Mapping[str, float] | None = None) -> str | None:
+        """Records the range, and gives its band: of the weapon, unless others are given. None is beyond the last."""
+        if bands is None:
+            bands = self.book.weapons[self.weapon].bands if self.request.weapon else {}
+        self.range_mm = range_mm
+        self.range = Range(shown_number(range_mm, self.mm_per_unit, map(self.mm, bands.values())), self.book.unit)
+        inside = (band for band, end in bands.items() if self.within(range_mm, end, f"the end of {band}", error_mm))
+        self.band = next(inside, None)
+        return self.band
+
+    # Reasoning
+
+    def modify(
+        self, key: str, name: str, value: float, source: Source, *, ours: bool = False, times: bool = False
+    ) -> float:
+        """Lists a modifier, unless it changes nothing, and gives its value after any overruling."""
+        final = self.request.overrides.get(self.scope + key, value)
+        final = int(final) if final == int(final) else final
+        if final != value or value != (1 if times else 0):
+            was = value if final != value else None
+            self.modifiers.append(Modifier(self.scope + key, name, final, source, ours, times, was))
+        return final
+
+    @property
+    def total(self) -> float:
+        """The sum of the modifiers that add."""
+        return sum(modifier.value for modifier in self.modifiers if not modifier.times)
+
+    @property
+    def factor(self) -> float:
+        """The product of the modifiers that multiply."""
+        return math.prod(modifier.value for modifier in self.modifiers if modifier.times)
+
+    def forbid(self, key: str, text: str, *, ours: bool = False) -> bool:
+        """Gives a reason why it cannot be done, and whether that stands. Carry on either way: players may overrule."""
+        overruled = self.scope + key in self.request.overrides
+        self.reasons.append(Reason(text, ours, self.scope + key, overruled))
+        return not overruled
+
+    @property
+    def forbidden(self) -> Reason | None:
+        return next((reason for reason in self.reasons if reason.id and not reason.overruled), None)
+
+    def explain(self, text: str, *, ours: bool = False) -> None:
+        self.reasons.append(Reason(text, ours))
+
+    def assume(self, text: str) -> None:
+        self.assumptions.append(text)
+
+    def close_call(self, text: str) -> None:
+        self.close_calls.append(text)
+
+    def part(self, scope: str, **changes: object) -> "Case[Tables]":
+        """A clean sheet for one part of the ruling, such as one man in a blast, with changes to the request."""
+        request = self.request.model_copy(update=changes)
+        return Case(self.book, self.mm_per_unit, self.situation, request, f"{self.scope}{scope}/")
+
+    def conclude(self, verdict: Verdict) -> Verdict:
+        """The verdict with all that was noted here. If the action is forbidden, that becomes the headline."""
+        if bar := self.forbidden:
+            headline = bar.text.rstrip(".")
+            verdict = replace(verdict, headline=headline, possible=False, chance=Fraction(0), odds=(), procedure=None)
+        return replace(
+            verdict,
+            action=self.request.action,
+            actor=self.request.actor,
+            target=self.request.target,
+            weapon=self.request.weapon,
+            range_mm=self.range_mm,
+            range=self.range,
+            band=self.band,
+            sight=self.sight,
+            exposure=self.exposure,
+            blocked_by=self.blocked_by,
+            modifiers=tuple(self.modifiers),
+            reasons=tuple(dict.fromkeys(self.reasons)),
+            close_calls=tuple(dict.fromkeys(self.close_calls)),
+            assumptions=tuple(dict.fromkeys(self.assumptions)),
+            fired=self._fired(verdict),
+        )
+
+    def _fired(self, verdict: Verdict) -> tuple[Fired, ...]:
+        asked = self.request
+        if not verdict.possible or asked.actor is None or not self.book.actions[asked.action].fires:
+            return ()
+        by_parts = tuple(fired for part in verdict.parts for fired in part.fired)
+        own = Fired(self.situation.turn, asked.action, asked.actor, asked.weapon, asked.target, asked.point_mm)
+        return tuple(dict.fromkeys(by_parts)) or (own,)
+
+    def _given(self, value: str | None, what: str) -> str:
+        if value is None:
+            raise RulesError(f"{self.book.actions[self.request.action].label} needs {what}. Choose one.")
+        return value
+
+
+def _setting(values: Mapping[str, Value], switches: Mapping[str, Switch], key: str) -> Setting:
+    value = switches[key].spelt(values[key]) if key in values else switches[key].default
+    return Setting(None if value == Switch.AUTO else value)

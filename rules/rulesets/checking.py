@@ -1,0 +1,40 @@
+"""Refuses a game or a request that names something its book does not have, and suggests what was meant."""
+
+from collections.abc import Mapping
+
+from rules.errors import RulesError
+from rules.files import suggestion
+from rules.game import Game
+from rules.pieces import Piece
+from rules.rulesets.book import Book, Switch, Value
+
+
+def check_game(book: Book, game: Game) -> None:
+    check_switches(book, "The game", "condition", game.conditions, book.conditions)
+    for piece in game.pieces:
+        check_piece(book, piece)
+    for item in game.terrain:
+        check_switches(book, item.name, "state", item.state, book.terrain_state.get(item.kind, {}))
+
+
+def check_piece(book: Book, piece: Piece) -> None:
+    for weapon in piece.weapons:
+        check_known(book, "weapon", weapon, book.weapons, piece.name)
+    if piece.vehicle is not None:
+        check_known(book, "vehicle", piece.vehicle, book.vehicles, piece.name)
+    check_switches(book, piece.name, "state", piece.state, book.state)
+
+
+def check_switches(
+    book: Book, owner: str, what: str, values: Mapping[str, Value], switches: Mapping[str, Switch]
+) -> None:
+    for key, value in values.items():
+        check_known(book, what, key, switches, owner)
+        if fault := switches[key].fault(value):
+            raise RulesError(f"{owner}: {key} {fault}")
+
+
+def check_known(book: Book, what: str, key: str, known: Mapping[str, object], owner: str | None = None) -> None:
+    if key not in known:
+        advice = suggestion(key, known) if known else "Remove it."
+        raise RulesError(f'{f"{owner}: " if owner else ""}{book.title} has no {what} "{key[:60]}". {advice}')

@@ -1,0 +1,130 @@
+"""Reads a ruleset's TOML, lays a game's house rules over it, and explains what is wrong with either."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from rules.errors import RulesError
+from rules.files import read_toml, suggestion
+from rules.rulesets.book import Book
+
+SCENARIO_FILE = "scenario.toml"
+HOUSE_RULE_TABLES = ("rulings", "weapons", "vehicles")
+_MOST_FAULTS_SHOWN = 5
+_MOST_LIKENESSES = 20
+
+Table = Mapping[str, Any]
+_Tables = TypeVar("_Tables", bound=Book)
+
+
+def read_folder(folder: Path) -> Table:
+    """A book's tables may be spread over any number of files."""
+    tables: Table = {}
+    for path in sorted(folder.glob("*.toml")):
+        if path.name != SCENARIO_FILE:
+            tables = _merged(tables, read_toml(path))
+    return tables
+
+
+def build_book(model: type[_Tables], tables: Table, source: str, house_rules: Table) -> _Tables:
+    version = tables.get("format", 1)
+    if isinstance(version, int) and version > 1:
+        raise RulesError(f"{source} is a ruleset of format {version}, from a newer Tablesight. Update Tablesight.")
+    book = _validated(model, tables, source)
+    if not house_rules:
+        return book
+    _check_house_rules(house_rules, book)
+    return _validated(model, _merged(tables, house_rules), "The game's house rules")
+
+
+def _check_house_rules(house_rules: Table, book: Book) -> None:
+    for key, table in house_rules.items():
+        if key not in HOUSE_RULE_TABLES:
+            raise RulesError(f'House rules have no table "{key}". {suggestion(key, HOUSE_RULE_TABLES)}')
+        if not isinstance(table, Mapping):
+            raise RulesError(f"The house rules' {key} must be a table. Start it with [house_rules.{key}].")
+    for what, known in (("weapon", book.weapons), ("vehicle", book.vehicles)):
+        for key, entry in house_rules.get(f"{what}s", {}).items():
+            if key not in known and not (isinstance(entry, Mapping) and "like" in entry):
+                raise RulesError(
+                    f'The house rules change the {what} "{key}", which {book.title} lacks. {suggestion(key, known)} '
+                    f'To add a {what}, start it from another with like = "ID".'
+                )
+    for key, entry in house_rules.get("weapons", {}).items():
+        original = book.weapons.get(key) or book.weapons.get(str(entry["like"]))
+        bands = entry.get("bands") if isinstance(entry, Mapping) else None
+        for band in bands if original and isinstance(bands, Mapping) else ():
+            if original and band not in original.bands:
+                advice = suggestion(band, original.bands)
+                raise RulesError(f'The house rules give "{key}" a band "{band}", which it lacks. {advice}')
+
+
+def _merged(base: Table, changes: Table) -> Table:
+    merged = dict(base)
+    for key, change in changes.items():
+        both_tables = isinstance(change, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], change) if both_tables else change
+    return merged
+
+
+def _with_likenesses(entries: Any, source: str) -> Any:
+    """Fills in each entry that is `like` another. Whatever is not a table is left for validation to explain."""
+    if not isinstance(entries, Mapping):
+        return entries
+
+    def filled(key: str, depth: int = 0) -> Any:
+        entry = entries[key]
+        if not isinstance(entry, Mapping) or "like" not in entry:
+            return entry
+        model = str(entry["like"])
+        if not isinstance(entries.get(model), Mapping):
+            raise RulesError(f'{source}: "{key}" is like "{model}", which is not there. {suggestion(model, entries)}')
+        if depth > _MOST_LIKENESSES:
+            raise RulesError(f'{source}: "{key}" ends up like itself. Write one of the chain out in full.')
+        own = {column: value for column, value in entry.items() if column != "like"}
+        return _merged(filled(model, depth + 1), {"name": key, **own})
+
+    return {key: filled(key) for key in entries}
+
+
+def _validated(model: type[_Tables], tables: Table, source: str) -> _Tables:
+    filled = {key: _with_likenesses(tables[key], source) for key in ("weapons", "vehicles") if key in tables}
+    try:
+        return model.model_validate({**tables, **filled})
+    except ValidationError as invalid:
+        # A misspelt key also leaves the right one missing; the misspelling is the news.
+        errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        faults = list(dict.fromkeys(_explained(model, error) for error in errors))[:_MOST_FAULTS_SHOWN]
+        raise RulesError(f"{source}: " + "\n".join(faults)) from None
+
+
+def _explained(model: type[BaseModel], error: Mapping[str, Any]) -> str:
+    path = [f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in error["loc"]]
+    place = "".join(path).lstrip(".")
+    if error["type"] == "extra_forbidden":
+        return f"{place} is not known. {suggestion(str(error['loc'][-1]), _keys_at(model, error['loc'][:-1]))}"
+    if error["type"] == "missing":
+        return f"{place} is missing. Add it."
+    complaint = error["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
+    return f"{place}{': ' if place else ''}{complaint}{'' if complaint.endswith('?') else '.'}"
+
+
+def _keys_at(model: type[BaseModel], steps: tuple[str | int, ...]) -> list[str]:
+    """The keys allowed in the table at the end of the steps. A step that is no field is an id or an index."""
+    is_id = False
+    for step in steps:
+        if is_id or not (field := model.model_fields.get(str(step))):
+            is_id = False
+            continue
+        model = next(_models_in(field.annotation), model)
+        is_id = getattr(field.annotation, "__origin__", None) in (dict, Mapping)
+    return list(model.model_fields)
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

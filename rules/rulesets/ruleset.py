@@ -1,0 +1,211 @@
+"""The one interface between the books and everything else."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic
+
+from rules.errors import RulesError
+from rules.game import Game
+from rules.pieces import Piece
+from rules.rulesets import checking
+from rules.rulesets.book import Action, Book, Vehicle, Weapon
+from rules.rulesets.case import Case, Tables
+from rules.rulesets.effects import Effect
+from rules.rulesets.situation import Request, Situation
+from rules.rulesets.verdict import Reason, Verdict
+from rules.units import MM_PER_UNIT, parse_scale
+
+
+@dataclass(frozen=True)
+class Rings:
+    """What to draw round a piece for one weapon, and what cuts its fire zone."""
+
+    bands_mm: Mapping[str, float]
+    """Each band's outer limit, nearest first. Empty where range has no limit."""
+    minimum_mm: float
+    facing_deg: float
+    arc_deg: float
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How far a piece may move this turn. Measure a path's cost against it with the geometry and `costs`."""
+
+    allowance_mm: float | None
+    """For the whole turn, at the pace declared or else the fastest. None where the book sets no limit."""
+    paces_mm: Mapping[str, float]
+    """Each pace open to it, slowest first."""
+    reasons: tuple[Reason, ...] = ()
+
+
+@dataclass(frozen=True)
+class Cohesion:
+    groups: tuple[tuple[str, ...], ...]
+    """The unit's pieces as the book groups them, main body first. Those in any later group are out of cohesion."""
+    reasons: tuple[Reason, ...] = ()
+
+
+class Ruleset(Generic[Tables]):
+    """One book, at one scale, with one set of house rules. It never changes, so threads may share it.
+
+    A book's package subclasses this as `RULESET`: it gives `tables` and `procedures`, and overrides those of the
+    hooks at the end that its rules speak of.
+    """
+
+    tables: ClassVar[type[Book]]
+    procedures: ClassVar[Mapping[str, Callable[[Case[Any]], Verdict]]]
+    """One for each of the book's actions. Each ends with `return case.conclude(...)`."""
+
+    def __init__(self, name: str, book: Tables, scale: str | None = None) -> None:
+        self.name = name
+        self.book = book
+        self.scale = parse_scale(scale or book.scale)
+        stretch = parse_scale(book.scale).ratio if book.distances == "table" else 1
+        self.mm_per_unit = MM_PER_UNIT[book.unit] * stretch / self.scale.ratio
+
+    def declaration(self) -> dict[str, Any]:
+        """All that pages build their controls from, ready for JSON: the fields of `Book`, and the scale in force."""
+        shared = set(Book.model_fields) - {"weapons", "vehicles", "rulings"}
+        weapon_columns, vehicle_columns = set(Weapon.model_fields), set(Vehicle.model_fields)
+        return {
+            **self.book.model_dump(mode="json", include=shared),
+            "name": self.name,
+            "scale": str(self.scale),
+            "mm_per_unit": self.mm_per_unit,
+            "weapons": {key: row.model_dump(include=weapon_columns) for key, row in self.book.weapons.items()},
+            "vehicles": {
+                key: row.model_dump(mode="json", include=vehicle_columns) for key, row in self.book.vehicles.items()
+            },
+            "rulings": self.book.rulings.model_dump(mode="json"),
+        }
+
+    def check(self, game: Game) -> None:
+        """Refuses unknown weapons, vehicles, state and conditions. Call it before any change to those is kept."""
+        checking.check_game(self.book, game)
+
+    def weapons_of(self, piece: Piece) -> tuple[str, ...]:
+        return weapons_of(self.book, piece)
+
+    def offers(self, piece: Piece) -> dict[str, tuple[str, ...]]:
+        """The actions to offer for a piece, each with those of its weapons that suit it, the default first."""
+        offered = {}
+        for key, action in self.book.actions.items():
+            weapons = self._suited(piece, key)
+            fits = action.actor != "none" and action.of in ("any", "vehicle" if piece.is_vehicle else "figure")
+            if fits and (weapons or not action.weapon_kinds):
+                offered[key] = weapons
+        return offered
+
+    def templates_of(self, weapon: str) -> tuple[str, ...]:
+        """The templates that a weapon can lay, its usual one first."""
+        row = self.book.weapons[weapon]
+        others = [key for key, template in self.book.templates.items() if row.kind in template.weapon_kinds]
+        return tuple(dict.fromkeys([row.template, *others] if row.template else others))
+
+    def rule(self, situation: Situation, request: Request) -> Verdict:
+        """Answers any action. It changes nothing, so it serves for measuring as well as for declaring."""
+        case = self._case(situation, self._completed(situation.game, request))
+        return self.procedures[request.action](case)
+
+    def rings(self, situation: Situation, piece: str, weapon: str | None = None) -> Rings:
+        request = self._completed(situation.game, Request(actor=piece, weapon=weapon), needs_target=False)
+        return self.find_rings(self._case(situation, request))
+
+    def movement(self, situation: Situation, piece: str) -> Allowance:
+        return self.find_allowance(self._case(situation, Request(actor=piece)))
+
+    def cohesion(self, situation: Situation, piece: str) -> Cohesion:
+        """Of the unit that the piece belongs to."""
+        return self.find_cohesion(self._case(situation, Request(actor=piece)))
+
+    def upkeep(self, situation: Situation) -> tuple[Effect, ...]:
+        """What changes by itself as `situation.turn` begins: smoke spreads, a stun wears off. Apply it at once."""
+        return self.find_upkeep(self._case(situation, Request()))
+
+    # Hooks for books
+
+    def find_rings(self, case: Case[Tables]) -> Rings:
+        weapon = self.book.weapons[case.weapon]
+        bands_mm = {band: case.mm(limit) for band, limit in weapon.bands.items()}
+        return Rings(bands_mm, case.mm(weapon.minimum), case.actor.turret_facing_deg, weapon.arc_deg)
+
+    def find_allowance(self, case: Case[Tables]) -> Allowance:
+        return Allowance(None, {})
+
+    def find_cohesion(self, case: Case[Tables]) -> Cohesion:
+        unit = tuple(piece.name for piece in case.game.unit_of(case.actor))
+        return Cohesion((unit,) if unit else ())
+
+    def find_upkeep(self, case: Case[Tables]) -> tuple[Effect, ...]:
+        return ()
+
+    def _case(self, situation: Situation, request: Request) -> Case[Tables]:
+        return Case(self.book, self.mm_per_unit, situation, request)
+
+    def _suited(self, piece: Piece, action: str) -> tuple[str, ...]:
+        return tuple(weapon for weapon in self.weapons_of(piece) if self._suits(weapon, action))
+
+    def _suits(self, weapon: str, action: str) -> bool:
+        kinds = self.book.actions[action].weapon_kinds
+        if action == "template" and not self.templates_of(weapon):
+            return False
+        return "any" in kinds or self.book.weapons[weapon].kind in kinds
+
+    def _completed(self, game: Game, request: Request, *, needs_target: bool = True) -> Request:
+        """The request checked against its action's declaration, with names for tags and defaults for blanks."""
+        checking.check_known(self.book, "action", request.action, self.book.actions)
+        action = self.book.actions[request.action]
+        options = {key: self.book.options[key] for key in action.options}
+        checking.check_switches(self.book, action.label, "option", request.options, options)
+        actor, target = (None if name is None else game.piece(name) for name in (request.actor, request.target))
+        if needs_target:
+            _check_parties(action, actor, target, request)
+        for piece in filter(None, (actor, target)):
+            checking.check_piece(self.book, piece)
+        weapon = self._weapon(actor, request) if action.weapon_kinds else None
+        return request.model_copy(
+            update={
+                "actor": actor and actor.name,
+                "target": target and target.name,
+                "weapon": weapon,
+                "template": self._template(weapon, request) if weapon and request.action == "template" else None,
+            }
+        )
+
+    def _weapon(self, actor: Piece | None, request: Request) -> str:
+        label = self.book.actions[request.action].label
+        if request.weapon is None:
+            if actor and (suited := self._suited(actor, request.action)):
+                return suited[0]
+            lack = f"{actor.name} carries no weapon for" if actor else "No weapon is chosen for"
+            raise RulesError(f'{lack} "{label}". Name the weapon to use.')
+        checking.check_known(self.book, "weapon", request.weapon, self.book.weapons)
+        if not self._suits(request.weapon, request.action):
+            suited_ids = ", ".join([key for key in self.book.weapons if self._suits(key, request.action)][:12])
+            raise RulesError(f'"{label}" cannot be done with {request.weapon}. Choose a weapon such as: {suited_ids}.')
+        return request.weapon
+
+    def _template(self, weapon: str, request: Request) -> str:
+        templates = self.templates_of(weapon)
+        if request.template not in (None, *templates):
+            raise RulesError(f'{weapon} cannot lay "{request.template}". Choose from: {", ".join(templates)}.')
+        return request.template or templates[0]
+
+
+def weapons_of(book: Book, piece: Piece) -> tuple[str, ...]:
+    """Its own weapons, or else those of its vehicle."""
+    checking.check_piece(book, piece)
+    return piece.weapons or (book.vehicles[piece.vehicle].weapons if piece.vehicle else ())
+
+
+def _check_parties(action: Action, actor: Piece | None, target: Piece | None, request: Request) -> None:
+    if action.actor != "none" and actor is None:
+        raise RulesError(f'"{action.label}" needs a piece to do it. Choose one.')
+    if actor and action.of not in ("any", "vehicle" if actor.is_vehicle else "figure"):
+        raise RulesError(f'"{action.label}" is for a {action.of}, which {actor.name} is not. Choose a {action.of}.')
+    if action.target == "piece" and target is None:
+        raise RulesError(f'"{action.label}" needs a target. Choose one.')
+    if action.target == "point" and target is None and request.point_mm is None:
+        raise RulesError(f'"{action.label}" needs a point on the table. Choose one.')
+    if actor and target and actor.name == target.name:
+        raise RulesError(f"{actor.name} cannot be its own target. Choose another piece.")

@@ -1,0 +1,92 @@
+"""What a ruleset is asked, and all that it is told."""
+
+import itertools
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
+
+from pydantic import Field
+
+from rules.game import Game
+from rules.pieces import Point
+from rules.rulesets.book import Declared, Value
+
+_Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
+
+
+class Request(Declared):
+    """One question. The action's declaration says which of the rest it needs."""
+
+    action: str = "shot"
+    actor: str | None = None
+    target: str | None = None
+    point_mm: tuple[_Coordinate, _Coordinate] | None = None
+    weapon: str | None = None
+    """The first of the actor's weapons that suits the action, unless given."""
+    template: str | None = None
+    """The weapon's usual one, unless given."""
+    options: dict[str, Value] = Field(default={}, max_length=100)
+    overrides: dict[str, Annotated[float, Field(ge=-1000, le=1000)]] = Field(default={}, max_length=1000)
+    """New values for modifiers, by id. The id of a reason that forbids the action lifts it, whatever the value."""
+
+
+@dataclass(frozen=True)
+class Moved:
+    """One move of one piece. A piece may make several in a turn."""
+
+    turn: int
+    piece: str
+    path_mm: tuple[Point, ...]
+    """From where it stood to where it stopped."""
+
+
+@dataclass(frozen=True)
+class Fired:
+    """One piece's declared fire. Take these from `Verdict.fired`."""
+
+    turn: int
+    action: str
+    actor: str
+    weapon: str | None = None
+    target: str | None = None
+    point_mm: Point | None = None
+
+
+@dataclass(frozen=True)
+class Situation:
+    """The table now, and what led up to it, oldest first. Without a history, everyone is standing still."""
+
+    game: Game
+    turn: int = 1
+    phase: str | None = None
+    moves: tuple[Moved, ...] = ()
+    shots: tuple[Fired, ...] = ()
+
+    def moves_of(self, piece: str, turn: int | None = None) -> tuple[Moved, ...]:
+        """Its moves in that turn, or else in this one."""
+        return tuple(self._moves_by_piece_and_turn.get((piece, self.turn if turn is None else turn), ()))
+
+    def shots_of(self, piece: str, turn: int | None = None) -> tuple[Fired, ...]:
+        """Its fire in that turn, or else in this one."""
+        return tuple(self._shots_by_piece_and_turn.get((piece, self.turn if turn is None else turn), ()))
+
+    def moved_mm(self, piece: str, turn: int | None = None) -> float:
+        """The length of its path in that turn, or else in this one."""
+        legs = (leg for move in self.moves_of(piece, turn) for leg in itertools.pairwise(move.path_mm))
+        return sum(math.dist(*leg) for leg in legs)
+
+    @cached_property
+    def _moves_by_piece_and_turn(self) -> dict[tuple[str, int], list[Moved]]:
+        index = defaultdict(list)
+        for move in self.moves:
+            index[move.piece, move.turn].append(move)
+        return dict(index)
+
+    @cached_property
+    def _shots_by_piece_and_turn(self) -> dict[tuple[str, int], list[Fired]]:
+        index = defaultdict(list)
+        for shot in self.shots:
+            index[shot.actor, shot.turn].append(shot)
+        return dict(index)

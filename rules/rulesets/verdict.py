@@ -1,0 +1,137 @@
+"""What a ruleset answers. One shape serves every action, so a page shows whichever fields are filled."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from fractions import Fraction
+from random import Random
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from rules.errors import RulesError
+from rules.rulesets.play import Answer, Procedure, Question, Resolution, run
+from rules.rulesets.shapes import Shape
+from rules.rulesets.situation import Fired
+
+Source = Literal["geometry", "state"]
+Visibility = Literal["clear", "partial", "blocked"]
+
+
+@dataclass(frozen=True)
+class Modifier:
+    id: str
+    """Put this in `Request.overrides` with a new value to overrule it."""
+    name: str
+    value: float
+    source: Source
+    """Read off the table, or from a switch that a player set."""
+    ours: bool = False
+    """It leans on a ruling of ours, where the book is silent or unclear."""
+    times: bool = False
+    """A factor, so that 1 and not 0 cancels it."""
+    overruled_from: float | None = None
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    ours: bool = False
+    id: str | None = None
+    """Only on a reason that forbids the action. Put it in `Request.overrides` to go ahead regardless."""
+    overruled: bool = False
+
+
+@dataclass(frozen=True)
+class Range:
+    """In the book's own unit, rounded so as to agree with the band."""
+
+    value: float
+    unit: str
+
+
+@dataclass(frozen=True)
+class Odds:
+    label: str
+    chance: Fraction
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A piece under a template, or in a target area."""
+
+    name: str
+    tag: int | None
+    zone: str | None
+    covered: Literal["whole", "part"]
+    chance: Fraction | None
+    friend: bool = False
+    cover: str | None = None
+    needs: float | None = None
+    modifiers: tuple[Modifier, ...] = ()
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A procedure gives the first group of fields; `Case.conclude` adds the rest from what the case collected."""
+
+    headline: str
+    """For large type: `Hits on 4 or less`."""
+    needs: float | None = None
+    chance: Fraction | None = None
+    """Of one roll. 0 where impossible, None where the book gives no odds."""
+    shots: int | None = None
+    cover: str | None = None
+    odds: tuple[Odds, ...] = ()
+    shapes: tuple[Shape, ...] = ()
+    hits: tuple[Hit, ...] = ()
+    parts: tuple["Verdict", ...] = ()
+    """Each man's own verdict, where a unit acts together."""
+    procedure: Procedure | None = field(default=None, compare=False, repr=False)
+
+    action: str = ""
+    actor: str | None = None
+    target: str | None = None
+    weapon: str | None = None
+    possible: bool = True
+    range_mm: float | None = None
+    range: Range | None = None
+    band: str | None = None
+    sight: Visibility | None = None
+    exposure: float | None = None
+    blocked_by: str | None = None
+    modifiers: tuple[Modifier, ...] = ()
+    reasons: tuple[Reason, ...] = ()
+    close_calls: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    fired: tuple[Fired, ...] = ()
+    """What joins `Situation.shots` if this is declared."""
+
+    @property
+    def first_roll(self) -> Question | None:
+        """The dice to pick up. None where there is nothing to roll, though there may be an outcome all the same."""
+        return run(self.procedure).question if self.procedure else None
+
+    def resolve(self, answers: Sequence[Answer] = (), roller: Random | None = None) -> Resolution:
+        """Plays it out with the players' answers so far, and from there with `roller` if one is given."""
+        if not self.possible:
+            raise RulesError(f"There is nothing to roll for: {self.headline}. Overrule that to go ahead.")
+        return run(self.procedure or (lambda play: play.say(self.headline)), answers, roller)
+
+
+def to_json(value: object) -> Any:
+    """Any value of this package as lists, dictionaries, text and numbers. Chances get four decimals."""
+    if isinstance(value, Fraction | float):
+        return round(float(value), 4)
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    if isinstance(value, Mapping):
+        return {key: to_json(entry) for key, entry in value.items()}
+    if isinstance(value, tuple | list):
+        return [to_json(entry) for entry in value]
+    if not is_dataclass(value):
+        return value
+    table = {entry.name: to_json(getattr(value, entry.name)) for entry in fields(value) if entry.name != "procedure"}
+    if isinstance(value, Verdict):
+        table["first_roll"] = to_json(value.first_roll)
+    return table
