@@ -145,7 +145,7 @@ def _open_header(data: bytes, kind: str) -> "Image":
         return WebPImageFile(io.BytesIO(data))
     from pillow_heif import HeifImageFile
 
-    image: Image = HeifImageFile(io.BytesIO(data))
+    image: Image = HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
     return image
 
 
