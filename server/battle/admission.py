@@ -1,0 +1,112 @@
+"""Checks an event against the table before it is recorded, and fills in what follows from that table."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+
+from rules.files import suggestion
+from rules.game import Game
+from rules.pieces import Piece, Point, Pose
+from rules.terrain import Terrain
+from rules.units import SAME_LENGTH_MM
+from server.battle import events
+from server.battle.entries import Author
+from server.battle.events import Event
+from server.battle.state import State
+from server.errors import ServerError
+
+MOST_PHOTO_BYTES = 20_000_000
+
+
+def admitted(state: State, event: Event, author: Author) -> list[Event]:
+    """The event, completed, with any that must go before or after it. One that makes no sense here is refused."""
+    _check_names(state, event)
+    match event:
+        case events.SetUp() | events.Settled() | events.Undone() | events.Redone():
+            raise ServerError(f'The log writes "{event.kind}" events itself. They cannot be recorded.')
+        case events.SettingsChanged(settings):
+            return [events.SettingsChanged(replace(settings, pieces=(), terrain=()))]
+        case events.PlayStarted() if state.playing:
+            raise ServerError("Play has already started. Go on to the next turn or phase instead.")
+        case events.TurnSet() if not state.playing:
+            return [events.PlayStarted(), event]
+        case events.Placed(name):
+            return [replace(event, tag=state.game.piece(name).tag)]
+        case events.Moved(name, pose):
+            piece = state.game.piece(name)
+            path_mm = _between(piece.placed.xy, event.path_mm, pose.xy)
+            return [replace(event, path_mm=path_mm, distance_mm=_length_mm(path_mm), tag=piece.tag)]
+        case events.Turned(name):
+            piece = state.game.piece(name)
+            return [replace(event, from_deg=piece.placed.facing_deg, tag=piece.tag)]
+        case events.PathCorrected(name):
+            if not state.moves.get(name):
+                raise ServerError(f"{name} has made no move to correct. Move it first.")
+            start, *_, end = state.moves[name][-1].path_mm
+            path_mm = _between(start, event.path_mm, end)
+            return [replace(event, path_mm=path_mm, distance_mm=_length_mm(path_mm))]
+        case events.PieceEdited(name, piece):
+            old = state.game.piece(name)
+            return _edit(
+                replace(event, piece=replace(piece, pose=old.pose, hidden=old.hidden or piece.hidden)), old, piece
+            )
+        case events.TerrainChanged(name, item):
+            before = state.game.terrain_item(name)
+            kept = replace(item, pose=item.pose or before.pose, hidden=before.hidden or item.hidden)
+            return _edit(replace(event, terrain=kept), before, item)
+        case events.TerrainMoved(name):
+            item = state.game.terrain_item(name)
+            if state.playing and author.role == "camera" and item.pose is not None:
+                raise ServerError(f"{name} is locked, since play has started. Only the referee can move it.")
+            return [replace(event, tag=item.tag)]
+        case events.Casualty() if author.role == "camera":
+            raise ServerError("The camera cannot declare a casualty. Ask the referee.")
+        case events.Declared():
+            return [replace(event, from_mm=_at(state, event.actor), to_mm=event.to_mm or _at(state, event.target))]
+        case events.Photographed(jpeg) if not jpeg.startswith(b"\xff\xd8\xff") or len(jpeg) > MOST_PHOTO_BYTES:
+            raise ServerError(f"A photo for the log must be a JPEG of at most {MOST_PHOTO_BYTES / 1e6:g} MB.")
+    return [event]
+
+
+def settling(game: Game) -> list[events.Settled]:
+    """The new heights, if any, now that terrain has changed."""
+    z_mm = {
+        new.name: new.pose.z_mm
+        for old, new in zip(game.items, game.settled().items, strict=True)
+        if new.pose and abs(new.pose.z_mm - old.placed.z_mm) > SAME_LENGTH_MM
+    }
+    return [events.Settled(z_mm)] if z_mm else []
+
+
+def _check_names(state: State, event: Event) -> None:
+    """Only exact names will do: what is hidden from whom goes by them."""
+    if isinstance(event, events.PieceAdded | events.TerrainAdded):
+        return
+    names = events.subjects(event)
+    for name in names[:1] if isinstance(event, events.PieceEdited | events.TerrainChanged) else names:
+        if name not in state.items:
+            known = [item.name for item in state.items.values() if not item.hidden]
+            raise ServerError(f'This game has nothing called "{str(name)[:80]}". {suggestion(str(name), known)}')
+        wanted = Terrain if isinstance(event, events.TerrainEvent) else Piece
+        if isinstance(event, events.PieceEvent | events.TerrainEvent) and not isinstance(state.items[name], wanted):
+            raise ServerError(f"{name} is not {'terrain' if wanted is Terrain else 'a piece'}. Choose another.")
+
+
+def _edit(edit: Event, old: Piece | Terrain, new: Piece | Terrain) -> list[Event]:
+    """Hiding and revealing are events of their own, in the order that gives nothing away."""
+    if new.hidden and not old.hidden:
+        return [events.Hidden((old.name,)), edit]
+    return [edit, events.Revealed((new.name,))] if old.hidden and not new.hidden else [edit]
+
+
+def _between(start: Point, path_mm: tuple[Point, ...], end: Point) -> tuple[Point, ...]:
+    return start, *path_mm[1:-1], end
+
+
+def _length_mm(path_mm: tuple[Point, ...]) -> float:
+    return sum(math.dist(*leg) for leg in pairwise(path_mm))
+
+
+def _at(state: State, name: str | None) -> Point | None:
+    pose: Pose | None = state.items[name].pose if name else None
+    return pose.xy if pose else None

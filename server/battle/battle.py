@@ -1,0 +1,300 @@
+"""The running battle: the one object through which every thread records, undoes and reads."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import takewhile
+from pathlib import Path
+from typing import Self
+
+from rules.game import Game
+from server.battle import events, undoing
+from server.battle.admission import admitted, settling
+from server.battle.entries import REFEREE, Author, Entry, decode, encode
+from server.battle.events import Event
+from server.battle.fold import apply
+from server.battle.history import History, wants_snapshot
+from server.battle.secrecy import with_audience
+from server.battle.state import State
+from server.battle.store import CannotWrite, Row, Store
+from server.errors import ServerError
+
+MOST_EVENTS_AT_ONCE = 2000
+UNDO_DEPTH = 1000
+LONGEST_REQUEST_ID = 200
+RETRY_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Receipt:
+    entries: tuple[Entry, ...]
+    saved: bool
+    """Whether it is on disk. If not, it has taken effect but would not survive a crash: do not acknowledge it."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Why the battle is not being saved. Play goes on, and what waits is written as soon as the disk allows."""
+
+    message: str
+    unsaved: int
+
+
+def _local_time() -> datetime:
+    return datetime.now().astimezone()
+
+
+class _Draft:
+    """One action on its way into the log. If any part is refused, nothing has changed."""
+
+    def __init__(self, state: State, history: History, stamp: Callable[[int, Event], Entry]) -> None:
+        self.state = state
+        self.entries: list[Entry] = []
+        self.rows: list[Row] = []
+        self.snapshots: dict[int, State] = {}
+        self._history = history
+        self._stamp = stamp
+
+    def add(self, event: Event, only: Collection[str] | None) -> None:
+        # The event is applied as it reads back from its stored text, so the game and its replay cannot differ.
+        entry = decode(encode(self._stamp(self.state.number + 1, event)))
+        after = apply(self.state, entry.event, self._history.state_at)
+        entry = with_audience(entry, self.state, after, only)
+        self.state = after
+        self.entries.append(entry)
+        self.rows.append(Row(entry.number, encode(entry), jpeg=getattr(event, "jpeg", None)))
+        if wants_snapshot(entry):
+            self.snapshots[entry.number] = after
+
+
+class Battle:
+    """Open it with `start`, `resume` or `read`, and close it. `state` and `trouble` never wait for the disk."""
+
+    def __init__(self, store: Store, game: Game | None, clock: Callable[[], datetime], *, writable: bool) -> None:
+        self.path = store.path
+        self.trouble: Trouble | None = None
+        self.revision = 0
+        """Rises with each action, each change of `trouble` and each `touch`."""
+        self._history = History(store)
+        self._clock = clock
+        self._writable = writable
+        self._writing = threading.RLock()
+        self._changed = threading.Condition()
+        self._retry: threading.Timer | None = None
+        try:
+            if game is not None:
+                self._begin(game)
+            elif not store.length:
+                raise ServerError(f"There is no battle in {store.path}. Check its name and its folder.")
+            last = len(self._history) - 1
+            self.state = self._history.state_at(last)
+            self.began = next(self._history.entries(0, 0)).time
+            self._recent = deque(self._history.entries(max(0, last - UNDO_DEPTH + 1), last), maxlen=UNDO_DEPTH)
+            if writable:
+                self._save()
+        except BaseException:
+            store.close()
+            raise
+
+    @classmethod
+    def start(cls, path: Path, game: Game, clock: Callable[[], datetime] = _local_time) -> Self:
+        """Begins a battle in a new file. If the file holds one already, that is resumed and `game` is not used."""
+        store = Store(path, writer=True)
+        return cls(store, None if store.length else game, clock, writable=True)
+
+    @classmethod
+    def resume(cls, path: Path, clock: Callable[[], datetime] = _local_time) -> Self:
+        return cls(Store(path, writer=path.parent.is_dir()), None, clock, writable=True)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """The battle as it stands now, for a report or a replay. A server may be running it meanwhile."""
+        return cls(Store(path, writer=False), None, _local_time, writable=False)
+
+    def record(
+        self,
+        *happened: Event,
+        author: Author,
+        request: str | None = None,
+        visible_to: Collection[str] | None = None,
+        t: float | None = None,
+    ) -> Receipt:
+        """Records the events as one action: all of them, or none and a refusal.
+
+        A `request` id seen before gets its first receipt again. What touches hidden things is kept from other sides
+        unasked; `visible_to` narrows that, and `()` makes a secret of the referee's. `t` is the time into a video.
+        """
+        if not 1 <= len(happened) <= MOST_EVENTS_AT_ONCE:
+            raise ServerError(f"One action holds 1 to {MOST_EVENTS_AT_ONCE} events, and this has {len(happened)}.")
+
+        def compose(draft: _Draft) -> None:
+            for given in happened:
+                for event in admitted(draft.state, given, author):
+                    draft.add(event, visible_to)
+            if any(isinstance(event, events.TerrainEvent) for event in happened):
+                for settled in settling(draft.state.game):
+                    draft.add(settled, visible_to)
+
+        return self._commit(compose, author, request, t)
+
+    def undo(self, author: Author, *, request: str | None = None, number: int | None = None) -> Receipt:
+        """Takes back the latest action that this author may, or the one that holds the entry of that number."""
+        return self._reverse(events.Undone, lambda: self.undoable(author, number), author, request)
+
+    def redo(self, author: Author, *, request: str | None = None) -> Receipt:
+        return self._reverse(events.Redone, lambda: self.redoable(author), author, request)
+
+    def undoable(self, author: Author, number: int | None = None) -> undoing.Action | None:
+        """The entries that `undo` would take back, for the label of its button."""
+        return undoing.to_undo(*self._latest(), author, number)
+
+    def redoable(self, author: Author) -> undoing.Action | None:
+        return undoing.to_redo(*self._latest(), author)
+
+    def state_at(self, number: int) -> State:
+        """The table just after the entry of that number; 0 gives the game as it was set up."""
+        now = self.state
+        if not 0 <= number <= now.number:
+            raise ServerError(f"There is no event {number}. They are numbered 0 to {now.number}.")
+        return now if number == now.number else self._history.state_at(number)
+
+    def entries(self, since: int = -1, until: int | None = None) -> Iterator[Entry]:
+        """The entries after `since`, up to `until` or else the latest. They are read as they are needed."""
+        recent, now = self._latest()
+        first, last = max(0, since + 1), now.number if until is None else min(until, now.number)
+        if first >= recent[0].number:
+            return (entry for entry in recent if first <= entry.number <= last)
+        return self._history.entries(first, last)
+
+    def replay(self) -> Iterator[tuple[Entry, State]]:
+        """Every entry, with the table just after it."""
+        state = self.state_at(0)
+        for entry in self.entries():
+            state = self._history.after(state, entry) if entry.number else state
+            yield entry, state
+
+    def photo(self, number: int) -> bytes | None:
+        """The JPEG of a photo entry. Pass the entry through `known_to` first: a photo shows hidden things too."""
+        return self._history.photo(number) if 0 <= number <= self.state.number else None
+
+    def wait_for_change(self, revision: int, timeout_s: float) -> int:
+        """The revision, once it differs from the one given or the time is up."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.revision != revision, timeout_s)
+            return self.revision
+
+    def touch(self) -> None:
+        """Wakes all who wait, for news that is no event: a covered tag, say."""
+        with self._changed:
+            self.revision += 1
+            self._changed.notify_all()
+
+    def save_copy(self, path: Path) -> None:
+        """Writes the whole battle to a new file, with whatever its own disk has not taken."""
+        copy = Store(path, writer=True)
+        try:
+            if copy.length:
+                raise ServerError(f"{path} holds a battle already. Choose another name.")
+            texts = self._history.texts(0, self.state.number)
+            photos = {entry.number for entry in self.entries() if isinstance(entry.event, events.Photographed)}
+            rows = [Row(at, text, jpeg=self.photo(at) if at in photos else None) for at, text in enumerate(texts)]
+            copy.append(rows, {})
+        finally:
+            copy.close()
+
+    def close(self) -> None:
+        """Tries once more to save what waits. `trouble` then tells whether anything is lost."""
+        with self._writing:
+            was_writable, self._writable = self._writable, False
+            if self.trouble and was_writable:
+                self._save()
+            if self._retry:
+                self._retry.cancel()
+            self._history.store.close()
+        self.touch()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    def _begin(self, game: Game) -> None:
+        entry = decode(encode(Entry(0, 0, self._clock(), 0.0, REFEREE, events.SetUp(game))))
+        self._history.add([Row(0, encode(with_audience(entry, State(game), State(game), None)))], {})
+
+    def _latest(self) -> tuple[list[Entry], State]:
+        with self._changed:
+            return list(self._recent), self.state
+
+    def _reverse(
+        self,
+        reversal: type[events.Undone] | type[events.Redone],
+        find: Callable[[], undoing.Action | None],
+        author: Author,
+        request: str | None,
+    ) -> Receipt:
+        def compose(draft: _Draft) -> None:
+            action = find()
+            if action is None:
+                raise ServerError(f"There is nothing for you to {reversal.kind}.")
+            event = reversal(action[0].number, action[-1].number)
+            undoing.check_reversible(event, draft.state, self._history.state_at)
+            public = any(entry.visible_to is None for entry in action)
+            draft.add(event, None if public else [side for entry in action for side in entry.visible_to or ()])
+
+        return self._commit(compose, author, request, None)
+
+    def _commit(
+        self, compose: Callable[[_Draft], None], author: Author, request: str | None, t: float | None
+    ) -> Receipt:
+        if request is not None and not (0 < len(request) <= LONGEST_REQUEST_ID and request.isprintable()):
+            raise ServerError(f"A request's id is 1 to {LONGEST_REQUEST_ID} printable characters. Send a random one.")
+        # Ids count only for their author, so that nobody is handed another side's receipt.
+        key = request and f"{author}:{request}"
+        with self._writing:
+            if not self._writable:
+                raise ServerError(f"{self.path} is not open for recording.")
+            if key and (first := self._history.number_of_request(key)) is not None:
+                return self._receipt_again(first)
+            action, time = self.state.number + 1, self._clock()
+            seconds = round((time - self.began).total_seconds(), 3) if t is None else t
+            draft = _Draft(self.state, self._history, lambda at, event: Entry(at, action, time, seconds, author, event))
+            compose(draft)
+            self._history.add([replace(draft.rows[0], request=key), *draft.rows[1:]], draft.snapshots)
+            try:
+                self._save()
+            finally:
+                with self._changed:
+                    self.state = draft.state
+                    self._recent.extend(draft.entries)
+                    self.touch()
+            return Receipt(tuple(draft.entries), saved=self.trouble is None)
+
+    def _receipt_again(self, first: int) -> Receipt:
+        entries = tuple(takewhile(lambda entry: entry.action == first, self.entries(first - 1)))
+        self._save_again()
+        return Receipt(entries, saved=entries[-1].number < self._history.store.length)
+
+    def _save(self) -> None:
+        try:
+            self._history.save()
+            self.trouble = None
+        except CannotWrite as failure:
+            self.trouble = Trouble(str(failure), len(self._history) - self._history.store.length)
+            if self._writable and self._retry is None:
+                self._retry = threading.Timer(RETRY_SECONDS, self._save_again)
+                self._retry.daemon = True
+                self._retry.start()
+
+    def _save_again(self) -> None:
+        with self._writing:
+            if self._retry:
+                self._retry.cancel()
+                self._retry = None
+            if (before := self.trouble) and self._writable:
+                self._save()
+                if self.trouble != before:
+                    self.touch()

@@ -1,0 +1,353 @@
+"""Everything that can happen in a battle. The names of these kinds and fields are the stored format: never change one.
+
+Pieces, terrain and settings are stored as their tables in a game file, and verdicts as plain JSON, so an old battle
+depends on no ruleset. A field marked "filled in" is worked out when the event is recorded, whatever was given.
+"""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PlainSerializer, PlainValidator
+
+from rules.game import Game
+from rules.game_file import values
+from rules.game_file.document import game_tables, read_game
+from rules.game_file.entries import piece_table, read_piece, read_terrain, terrain_table
+from rules.pieces import LONGEST_MM, Piece, Pose, StateValue
+from rules.terrain import Terrain
+
+
+def _read_changes(changes: Any) -> dict[str, StateValue | None]:
+    given = values.folded(changes, lambda key: values.text(key).lower())
+    return dict.fromkeys(given) | values.switches({key: value for key, value in given.items() if value is not None})
+
+
+_Game = Annotated[Game, PlainValidator(read_game), PlainSerializer(game_tables)]
+_Piece = Annotated[Piece, PlainValidator(read_piece), PlainSerializer(piece_table)]
+_Terrain = Annotated[Terrain, PlainValidator(read_terrain), PlainSerializer(terrain_table)]
+_Changes = Annotated[dict[str, StateValue | None], PlainValidator(_read_changes), PlainSerializer(values.as_is)]
+_Number = Annotated[float, Field(ge=-LONGEST_MM, le=LONGEST_MM)]
+_Length = Annotated[float, Field(ge=0, le=LONGEST_MM * 1e4)]
+_Point = tuple[_Number, _Number]
+_Path = Annotated[tuple[_Point, ...], Field(max_length=2000)]
+_Names = Annotated[tuple[str, ...], Field(min_length=1)]
+_Line = Annotated[str, Field(max_length=2000)]
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SetUp:
+    """The game as it stood when recording began. It is always event 0, and no other."""
+
+    game: _Game
+    kind: Literal["set_up"] = "set_up"
+
+
+@dataclass(frozen=True)
+class SettingsChanged:
+    """All of a game but its pieces and terrain, which are ignored: ruleset, table, areas, options and so on."""
+
+    settings: _Game
+    kind: Literal["settings_changed"] = "settings_changed"
+
+
+@dataclass(frozen=True)
+class ConditionsSet:
+    """Light, weather and wind. None clears a key."""
+
+    values: _Changes
+    kind: Literal["conditions_set"] = "conditions_set"
+
+
+@dataclass(frozen=True)
+class PlayStarted:
+    """Ends set-up: terrain locks against the camera, and moves so far were only deployment."""
+
+    kind: Literal["play_started"] = "play_started"
+
+
+@dataclass(frozen=True)
+class TurnSet:
+    """A new turn or phase, and whose it is. It starts play, if need be."""
+
+    turn: Annotated[int, Field(ge=1, le=100_000)]
+    phase: _Line | None = None
+    side: _Line | None = None
+    kind: Literal["turn"] = "turn"
+
+
+@dataclass(frozen=True)
+class Placed:
+    """First seen, put right by hand, or taken off the table (None). It does not count as movement."""
+
+    name: str
+    pose: Pose | None
+    tag: int | None = None  # filled in
+    kind: Literal["placed"] = "placed"
+
+
+@dataclass(frozen=True)
+class Moved:
+    """A finished move, seen by the camera or made by hand. The path is straight unless given."""
+
+    name: str
+    pose: Pose
+    path_mm: _Path = ()  # its first and last points are filled in
+    cost_mm: _Length | None = None  # of the movement allowance; None where it was not worked out
+    distance_mm: _Length = 0.0  # filled in
+    tag: int | None = None  # filled in
+    kind: Literal["moved"] = "moved"
+
+
+@dataclass(frozen=True)
+class Turned:
+    """A turn on the spot."""
+
+    name: str
+    pose: Pose
+    from_deg: _Number = 0.0  # filled in
+    tag: int | None = None  # filled in
+    kind: Literal["turned"] = "turned"
+
+
+@dataclass(frozen=True)
+class PathCorrected:
+    """The way that a piece really went on its last move."""
+
+    name: str
+    path_mm: _Path  # its first and last points are filled in
+    cost_mm: _Length | None = None
+    distance_mm: _Length = 0.0  # filled in
+    kind: Literal["path_corrected"] = "path_corrected"
+
+
+@dataclass(frozen=True)
+class TurretTurned:
+    name: str
+    turret_deg: _Number  # anticlockwise from the hull's facing
+    kind: Literal["turret_turned"] = "turret_turned"
+
+
+@dataclass(frozen=True)
+class PieceAdded:
+    piece: _Piece
+    kind: Literal["piece_added"] = "piece_added"
+
+
+@dataclass(frozen=True)
+class PieceEdited:
+    """The piece called `name` becomes `piece`, which may have a new name. It stays where it is."""
+
+    name: str
+    piece: _Piece
+    kind: Literal["piece_edited"] = "piece_edited"
+
+
+@dataclass(frozen=True)
+class PieceRemoved:
+    """Struck off the roster, which a casualty is not."""
+
+    name: str
+    kind: Literal["piece_removed"] = "piece_removed"
+
+
+@dataclass(frozen=True)
+class StateSet:
+    """The same switches for one piece or a whole squad. None clears a key."""
+
+    names: _Names
+    values: _Changes
+    kind: Literal["state_set"] = "state_set"
+
+
+@dataclass(frozen=True)
+class Casualty:
+    names: _Names
+    kind: Literal["casualty"] = "casualty"
+
+
+@dataclass(frozen=True)
+class Recovered:
+    """Casualties who are back in play."""
+
+    names: _Names
+    kind: Literal["recovered"] = "recovered"
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """Pieces or terrain that from now on only their own side and the referee know of."""
+
+    names: _Names
+    kind: Literal["hidden"] = "hidden"
+
+
+@dataclass(frozen=True)
+class Revealed:
+    names: _Names
+    kind: Literal["revealed"] = "revealed"
+
+
+@dataclass(frozen=True)
+class TerrainAdded:
+    terrain: _Terrain
+    kind: Literal["terrain_added"] = "terrain_added"
+
+
+@dataclass(frozen=True)
+class TerrainMoved:
+    """First seen, moved or taken off the table (None). In play, the camera may only report the first."""
+
+    name: str
+    pose: Pose | None
+    tag: int | None = None  # filled in
+    kind: Literal["terrain_moved"] = "terrain_moved"
+
+
+@dataclass(frozen=True)
+class TerrainChanged:
+    """The item called `name` becomes `terrain`, which may have a new name. Without a pose it stays where it is."""
+
+    name: str
+    terrain: _Terrain
+    kind: Literal["terrain_changed"] = "terrain_changed"
+
+
+@dataclass(frozen=True)
+class TerrainRemoved:
+    name: str
+    kind: Literal["terrain_removed"] = "terrain_removed"
+
+
+@dataclass(frozen=True)
+class Settled:
+    """New heights for what stood on terrain that changed. The log adds it, so that a replay needs no geometry."""
+
+    z_mm: dict[str, _Number]
+    kind: Literal["settled"] = "settled"
+
+
+@dataclass(frozen=True)
+class Fire:
+    """One piece's share in a declaration."""
+
+    actor: str
+    action: _Line
+    weapon: _Line | None = None
+    target: str | None = None
+    point_mm: _Point | None = None
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A shot, a template or any other test, with the verdict as it was given."""
+
+    kind: Literal["shot", "template", "test"]
+    verdict: Json
+    actor: str | None = None
+    target: str | None = None
+    weapon: _Line | None = None
+    to_mm: _Point | None = None  # the point aimed at; filled in where there is only a target
+    fire: tuple[Fire, ...] = ()
+    from_mm: _Point | None = None  # filled in
+
+
+@dataclass(frozen=True)
+class Rolled:
+    """Dice, a card or a choice. `faces` has each die, where the app rolled them."""
+
+    label: _Line
+    result: int | _Line
+    dice: _Line | None = None
+    faces: Annotated[tuple[int, ...], Field(max_length=1000)] = ()
+    kind: Literal["dice"] = "dice"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of a declaration, in words, and the shapes of what landed. What it changed is in other events."""
+
+    lines: tuple[_Line, ...]
+    shapes: tuple[Json, ...] = ()
+    kind: Literal["outcome"] = "outcome"
+
+
+@dataclass(frozen=True)
+class Overridden:
+    """Someone's word in place of the engine's."""
+
+    what: _Line
+    now: _Line
+    was: _Line | None = None
+    kind: Literal["override"] = "override"
+
+
+@dataclass(frozen=True)
+class Noted:
+    text: Annotated[str, Field(min_length=1, max_length=10_000)]
+    kind: Literal["note"] = "note"
+
+
+@dataclass(frozen=True)
+class Photographed:
+    """The picture is stored beside the event and not in it: read it back with `Battle.photo`."""
+
+    jpeg: Annotated[bytes, Field(exclude=True)] = field(default=b"", repr=False, compare=False)
+    caption: _Line = ""
+    kind: Literal["photo"] = "photo"
+
+
+@dataclass(frozen=True)
+class SetUpAgain:
+    """Asks for everything in play to be put back where the battle has it, as on a second evening."""
+
+    kind: Literal["set_up_again"] = "set_up_again"
+
+
+@dataclass(frozen=True)
+class PutBack:
+    """These are back in their places, by the camera's word or a player's."""
+
+    names: _Names
+    kind: Literal["put_back"] = "put_back"
+
+
+@dataclass(frozen=True)
+class Undone:
+    """Takes back the events numbered `first` to `last`, which are one action. `Battle.undo` records it."""
+
+    first: int
+    last: int
+    kind: Literal["undo"] = "undo"
+
+
+@dataclass(frozen=True)
+class Redone:
+    first: int
+    last: int
+    kind: Literal["redo"] = "redo"
+
+
+PieceEvent = Placed | Moved | Turned | PathCorrected | TurretTurned | PieceAdded | PieceEdited | PieceRemoved
+TerrainEvent = TerrainAdded | TerrainMoved | TerrainChanged | TerrainRemoved
+GroupEvent = StateSet | Casualty | Recovered | Hidden | Revealed | PutBack
+GameEvent = SetUp | SettingsChanged | ConditionsSet | PlayStarted | TurnSet | Settled | SetUpAgain
+Remark = Declared | Rolled | Outcome | Overridden | Noted | Photographed
+Event = PieceEvent | TerrainEvent | GroupEvent | GameEvent | Remark | Undone | Redone
+
+
+def subjects(event: Event) -> tuple[str, ...]:
+    """The names of the pieces and terrain that an event is about."""
+    match event:
+        case PieceAdded(item) | TerrainAdded(item):
+            return (item.name,)
+        case PieceEdited(name, item) | TerrainChanged(name, item):
+            return name, item.name
+        case Settled(heights):
+            return tuple(heights)
+        case Declared():
+            named = [event.actor, event.target, *(name for fire in event.fire for name in (fire.actor, fire.target))]
+            return tuple(dict.fromkeys(name for name in named if name is not None))
+    if isinstance(event, GroupEvent):
+        return event.names
+    return (event.name,) if isinstance(event, PieceEvent | TerrainEvent) else ()

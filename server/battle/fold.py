@@ -1,0 +1,145 @@
+"""What each event does to the table. It is pure, and uses no geometry and no ruleset."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from rules.game import Game
+from rules.pieces import Piece, StateValue, normal_angle
+from rules.terrain import Terrain
+from server.battle import events
+from server.battle.events import Event
+from server.battle.reversal import reversed_to
+from server.battle.state import Move, Shot, State
+
+MOVES_KEPT = 50
+SHOTS_KEPT = 20
+"""For each piece. They keep a state the same size however long the battle, and the log still has the rest."""
+
+_Item = TypeVar("_Item", Piece, Terrain)
+_Value = TypeVar("_Value")
+
+
+def apply(state: State, event: Event, state_at: Callable[[int], State]) -> State:
+    """The next state. Only undo and redo look back, through `state_at`, at the states round their action."""
+    match event:
+        case events.Undone(first, last):
+            after = replace(reversed_to(state, state_at(last), state_at(first - 1)), undone=state.undone | {first})
+        case events.Redone(first, last):
+            after = replace(reversed_to(state, state_at(first - 1), state_at(last)), undone=state.undone - {first})
+        case _:
+            after = _with_guide(_with_history(replace(state, game=_game_after(state.game, event)), event), event)
+    return replace(after, number=state.number + 1)
+
+
+def _game_after(game: Game, event: Event) -> Game:
+    match event:
+        case events.SettingsChanged(settings):
+            return replace(settings, pieces=game.pieces, terrain=game.terrain)
+        case events.ConditionsSet(values):
+            return replace(game, conditions=_changed(game.conditions, values))
+        case events.Placed(name, pose) | events.Moved(name, pose) | events.Turned(name, pose):
+            return game.with_piece(replace(game.piece(name), pose=pose))
+        case events.TurretTurned(name, turret_deg):
+            return game.with_piece(replace(game.piece(name), turret_deg=normal_angle(turret_deg)))
+        case events.PieceAdded(piece):
+            return replace(game, pieces=(*game.pieces, piece))
+        case events.PieceEdited(name, piece):
+            return replace(game, pieces=tuple(piece if old.name == name else old for old in game.pieces))
+        case events.PieceRemoved(name) | events.TerrainRemoved(name):
+            return game.without(name)
+        case events.StateSet(names, values):
+            pieces = map(game.piece, names)
+            return game.with_piece(*(replace(piece, state=_changed(piece.state, values)) for piece in pieces))
+        case events.Casualty(names) | events.Recovered(names):
+            return game.with_piece(*(replace(game.piece(name), casualty=event.kind == "casualty") for name in names))
+        case events.Hidden(names) | events.Revealed(names):
+
+            def veiled(item: _Item) -> _Item:
+                return replace(item, hidden=event.kind == "hidden") if item.name in names else item
+
+            return replace(game, pieces=tuple(map(veiled, game.pieces)), terrain=tuple(map(veiled, game.terrain)))
+        case events.TerrainAdded(item):
+            return replace(game, terrain=(*game.terrain, item))
+        case events.TerrainMoved(name, pose):
+            return game.with_terrain(replace(game.terrain_item(name), pose=pose))
+        case events.TerrainChanged(name, item):
+            return replace(game, terrain=tuple(item if old.name == name else old for old in game.terrain))
+        case events.Settled(z_mm):
+
+            def rested(item: _Item) -> _Item:
+                return replace(item, pose=replace(item.placed, z_mm=z_mm[item.name])) if item.name in z_mm else item
+
+            return replace(game, pieces=tuple(map(rested, game.pieces)), terrain=tuple(map(rested, game.terrain)))
+    return game
+
+
+def _with_history(state: State, event: Event) -> State:
+    """The turn, and who has moved and fired."""
+    match event:
+        case events.PlayStarted():
+            return replace(state, playing=True, moves={})
+        case events.TurnSet(turn, phase, side):
+            return replace(state, turn=turn, phase=phase, side=side)
+        case events.Moved(name):
+            recent = [move for move in state.moves.get(name, ()) if move.turn >= state.turn - 1]
+            move = Move(state.turn, event.path_mm, event.distance_mm, event.cost_mm, state.game.piece(name).hidden)
+            return replace(state, moves={**state.moves, name: (*recent, move)[-MOVES_KEPT:]})
+        case events.PathCorrected(name) if state.moves.get(name):
+            *earlier, last = state.moves[name]
+            secret = last.secret or state.game.piece(name).hidden
+            move = Move(last.turn, event.path_mm, event.distance_mm, event.cost_mm, secret)
+            return replace(state, moves={**state.moves, name: (*earlier, move)})
+        case events.Declared():
+            shots = dict(state.shots)
+            for fire in event.fire:
+                secret = any(state.items[name].hidden for name in (fire.actor, fire.target) if name)
+                shots[fire.actor] = (*shots.get(fire.actor, ()), Shot(state.turn, fire, secret))[-SHOTS_KEPT:]
+            return replace(state, shots=shots)
+        case events.PieceEdited(name, piece) if piece.name != name:
+            return replace(
+                state, moves=_rekeyed(state.moves, name, piece.name), shots=_renamed_in(state.shots, name, piece.name)
+            )
+        case events.PieceRemoved(name):
+            return replace(state, moves=_without(state.moves, name), shots=_without(state.shots, name))
+        case events.Hidden(names) if not state.playing:
+            sides = {state.items[name].side or "": state.number + 1 for name in names}
+            return replace(state, hidden_in_set_up={**state.hidden_in_set_up, **sides})
+    return state
+
+
+def _with_guide(state: State, event: Event) -> State:
+    """What still waits to be put back. Anything placed or moved anew waits no longer."""
+    if isinstance(event, events.SetUpAgain):
+        standing: list[Piece | Terrain] = [*state.game.terrain, *state.game.in_play]
+        return replace(state, put_back={item.name: None for item in standing if item.pose and item.tag is not None})
+    if not state.put_back:
+        return state
+    match event:
+        case events.PieceEdited(name, item) | events.TerrainChanged(name, item):
+            return replace(state, put_back=_rekeyed(state.put_back, name, item.name))
+        case events.PutBack() | events.Placed() | events.Moved() | events.TerrainMoved():
+            return replace(state, put_back=_without(state.put_back, *events.subjects(event)))
+        case events.Casualty() | events.PieceRemoved() | events.TerrainRemoved():
+            return replace(state, put_back=_without(state.put_back, *events.subjects(event)))
+    return state
+
+
+def _changed(old: Mapping[str, StateValue], changes: Mapping[str, StateValue | None]) -> dict[str, StateValue]:
+    return {key: value for key, value in {**old, **changes}.items() if value is not None}
+
+
+def _without(table: Mapping[str, _Value], *names: str) -> dict[str, _Value]:
+    return {name: value for name, value in table.items() if name not in names}
+
+
+def _rekeyed(table: Mapping[str, _Value], old: str, new: str) -> dict[str, _Value]:
+    return {new if name == old else name: value for name, value in table.items()}
+
+
+def _renamed_in(shots: Mapping[str, tuple[Shot, ...]], old: str, new: str) -> dict[str, tuple[Shot, ...]]:
+    def renamed(shot: Shot, actor: str) -> Shot:
+        target = new if shot.fire.target == old else shot.fire.target
+        return replace(shot, fire=replace(shot.fire, actor=actor, target=target))
+
+    return {actor: tuple(renamed(shot, actor) for shot in fired) for actor, fired in _rekeyed(shots, old, new).items()}

@@ -1,0 +1,102 @@
+"""The entries of a battle, on disk or still waiting for it, and the state after any of them."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from rules.errors import RulesError
+from server.battle import events, snapshots
+from server.battle.entries import Entry, decode
+from server.battle.fold import apply
+from server.battle.state import State
+from server.battle.store import Row, Store
+from server.errors import ServerError
+
+SNAPSHOT_EVERY = 100
+_PAGE = 1000
+
+
+def wants_snapshot(entry: Entry) -> bool:
+    """One after each undo and redo means that a seek never meets one, and so never has to look further back."""
+    return entry.number % SNAPSHOT_EVERY == 0 or isinstance(entry.event, events.Undone | events.Redone)
+
+
+class History:
+    """Safe for any thread. A reader holds the lock only to fetch rows, never while it folds them."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._lock = threading.RLock()
+        self._unsaved: list[Row] = []
+        self._unsaved_snapshots: dict[int, bytes] = {}
+        self._unpacked = lru_cache(maxsize=4)(snapshots.unpack)
+
+    def __len__(self) -> int:
+        with self._lock:
+            return self.store.length + len(self._unsaved)
+
+    def add(self, rows: Sequence[Row], states: Mapping[int, State]) -> None:
+        packed = {number: snapshots.pack(state) for number, state in states.items()}
+        with self._lock:
+            self._unsaved.extend(rows)
+            self._unsaved_snapshots.update(packed)
+
+    def save(self) -> None:
+        with self._lock:
+            self.store.append(self._unsaved, self._unsaved_snapshots)
+            self._unsaved, self._unsaved_snapshots = [], {}
+
+    def entries(self, first: int, last: int) -> Iterator[Entry]:
+        for start in range(first, last + 1, _PAGE):
+            for number, text in enumerate(self.texts(start, min(last, start + _PAGE - 1)), start):
+                try:
+                    yield decode(text)
+                except (ServerError, RulesError) as failure:
+                    raise self.store.damaged(f"event {number} makes no sense") from failure
+
+    def texts(self, first: int, last: int) -> list[str]:
+        with self._lock:
+            saved = self.store.entries(first, min(last, self.store.length - 1))
+            return saved + [row.entry for row in self._unsaved if first <= row.number <= last]
+
+    def number_of_request(self, request: str) -> int | None:
+        with self._lock:
+            waiting = next((row.number for row in self._unsaved if row.request == request), None)
+            return self.store.number_of_request(request) if waiting is None else waiting
+
+    def photo(self, number: int) -> bytes | None:
+        with self._lock:
+            return next((row.jpeg for row in self._unsaved if row.number == number), None) or self.store.photo(number)
+
+    def state_at(self, number: int) -> State:
+        state = self._snapshot_up_to(number)
+        for entry in self.entries(state.number + 1, number):
+            state = self.after(state, entry)
+            if wants_snapshot(entry):  # It was missing or out of date. The next write stores it again.
+                self.add([], {entry.number: state})
+        return state
+
+    def after(self, state: State, entry: Entry) -> State:
+        event = entry.event
+        try:
+            if isinstance(event, events.Undone | events.Redone) and not 0 < event.first <= event.last <= state.number:
+                raise KeyError(event.first)
+            return apply(state, event, self.state_at)
+        except (RulesError, KeyError) as failure:
+            raise self.store.damaged(f"event {entry.number} does not fit those before it") from failure
+
+    def _snapshot_up_to(self, number: int) -> State:
+        while number > 0:
+            with self._lock:
+                found = [(at, packed) for at, packed in self._unsaved_snapshots.items() if at <= number]
+                found += filter(None, [self.store.snapshot_up_to(number)])
+            if not found:
+                break
+            at, packed = max(found, key=lambda snapshot: snapshot[0])
+            if state := self._unpacked(at, packed):
+                return state
+            number = at - 1
+        first = next(self.entries(0, 0)).event
+        if not isinstance(first, events.SetUp):
+            raise self.store.damaged("it holds no game")
+        return State(first.game)

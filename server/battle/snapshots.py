@@ -1,0 +1,38 @@
+"""A state as bytes, to save folding a whole battle. It is only a cache: one that does not load is worked out again."""
+
+import zlib
+from dataclasses import fields
+
+from pydantic import TypeAdapter, ValidationError
+
+from rules.errors import RulesError
+from rules.game import Area, Game
+from rules.pieces import Base, Piece, Pose
+from rules.terrain import Opening, Terrain
+from server.battle.events import Fire
+from server.battle.state import Move, Shot, State
+
+_FOLD_VERSION = 1
+"""Raise it when the fold changes its results but no field."""
+_PARTS = (State, Move, Shot, Fire, Game, Area, Piece, Base, Pose, Terrain, Opening)
+_STAMP = zlib.crc32(
+    repr([_FOLD_VERSION, *(field.name for part in _PARTS for field in fields(part))]).encode()
+).to_bytes(4)
+_MOST_BYTES = 200_000_000
+_STATE = TypeAdapter(State)
+
+
+def pack(state: State) -> bytes:
+    return _STAMP + zlib.compress(_STATE.dump_json(state))
+
+
+def unpack(number: int, packed: bytes) -> State | None:
+    if not packed.startswith(_STAMP):
+        return None
+    try:
+        inflater = zlib.decompressobj()
+        text = inflater.decompress(packed[len(_STAMP) :], _MOST_BYTES)
+        state = _STATE.validate_json(text)
+    except (zlib.error, ValidationError, RulesError):
+        return None
+    return state if inflater.eof and state.number == number else None

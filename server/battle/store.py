@@ -1,0 +1,252 @@
+"""The battle file: rows of JSON in SQLite, on disk before `append` returns. It knows nothing of what they mean."""
+
+import os
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from server.errors import ServerError
+
+FORMAT = 1
+_APPLICATION_ID = int.from_bytes(b"TSBT")
+_BUSY_SECONDS = 5.0
+_SCHEMA = [
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT}",
+    "CREATE TABLE events (number INTEGER PRIMARY KEY, request TEXT UNIQUE, entry TEXT NOT NULL, crc INTEGER NOT NULL)",
+    "CREATE TABLE photos (number INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)",
+    "CREATE TABLE snapshots (number INTEGER PRIMARY KEY, state BLOB NOT NULL)",
+    "CREATE TRIGGER no_edits BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events are only added'); END",
+    "CREATE TRIGGER no_deletions BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events are only added'); END",
+]
+
+
+class CannotWrite(ServerError):
+    """The disk did not take a write. It may later."""
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    entry: str
+    request: str | None = None
+    jpeg: bytes | None = None
+
+
+class Store:
+    """One battle file, for any thread.
+
+    It uses a rollback journal and not a write-ahead log, so that between writes the one file is the whole battle:
+    it can be copied while a game runs, and read from a folder that cannot be written.
+    """
+
+    def __init__(self, path: Path, *, writer: bool) -> None:
+        self.path = path
+        self.length = 0
+        """How many rows are known to be on disk."""
+        self._turnstile = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._claim: sqlite3.Connection | None = None
+        self._claim_path = Path(f"{os.path.realpath(path)}.lock")
+        if path.is_dir():
+            raise ServerError(f"{path} is a folder. Name a battle file, such as {path / 'friday.battle'}.")
+        try:
+            if writer:
+                with suppress(sqlite3.Error, OSError):  # The first write tries again, and reports the cause.
+                    self._take_claim()
+            if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises where the folder cannot be entered)
+                self.length = self._verified_length()
+        except ServerError:
+            self.close()
+            raise
+
+    def append(self, rows: Sequence[Row], snapshots: Mapping[int, bytes]) -> None:
+        """Writes all of it or none, and returns once the disk has it."""
+        with self._turnstile:
+            try:
+                self._take_claim()
+                self._write(self._connected(), rows, snapshots)
+            except (sqlite3.Error, OSError, ServerError) as failure:
+                self._recover()
+                raise CannotWrite(_cause_and_cure(failure, self.path)) from failure
+            self.length += len(rows)
+
+    def entries(self, first: int, last: int) -> list[str]:
+        rows = self._select("SELECT entry FROM events WHERE number BETWEEN ? AND ? ORDER BY number", first, last)
+        return [entry for (entry,) in rows]
+
+    def number_of_request(self, request: str) -> int | None:
+        rows = self._select("SELECT number FROM events WHERE request = ? AND number < ?", request, self.length)
+        return int(rows[0][0]) if rows else None
+
+    def photo(self, number: int) -> bytes | None:
+        rows = self._select("SELECT CAST(jpeg AS BLOB) FROM photos WHERE number = ?", number)
+        return bytes(rows[0][0]) if rows else None
+
+    def snapshot_up_to(self, number: int) -> tuple[int, bytes] | None:
+        query = "SELECT number, CAST(state AS BLOB) FROM snapshots WHERE number <= ? ORDER BY number DESC LIMIT 1"
+        rows = self._select(query, number)
+        return (rows[0][0], rows[0][1]) if rows else None
+
+    def damaged(self, detail: str) -> ServerError:
+        return ServerError(
+            f"{self.path} is damaged ({detail}). It has been left as it is. "
+            "Open a backup copy, or start a new battle under another name."
+        )
+
+    def close(self) -> None:
+        with self._turnstile:
+            if self._connection:
+                self._connection.close()
+            if self._claim:
+                # POSIX lets the file go while it is still locked, which leaves no gap; Windows only afterwards.
+                with suppress(OSError):
+                    self._claim_path.unlink()
+                self._claim.close()
+                if os.name == "nt":
+                    with suppress(OSError):
+                        self._claim_path.unlink()
+            self._connection = self._claim = None
+
+    def _take_claim(self) -> None:
+        """Locks an empty database beside the battle: SQLite's locks work everywhere, and die with their process."""
+        if self._claim:
+            return
+        self._claim_path.parent.mkdir(parents=True, exist_ok=True)
+        claim = sqlite3.connect(self._claim_path, timeout=0, isolation_level=None, check_same_thread=False)
+        try:
+            claim.execute("PRAGMA journal_mode = MEMORY")
+            claim.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as failure:
+            claim.close()
+            if _code(failure) == sqlite3.SQLITE_BUSY:
+                raise ServerError(
+                    f"Another Tablesight is already running {self.path}. Stop that one, or name another battle file."
+                ) from None
+            raise
+        self._claim = claim
+
+    def _connected(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection = self._connect()
+        return self._connection
+
+    def _connect(self) -> sqlite3.Connection:
+        if self.length and not self.path.exists():
+            raise ServerError(f"{self.path} has been moved or deleted. Put it back.")
+        connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            # EXTRA is FULL, and also waits for the journal's removal, which is the moment of commit.
+            for setting in ("synchronous = EXTRA", "fullfsync = ON", "trusted_schema = OFF"):
+                connection.execute(f"PRAGMA {setting}")
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    def _recover(self) -> None:
+        """Opens the file afresh, since SQLite remembers that it was read-only. Failing that, reading can go on."""
+        if self._connection is None:
+            return
+        with suppress(sqlite3.Error):
+            self._connection.rollback()
+        with suppress(sqlite3.Error, OSError, ServerError):
+            stale, self._connection = self._connection, self._connect()
+            stale.close()
+
+    def _write(self, connection: sqlite3.Connection, rows: Sequence[Row], snapshots: Mapping[int, bytes]) -> None:
+        connection.execute("BEGIN IMMEDIATE")
+        if connection.execute("PRAGMA user_version").fetchone() == (0,):
+            for statement in _SCHEMA:
+                connection.execute(statement)
+        # A commit that reported failure may have reached the disk all the same. Any other row there is not ours.
+        (found,) = connection.execute("SELECT coalesce(max(number) + 1, 0) FROM events").fetchone()
+        beyond = connection.execute("SELECT entry FROM events WHERE number >= ? ORDER BY number", [self.length])
+        written = [entry for (entry,) in beyond]
+        if found < self.length or written != [row.entry for row in rows[: len(written)]]:
+            raise ServerError(f"Another program has changed {self.path}.")
+        for row in rows[len(written) :]:
+            checksum = zlib.crc32(row.entry.encode())
+            connection.execute("INSERT INTO events VALUES (?, ?, ?, ?)", [row.number, row.request, row.entry, checksum])
+            if row.jpeg is not None:
+                connection.execute("INSERT INTO photos VALUES (?, ?)", [row.number, row.jpeg])
+        connection.executemany("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", snapshots.items())
+        connection.execute("COMMIT")
+
+    def _select(self, query: str, *values: object) -> list[Any]:
+        with self._reading():
+            return self._connected().execute(query, values).fetchall() if self.length else []
+
+    def _verified_length(self) -> int:
+        with self._reading():
+            connection = self._connected()
+            (application,) = connection.execute("PRAGMA application_id").fetchone()
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if self.path.stat().st_size == 0:  # All that is left of a server killed during its very first write.
+                return 0
+            if application != _APPLICATION_ID:
+                raise self._not_a_battle()
+            if version > FORMAT:
+                raise ServerError(
+                    f"{self.path} was written by a newer Tablesight (format {version}; this one reads up to {FORMAT}). "
+                    "It has been left as it is. Update Tablesight to open it."
+                )
+            if version < 1 or connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise self.damaged("its pages do not fit together")
+            length = 0
+            for number, entry, checksum in connection.execute(
+                "SELECT number, CAST(entry AS BLOB), crc FROM events ORDER BY number"
+            ):
+                if number != length or zlib.crc32(entry) != checksum:
+                    raise self.damaged(f"event {length} is missing or altered")
+                length += 1
+            if length == 0:
+                raise self.damaged("it holds no game")
+            return length
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        with self._turnstile:
+            try:
+                yield
+            except (sqlite3.Error, UnicodeDecodeError) as failure:
+                code = _code(failure)
+                if code == sqlite3.SQLITE_NOTADB:
+                    raise self._not_a_battle() from None
+                if code in (None, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
+                    raise self.damaged("part of it is missing or overwritten") from failure
+                raise ServerError(
+                    f"{self.path} cannot be read ({failure}). Close any program that has it open, or copy it, "
+                    f"with {self.path.name}-journal if there is one, to a folder of your own."
+                ) from failure
+
+    def _not_a_battle(self) -> ServerError:
+        return ServerError(
+            f"{self.path} is not a Tablesight battle, or its beginning is damaged. It has been left as it is. "
+            "Name a battle file that Tablesight recorded."
+        )
+
+
+def _code(failure: Exception) -> int | None:
+    """SQLite's primary result code, without the detail in the upper bits."""
+    code: int | None = getattr(failure, "sqlite_errorcode", None)
+    return None if code is None else code & 0xFF
+
+
+def _cause_and_cure(failure: Exception, path: Path) -> str:
+    if isinstance(failure, ServerError):
+        return str(failure)
+    if getattr(failure, "sqlite_errorname", None) == "SQLITE_READONLY_DBMOVED":
+        return f"{path} has been moved or deleted. Put it back."
+    if _code(failure) == sqlite3.SQLITE_FULL:
+        return f"The disk that holds {path} is full. Free some space on it."
+    if _code(failure) == sqlite3.SQLITE_BUSY:
+        return f"Another program is holding {path}. Close that program."
+    if _code(failure) == sqlite3.SQLITE_IOERR:
+        return f"The disk that holds {path} is full, unplugged or failing. Free some space, or plug it in again."
+    return f"{path} or its folder is read-only or cannot be made. Allow writing there."
