@@ -1,0 +1,69 @@
+"""The symbols that the reader tells apart, and how a symbol looks once blurred.
+
+The symbol frame is in modules from the symbol's centre: u to the right and v down, as normally printed.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vision.symbols import LAST_TAG, MODULES, symbol
+
+Singles = NDArray[np.float32]
+
+HALF_SYMBOL = MODULES / 2
+_MODULE_EDGES = np.arange(MODULES + 1, dtype=np.float32) - np.float32(HALF_SYMBOL)
+
+
+@dataclass(frozen=True, eq=False)
+class Alphabet:
+    numbers: NDArray[np.int64]  # (n,)
+    ink: Singles  # (n, 21, 21): 1 is ink, 0 paper
+
+    @cached_property
+    def mean_ink(self) -> Singles:
+        """(21, 21): what is known of a symbol before it is named."""
+        mean: Singles = self.ink.mean(axis=0)
+        return mean
+
+    @cached_property
+    def own_ink(self) -> Singles:
+        """(n, 21, 21): what sets each symbol apart."""
+        return self.ink - self.mean_ink
+
+    @cached_property
+    def varying(self) -> Singles:
+        """(21, 21): 1 where symbols differ."""
+        return np.asarray(self.ink.std(axis=0) > 0, np.float32)
+
+
+@cache
+def tag_alphabet() -> Alphabet:
+    """Tags 1 to 999; tag n is at index n - 1."""
+    # A QR code is linear over GF(2) and packs the hundreds apart from the last two digits, so 110 encodings give all.
+    hundreds = np.stack([symbol(number) for number in range(0, LAST_TAG + 1, 100)])
+    units = np.stack([symbol(number) for number in range(100)])
+    ink = (hundreds[:, None] ^ units[None] ^ symbol(0)).reshape(-1, MODULES, MODULES)
+    return Alphabet(np.arange(1, LAST_TAG + 1), ink[1:].astype(np.float32))
+
+
+def soft_step(offset: Singles, blur: ArrayLike) -> Singles:
+    """A step from 0 to 1 at offset 0 under a Gaussian blur: the normal integral to within 0.0004, and far quicker."""
+    z = offset / np.asarray(blur, np.float32)
+    step: Singles = 0.5 + 0.5 * np.tanh(z * (0.79788 + 0.035677 * z * z))
+    return step
+
+
+def module_shares(along: Singles, blur: Singles) -> Singles:
+    """(n, p) places along one axis and (n,) blurs -> (n, p, 21): how much each row or column of modules gives there."""
+    steps = soft_step(along[..., None] - _MODULE_EDGES, blur[:, None, None])
+    return steps[..., :-1] - steps[..., 1:]
+
+
+def blurred_ink(ink: Singles, blur: Singles, axis: Singles) -> Singles:
+    """(n, 21, 21) symbols and (n, 2) blurs along u and v -> (n, a, a) pictures sampled at `axis` both ways."""
+    along = np.broadcast_to(axis, (len(blur), len(axis)))
+    pictures: Singles = module_shares(along, blur[:, 1]) @ ink @ module_shares(along, blur[:, 0]).transpose(0, 2, 1)
+    return pictures

@@ -1,0 +1,161 @@
+"""Proposes where tags may lie: a steerable matched filter, run over the table as seen from straight above.
+
+Straightening the picture makes every tag of one size look alike but for its angle, and local contrast normalisation
+makes it look alike in sun, shade and glare. The patterns for all angles span few dimensions, so the picture is
+filtered with that basis alone and steered to each angle only where the basis responds.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+import scipy.fft
+from numpy.typing import NDArray
+
+from calibration.camera import Camera, Floats
+from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step, tag_alphabet
+from vision.reader.patches import Grey
+
+SAMPLES_PER_MODULE = 0.8
+SIZE_STEPS = (0.96, 1.0, 1.04)
+_ANGLES = 60
+_GROUNDS = (0.12, 0.5, 0.9)  # the mat's brightness as a share of the paper's: grass, sand, snow
+_BASIS_SIZE = 40
+_REACH = 11  # of a pattern from its centre, in samples
+_BORDER = _REACH + 5  # of a tile, spoilt by the filters
+_TILE_SIDES = (64, 96, 128, 192)
+_DETAIL_MODULES = 1.5
+_CONTRAST_MODULES = 2.0
+_FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
+_STEERED_SHARE = 0.04
+_LEAST_SCORE = 0.3
+
+
+@dataclass(frozen=True)
+class Proposals:
+    centres_mm: Floats  # (n, 2) where each ray meets the table
+    facings_rad: Floats  # (n,)
+    modules_mm: Floats  # (n,) as they appear on the table's plane
+    scores: Floats  # (n,) correlation with the pattern common to all tags
+
+
+@dataclass(frozen=True)
+class _Bank:
+    basis: Singles  # (k, side, side)
+    steering: Singles  # (k, patterns)
+    facings_rad: Floats  # (patterns,)
+    sizes: Floats  # (patterns,)
+
+
+def _normalise(grey: Singles, samples_per_module: float) -> Singles:
+    detail = grey - cv2.GaussianBlur(grey, (0, 0), _DETAIL_MODULES * samples_per_module)
+    power = cv2.GaussianBlur(detail * detail, (0, 0), _CONTRAST_MODULES * samples_per_module)
+    return np.asarray(detail / np.sqrt(power + _FLAT_GREYS**2), np.float32)
+
+
+def _upright_pattern(ground: float, axis: Singles) -> Singles:
+    """What the normalised picture of a tag is on average, over some tags and a sharp and a soft camera."""
+    ink = tag_alphabet().ink[::83]
+    blur = np.resize(np.float32([0.7, 1.1]), len(ink))
+    card_side = soft_step(HALF_SYMBOL + 1.3 - np.abs(axis), blur[:, None])
+    card = card_side[:, :, None] * card_side[:, None, :]
+    light = ground * (1 - card) + card - 0.93 * blurred_ink(ink, np.stack([blur, blur], axis=1), axis)
+    normalised = [_normalise(255 * picture ** (1 / 2.2), 1 / float(axis[1] - axis[0])) for picture in light]
+    own_side = soft_step(HALF_SYMBOL + 2.6 - np.abs(axis), 0.5)  # further out lie the base and the neighbours
+    pattern: Singles = np.mean(normalised, axis=0) * np.outer(own_side, own_side)
+    return pattern
+
+
+@cache
+def _bank() -> _Bank:
+    axis = np.arange(-18, 18.1, 0.5, dtype=np.float32)
+    sizes, facings = (grid.ravel() for grid in np.meshgrid(SIZE_STEPS, np.arange(_ANGLES) * 2 * np.pi / _ANGLES))
+    y, x = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, 1, -1) / SAMPLES_PER_MODULE / sizes[:, None]
+    sin, cos = np.sin(facings)[:, None], np.cos(facings)[:, None]
+    uv = np.stack([x * sin - y * cos, -x * cos - y * sin], axis=-1)
+    lookup = ((uv - axis[0]) / (axis[1] - axis[0])).astype(np.float32)
+    patterns = np.concatenate(
+        [cv2.remap(_upright_pattern(ground, axis), lookup, None, cv2.INTER_CUBIC) for ground in _GROUNDS]
+    )
+    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
+    basis = np.linalg.eigh(patterns.T @ patterns)[1][:, -_BASIS_SIZE:].T
+    steering = basis @ patterns.T
+    steering /= np.linalg.norm(steering, axis=0)
+    side = 2 * _REACH + 1
+    return _Bank(basis.reshape(-1, side, side), steering, np.tile(facings, len(_GROUNDS)), np.tile(sizes, len(_GROUNDS)))
+
+
+@cache
+def _basis_spectra(side: int) -> NDArray[np.complex64]:
+    padded = np.zeros((_BASIS_SIZE, side, side), np.float32)
+    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = _bank().basis
+    return np.conj(scipy.fft.rfft2(np.roll(padded, (-_REACH, -_REACH), axis=(1, 2)))).astype(np.complex64)
+
+
+def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, side: int) -> Singles | None:
+    """A square of the table, x along the rows and y down the columns, or None where it is out of the picture."""
+    knots = np.linspace(0, side - 1, 9)
+    x_mm, y_mm = np.meshgrid(origin_mm[0] + knots * step_mm, origin_mm[1] + knots * step_mm)
+    knots_px = camera.pixels_from_table(np.stack([x_mm, y_mm, np.zeros_like(x_mm)], axis=-1))
+    low = np.maximum(knots_px.min(axis=(0, 1)) - 4, 0).astype(int)
+    high = np.minimum(knots_px.max(axis=(0, 1)) + 5, grey.shape[::-1]).astype(int)
+    if (high - low < 8).any():
+        return None
+    crop = grey[low[1] : high[1], low[0] : high[0]].astype(np.float32)
+    pixels_per_sample = np.linalg.norm(np.diff(knots_px, axis=1), axis=-1).mean() / knots[1]
+    if pixels_per_sample > 1.2:
+        crop = np.asarray(cv2.GaussianBlur(crop, (0, 0), 0.42 * np.sqrt(pixels_per_sample**2 - 1)), np.float32)
+    spread = np.maximum(1 - np.abs(np.arange(side)[:, None] - knots) / knots[1], 0).astype(np.float32)
+    map_x, map_y = (spread @ (knots_px[..., axis] - low[axis]).astype(np.float32) @ spread.T for axis in (0, 1))
+    return np.asarray(cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
+
+
+def _search_tile(tile: Singles) -> tuple[Floats, NDArray[np.intp], Floats]:
+    """Peaks as (n, 2) samples from the tile's origin, with the best pattern and its score at each."""
+    bank, side = _bank(), len(tile)
+    normalised = _normalise(tile, SAMPLES_PER_MODULE)
+    responses = scipy.fft.irfft2(_basis_spectra(side) * scipy.fft.rfft2(normalised), overwrite_x=True)
+    responses = responses.reshape(_BASIS_SIZE, -1)
+    window = 2 * _REACH - 1
+    power = cv2.boxFilter(normalised * normalised, -1, (window, window), normalize=False).ravel() + 0.1 * window**2
+    explained = np.einsum("kp,kp->p", responses, responses) / power
+    inner = np.zeros((side, side), bool)
+    inner[_BORDER - 2 : side - _BORDER + 2, _BORDER - 2 : side - _BORDER + 2] = True
+    steered = np.flatnonzero(inner.ravel() & (explained > max(np.quantile(explained[::7], 1 - _STEERED_SHARE), _LEAST_SCORE**2)))
+    by_pattern = responses[:, steered].T @ bank.steering
+    patterns = by_pattern.argmax(axis=1)
+    scores = by_pattern[np.arange(len(steered)), patterns] / np.sqrt(power[steered])
+    score_map = np.zeros((side, side), np.float32)
+    score_map.flat[steered] = scores
+    peaks = (scores >= cv2.dilate(score_map, np.ones((5, 5), np.uint8)).flat[steered]) & (scores > _LEAST_SCORE)
+    places = np.stack([steered % side, steered // side], axis=1)
+    peaks &= ((places >= _BORDER) & (places < side - _BORDER)).all(axis=1)
+    return places[peaks].astype(float), patterns[peaks], scores[peaks].astype(float)
+
+
+def _tiles(boxes_mm: Sequence[Floats], step_mm: float) -> Iterator[tuple[Floats, int]]:
+    """Origins and sides of tiles whose insides cover the boxes."""
+    for low, high in boxes_mm:
+        spans = (high - low) / step_mm
+        side = min(_TILE_SIDES, key=lambda side: np.ceil(spans / (side - 2 * _BORDER)).prod() * side**2)
+        stride_mm = (side - 2 * _BORDER) * step_mm
+        for y_mm in np.arange(low[1], high[1], stride_mm):
+            for x_mm in np.arange(low[0], high[0], stride_mm):
+                yield np.array([x_mm, y_mm]) - _BORDER * step_mm, side
+
+
+def propose(grey: Grey, camera: Camera, boxes_mm: Sequence[Floats], module_mm: float) -> Proposals:
+    """Likely tags of about this module size, in boxes on the table's plane: each (2, 2), low corner and high."""
+    step_mm, bank = module_mm / SAMPLES_PER_MODULE, _bank()
+
+    def search(origin_mm: Floats, side: int) -> Floats:
+        tile = _straighten(grey, camera, origin_mm, step_mm, side)
+        if tile is None:
+            return np.empty((0, 5))
+        places, patterns, scores = _search_tile(tile)
+        return np.column_stack([origin_mm + places * step_mm, bank.facings_rad[patterns], bank.sizes[patterns], scores])
+
+    peaks = np.concatenate([np.empty((0, 5)), *(search(*tile) for tile in _tiles(boxes_mm, step_mm))])
+    return Proposals(peaks[:, :2], peaks[:, 2], peaks[:, 3] * module_mm, peaks[:, 4])

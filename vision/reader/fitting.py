@@ -1,0 +1,173 @@
+"""Fits a picture of a symbol to the pixels, by robust Gauss-Newton, many tags at once.
+
+The model follows the light: a printed card on some ground, lit unevenly, blurred by the lens while the light is still
+linear, and clipped by the sensor.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.camera import Camera
+from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step
+from vision.reader.patches import Batch, Footprints, Grey, Patches, cut_patches
+
+_ATLAS_STEP = 1 / 3
+_ATLAS_AXIS = (np.arange(-45, 46) * _ATLAS_STEP).astype(np.float32)
+_BLUR_MODULES = (0.2, 1.8)
+_BLUR_SPREAD = 1.4
+_HARMLESS_BLUR_MODULES = 0.7
+_CLIPPED = 0.92  # light above this may have been cut short in a colour channel
+_GROUND_ROUGHNESS = 0.15  # as a share of the paper's brightness
+_LEAST_NOISE = 0.015  # likewise
+_OUTLIER_SIGMAS = 2.5
+
+# The unknowns. Shape: shift (2), size, turn, stretch, shear, log blur. Shading: black, gain, its slopes, four grounds.
+_SHAPE, _SHADING = 7, 8
+_BLUR_LEEWAY = 0.15
+_LONGEST_STEP = np.float32([0.7, 0.7, 0.04, 0.08, 0.04, 0.04, 0.25])
+
+
+@dataclass(frozen=True)
+class Fits(Batch):
+    footprints: Footprints
+    blur_px: Singles  # (n,)
+    patches: Patches  # with `uv` as fitted
+    too_soft: NDArray[np.bool_]  # (n,) the fit wanted more blur than a tag in this picture can have
+    blur: Singles  # (n, 2) in modules along u and v
+    residual: Singles  # (n, p)
+    weight: Singles  # (n, p) inverse variance, lowered where something covers the tag
+    trust: Singles  # (n, p) that lowering alone, from 0 to 1
+    gain: Singles  # (n, p) paper less ink
+    ink: Singles  # (n, p) as modelled
+    shading_terms: Singles  # (n, 8, p)
+
+
+def _atlas(ink: Singles, margins: Singles, blur: Singles) -> Singles:
+    """(n * a, a, 3): blurred ink, card, and the variance left by unknown modules, one tag under another."""
+    reach = HALF_SYMBOL + margins[:, None] - np.abs(_ATLAS_AXIS)
+    card = soft_step(reach, blur[:, 1:])[:, :, None] * soft_step(reach, blur[:, :1])[:, None, :]
+    doubt = ink * (1 - ink)
+    if doubt.any():
+        modules_in_blur = 1 + 4 * np.pi * blur.prod(axis=1)
+        doubt = blurred_ink(doubt / modules_in_blur[:, None, None], blur, _ATLAS_AXIS)
+    else:
+        doubt = np.zeros_like(card)
+    planes = [plane.reshape(-1, len(_ATLAS_AXIS)) for plane in (blurred_ink(ink, blur, _ATLAS_AXIS), card, doubt)]
+    return np.asarray(cv2.merge(planes), np.float32)
+
+
+def _look_up(atlas: Singles, uv: Singles) -> Singles:
+    """(5, n, p, 3): the atlas at each pixel, then one step toward +u, -u, +v and -v."""
+    side = len(_ATLAS_AXIS)
+    x, y = np.clip((uv - _ATLAS_AXIS[0]) / np.float32(_ATLAS_STEP), 1, side - 2).transpose(1, 0, 2)
+    y = y + side * np.arange(len(uv), dtype=np.float32)[:, None]
+    map_x, map_y = np.concatenate([x, x + 1, x - 1, x, x]), np.concatenate([y, y, y, y + 1, y - 1])
+    return np.asarray(cv2.remap(atlas, map_x, map_y, cv2.INTER_LINEAR), np.float32).reshape(5, *x.shape, 3)
+
+
+def _shading_terms(uv: Singles, ink: Singles, card: Singles) -> Singles:
+    u, v = uv[:, 0] / np.float32(HALF_SYMBOL), uv[:, 1] / np.float32(HALF_SYMBOL)
+    paper, outside = card - ink, 1 - card
+    sideways = np.abs(u) > np.abs(v)
+    sides = [sideways & (u > 0), sideways & (u <= 0), ~sideways & (v > 0), ~sideways & (v <= 0)]
+    return np.stack([np.ones_like(u), paper, paper * u, paper * v, *(outside * side for side in sides)], axis=1)
+
+
+def solve_weighted(terms: Singles, weight: Singles, target: Singles, stiffness: Singles | float = 1e-3) -> Singles:
+    """Weighted ridge regression for each tag: (n, k, p) terms and an (n, p) target -> (n, k)."""
+    weighted = terms * weight[:, None]
+    normal = (weighted @ terms.transpose(0, 2, 1)).astype(float)
+    diagonal = np.einsum("nkk->nk", normal)
+    diagonal += stiffness + 1e-5 * diagonal
+    return np.linalg.solve(normal, weighted @ target[..., None])[..., 0].astype(np.float32)
+
+
+def _pooled(values: Singles) -> Singles:
+    """The mean over each pixel's neighbours on its patch."""
+    side = round(np.sqrt(values.shape[1]))
+    distance = np.subtract.outer(np.arange(side), np.arange(side)) / (side / 20)
+    kernel = np.exp(-0.5 * distance**2).astype(np.float32)
+    kernel /= kernel.sum(axis=1, keepdims=True)
+    pooled: Singles = (kernel @ values.reshape(-1, side, side) @ kernel.T).reshape(values.shape)
+    return pooled
+
+
+def _weigh(residual: Singles, gain: Singles, card: Singles, doubt: Singles) -> tuple[Singles, Singles]:
+    """Inverse variances, and trust: a rifle or a shadow spoils neighbouring pixels together, so they are judged so."""
+    paper = np.maximum(np.abs(gain.mean(axis=1, keepdims=True)), 1e-3)
+    foreseen = paper**2 * (doubt + (_GROUND_ROUGHNESS * (1 - card)) ** 2)
+    squared = residual**2
+    noise = np.maximum(np.median(squared[:, ::3], axis=1, keepdims=True) / 0.455, (_LEAST_NOISE * paper) ** 2)
+    variance = noise + foreseen
+    surprise = squared / variance
+    trust = 1 / (1 + (np.maximum(_pooled(surprise), surprise / 4) / _OUTLIER_SIGMAS) ** 2)
+    return trust / variance, trust
+
+
+def _first_shading(terms: Singles, patches: Patches, card: Singles, doubt: Singles) -> Singles:
+    """Even light only, at first: given slopes, the fit would bend toward whatever covers a corner."""
+    even = np.float32([1e-3, 1e-3, 1e12, 1e12, 1e-3, 1e-3, 1e-3, 1e-3])
+    shading = solve_weighted(terms, patches.counted * (card**4 + 0.01), patches.light, even)
+    for _ in range(2):
+        weight, _ = _weigh(patches.light - (shading[:, None] @ terms)[:, 0], shading[:, 1:2], card, doubt)
+        shading = solve_weighted(terms, patches.counted * weight, patches.light, even)
+    return shading
+
+
+def _moved(footprints: Footprints, uv: Singles, step: Singles) -> tuple[Footprints, Singles]:
+    size, turn, stretch, shear = step[:, 2:6].T
+    linear = np.moveaxis(np.array([[1 + size + stretch, shear - turn], [shear + turn, 1 + size - stretch]]), -1, 0)
+    shift = step[:, :2, None]
+    axes = footprints.axes_mm @ np.linalg.inv(linear)
+    return replace(footprints, centres_mm=footprints.centres_mm - (axes @ shift)[..., 0], axes_mm=axes), linear @ uv + shift
+
+
+def fit(
+    grey: Grey, camera: Camera, footprints: Footprints, ink: Singles, usual_blur_px: float, steps: int, flat: bool = False
+) -> Fits:
+    """Fits (n, 21, 21) `ink`, which is between 0 and 1 for unknown modules. `flat` holds each footprint's shape."""
+    patches = cut_patches(grey, camera, footprints)
+    blur_px = np.full(len(patches), usual_blur_px, np.float32)
+    # Anything fits a pattern that is blurred enough, so a tag may be little softer than the rest of its picture.
+    softest_px = np.maximum(_BLUR_SPREAD * blur_px, _HARMLESS_BLUR_MODULES / patches.modules_per_px.mean(axis=1))
+    uv, light = patches.uv, patches.light
+    margins = footprints.margins.astype(np.float32)
+    stiffness = np.full(_SHAPE + _SHADING, 1e-3, np.float32)
+    stiffness[4:6] = 1e9 if flat else 1e3
+    stiffness[6] = _BLUR_LEEWAY**-2
+    shading = None
+    for steps_left in range(steps, -1, -1):
+        blur = np.clip(blur_px[:, None] * patches.modules_per_px, *_BLUR_MODULES)
+        around = _look_up(_atlas(ink, margins, blur), uv)
+        inked, card, doubt = np.ascontiguousarray(np.moveaxis(around[0], -1, 0))
+        terms = _shading_terms(uv, inked, card)
+        if shading is None:
+            shading = _first_shading(terms, patches, card, doubt)
+        model = (shading[:, None] @ terms)[:, 0]
+        gain = shading[:, 1:2] + (shading[:, None, 2:4] @ uv)[:, 0] / np.float32(HALF_SYMBOL)
+        unclipped = (model < light) | (light < _CLIPPED)
+        residual = (light - model) * unclipped
+        weight, trust = _weigh(residual, gain, card, doubt)
+        weight *= patches.counted * unclipped
+        if not steps_left:
+            break
+
+        ground = (shading[:, None, 4:] @ terms[:, 4:])[:, 0] / np.maximum(1 - card, 1e-4)
+        here, right, left, below, above = (gain - ground) * around[..., 1] - gain * around[..., 0]
+        along_u, along_v = (right - left) / (2 * _ATLAS_STEP), (below - above) / (2 * _ATLAS_STEP)
+        # Blur spreads as heat does, so its derivative is the Laplacian.
+        spread = (blur / _ATLAS_STEP) ** 2
+        by_blur = spread[:, :1] * (right + left - 2 * here) + spread[:, 1:] * (below + above - 2 * here)
+        uu, uv_, vu, vv = along_u * uv[:, 0], along_u * uv[:, 1], along_v * uv[:, 0], along_v * uv[:, 1]
+        by_shape = np.stack([along_u, along_v, uu + vv, vu - uv_, uu - vv, uv_ + vu, by_blur], axis=1)
+        step = solve_weighted(np.concatenate([by_shape, terms], axis=1), weight, residual, stiffness)
+        step /= np.maximum(np.abs(step[:, :_SHAPE] / _LONGEST_STEP).max(axis=1, keepdims=True), 1)
+        footprints, uv = _moved(footprints, uv, step)
+        blur_px = np.minimum(blur_px * np.exp(step[:, 6]), softest_px)
+        shading = shading + step[:, _SHAPE:]
+    too_soft = blur_px >= softest_px
+    blur_px = (blur / patches.modules_per_px).mean(axis=1)
+    return Fits(footprints, blur_px, replace(patches, uv=uv), too_soft, blur, residual, weight, trust, gain, inked, terms)

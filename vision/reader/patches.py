@@ -1,0 +1,109 @@
+"""The pixels of possible tags, each with its exact place on the symbol.
+
+Pixels are never interpolated: under one pixel a module, that would blur away what is left of the symbol.
+"""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.camera import Camera, Floats
+from vision.reader.alphabet import HALF_SYMBOL, MODULES, Singles
+
+Grey = NDArray[np.uint8] | Singles  # 0 to 255; an average of frames keeps its fractions
+
+GAMMA = 2.2
+_HALF_PATCH = HALF_SYMBOL + 1.5
+_GRID_SIDES = (24, 36)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Arrays that share their first axis, one row a tag."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, rows: Any) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+
+
+@dataclass(frozen=True)
+class Footprints(Batch):
+    """Symbols as they appear on the table's plane. A raised tag's footprint is larger than the tag, and further out."""
+
+    centres_mm: Floats  # (n, 2)
+    axes_mm: Floats  # (n, 2, 2): the columns are one module along u and along v
+    margins: Floats  # (n,) of white card, in modules
+
+    @classmethod
+    def square(cls, centres_mm: Floats, facings_rad: Floats, modules_mm: Floats, margin: float) -> "Footprints":
+        sin, cos = np.sin(facings_rad), np.cos(facings_rad)
+        axes = np.moveaxis(np.array([[sin, -cos], [-cos, -sin]]) * modules_mm, -1, 0)
+        return cls(centres_mm, axes, np.full(len(centres_mm), margin))
+
+    @property
+    def modules_mm(self) -> Floats:
+        sizes: Floats = np.sqrt(np.abs(np.linalg.det(self.axes_mm)))
+        return sizes
+
+    def turned(self, quarters: int) -> "Footprints":
+        return replace(self, axes_mm=self.axes_mm @ np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), quarters))
+
+    def table_points(self, uv: Floats) -> Floats:
+        """(p, 2) places on the symbol -> (n, p, 3) on the table."""
+        points = np.zeros((len(self), len(uv), 3))
+        points[..., :2] = self.centres_mm[:, None] + uv @ self.axes_mm.transpose(0, 2, 1)
+        return points
+
+    def corners_mm(self) -> Floats:
+        """(n, 4, 3): top left, top right, bottom right, bottom left."""
+        return self.table_points(CORNERS_UV)
+
+
+CORNERS_UV = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * MODULES / 2
+
+
+@dataclass(frozen=True)
+class Patches(Batch):
+    """The pixel nearest to each knot of a square grid laid on each footprint."""
+
+    light: Singles  # (n, p) linear, 1 where the sensor clips
+    uv: Singles  # (n, 2, p)
+    pictured: NDArray[np.bool_]  # (n, p) whether the pixel is inside the picture
+    counted: Singles  # (n, p) 0 for a pixel taken twice or outside the picture, else 1
+    modules_per_px: Singles  # (n, 2) along u and v
+
+
+def cut_patches(grey: Grey, camera: Camera, footprints: Footprints) -> Patches:
+    centres = footprints.table_points(np.zeros((1, 2)))[:, 0]
+    pixels_from_uv = camera.pixels_per_mm(centres) @ footprints.axes_mm
+    uv_from_pixels = np.linalg.inv(pixels_from_uv)
+    pixels_per_module = np.sqrt(np.abs(np.linalg.det(pixels_from_uv))).max()
+    # Knots 1/sqrt(2) px apart reach every pixel at any angle; larger tags have pixels to spare.
+    side = int(np.clip(np.ceil(2 * _HALF_PATCH * pixels_per_module * np.sqrt(2)), *_GRID_SIDES))
+    axis = np.linspace(-_HALF_PATCH, _HALF_PATCH, side)
+    knots_uv = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
+    knots_px = camera.pixels_from_table(footprints.table_points(knots_uv))
+    nearest = np.rint(knots_px)
+    uv = knots_uv.T + uv_from_pixels @ (nearest - knots_px).transpose(0, 2, 1)
+
+    height, width = grey.shape
+    x, y = nearest[..., 0], nearest[..., 1]
+    index = (np.clip(y, 0, height - 1) * width + np.clip(x, 0, width - 1)).astype(np.intp)
+    pictured = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+    grid = index.reshape(-1, side, side)
+    repeated = np.zeros(grid.shape, bool)
+    repeated[:, :, 1:] |= grid[:, :, 1:] == grid[:, :, :-1]
+    repeated[:, 1:] |= grid[:, 1:] == grid[:, :-1]
+    repeated[:, 1:, 1:] |= grid[:, 1:, 1:] == grid[:, :-1, :-1]
+    repeated[:, 1:, :-1] |= grid[:, 1:, :-1] == grid[:, :-1, 1:]
+    return Patches(
+        light=(grey.take(index).astype(np.float32) / 255) ** GAMMA,
+        uv=uv.astype(np.float32),
+        pictured=pictured,
+        counted=(pictured & ~repeated.reshape(index.shape)).astype(np.float32),
+        modules_per_px=np.linalg.norm(uv_from_pixels, axis=2).astype(np.float32),
+    )

@@ -1,0 +1,51 @@
+"""What the camera reports: a tag's number and the rays through its corners. How high it lies is for the game to say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.camera import Camera, Floats, meet_level
+
+
+@dataclass(frozen=True)
+class TagPose:
+    centre_mm: tuple[float, float]
+    facing_deg: float
+    size_mm: float
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    number: int
+    camera: Camera
+    corners_mm: Floats  # (4, 2) where the rays meet the table's plane: top left, top right, bottom right, bottom left
+    margin_modules: float
+    blur_px: float
+    match: float  # from 0 to 1: how well the pixels fit this number
+
+    @property
+    def centre_mm(self) -> Floats:
+        """(2,) on the table's plane."""
+        centre: Floats = self.corners_mm.mean(axis=0)
+        return centre
+
+    @property
+    def corners_px(self) -> Floats:
+        return self.camera.pixels_from_table(np.pad(self.corners_mm, ((0, 0), (0, 1))))
+
+    def at_height(self, z_mm: float) -> TagPose:
+        """The tag, if it lies level at this height."""
+        rays = np.pad(self.corners_mm, ((0, 0), (0, 1))) - self.camera.centre_mm
+        corners = meet_level(self.camera.centre_mm, rays, z_mm)[:, :2]
+        top_left, top_right, bottom_right, bottom_left = corners
+        rightward = (top_right - top_left + bottom_right - bottom_left) / 2
+        forward = (top_left - bottom_left + top_right - bottom_right) / 2
+        heading = forward + np.array([-rightward[1], rightward[0]])
+        x_mm, y_mm = corners.mean(axis=0)
+        facing_deg = float(np.degrees(np.arctan2(heading[1], heading[0]))) % 360 % 360  # twice, as -1e-20 % 360 is 360
+        return TagPose((float(x_mm), float(y_mm)), facing_deg, float(np.linalg.norm(heading)) / 2)
+
+    def seen_through(self, camera: Camera) -> "Sighting":
+        """The same pixels under another calibration."""
+        corners_mm = camera.table_from_pixels(self.corners_px)[:, :2]
+        return Sighting(self.number, camera, corners_mm, self.margin_modules, self.blur_px, self.match)
