@@ -307,7 +307,7 @@ class Hand:
         run, rise = np.subtract(self.at_mm, self.from_mm).tolist()
         facing_deg, arm_mm = math.degrees(math.atan2(rise, run)), max(math.hypot(run, rise), 300.0)
 
-        def bone(joints: list[tuple[float, float, float]], radius_mm: float, colour: Colour = _SKIN) -> Iterator[Rod]:
+        def bone(joints: ArrayLike, radius_mm: float, colour: Colour = _SKIN) -> Iterator[Rod]:
             offsets = np.array(joints)
             points = _at_height(_turned(offsets[:, :2], self.at_mm, facing_deg), offsets[:, 2] + self.z_mm)
             for joint in range(len(points) - 1):
@@ -321,4 +321,4 @@ class Hand:
         yield from bone([(-45, 0, -2), (-130, 0, 10)], 26)
         # In short lengths, since a long diagonal rod would have a large and mostly empty box.
         sleeve = np.linspace((-150, 0, 16), (-arm_mm, 0, 16 + arm_mm * 0.12), math.ceil(arm_mm / 400) + 1)
-        yield from bone(sleeve.tolist(), 38, self.sleeve)
+        yield from bone(sleeve, 38, self.sleeve)
