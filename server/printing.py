@@ -1,0 +1,58 @@
+"""From a game to the sheets that are printed for it, for the command line and the pages alike."""
+
+from typing import Literal
+
+from rules.game import Game
+from rules.pieces import Piece
+from rules.terrain import Terrain
+from vision.sheets import Card, Printout, Tab, tag_sheets
+from vision.sheets.cards import LONGEST_NECK_MM
+from vision.symbols import PIECE_MARGIN_MM, TERRAIN_MARGIN_MM
+
+TERRAIN_SIZE_MM = 30.0
+_ROUNDING_MM = 0.05  # an offset typed in inches may fall this far short of the base's edge
+
+
+def game_sheets(game: Game | None, paper: str = "a4") -> Printout:
+    """The marks, and every tag of the game if there is one. Hidden things are named too: this is for the referee."""
+    return tag_sheets(cards_of(game) if game else (), paper)
+
+
+def cards_of(game: Game) -> list[Card]:
+    pieces = [_piece_card(piece, piece.tag, game) for piece in game.pieces if piece.tag is not None]
+    return pieces + [_terrain_card(item, item.tag) for item in game.terrain if item.tag is not None]
+
+
+def _piece_card(piece: Piece, number: int, game: Game) -> Card:
+    size_mm = piece.tag_size_mm or game.tag_size_mm
+    reach_mm = size_mm / 2 + PIECE_MARGIN_MM
+    behind_mm = piece.base.length_mm / 2 + reach_mm if piece.tag_behind_mm is None else piece.tag_behind_mm
+    note = _whereabouts("On top" if piece.tag_height_mm else "Flat", behind_mm, piece.tag_left_mm)
+    return Card(number, piece.name, size_mm, PIECE_MARGIN_MM, _tab(piece, behind_mm, reach_mm), note)
+
+
+def _tab(piece: Piece, behind_mm: float, reach_mm: float) -> Tab | None:
+    """The tab that puts the tag where the game expects it, if it lies on the ground straight out from the base."""
+    if piece.tag_height_mm or (behind_mm and piece.tag_left_mm):
+        return None
+    side: Literal["back", "left", "right"] = "back"
+    out_mm, base_mm = behind_mm, piece.base.length_mm
+    if piece.tag_left_mm:
+        side = "left" if piece.tag_left_mm > 0 else "right"
+        out_mm, base_mm = abs(piece.tag_left_mm), piece.base.width_mm
+    neck_mm = out_mm - base_mm / 2 - reach_mm
+    return Tab(base_mm, max(neck_mm, 0.0), side) if -_ROUNDING_MM <= neck_mm <= LONGEST_NECK_MM else None
+
+
+def _terrain_card(item: Terrain, number: int) -> Card:
+    note = _whereabouts("On top" if item.tag_lift_mm else "On the ground", item.tag_behind_mm, item.tag_left_mm)
+    return Card(number, item.name, item.tag_size_mm or TERRAIN_SIZE_MM, TERRAIN_MARGIN_MM, note=note)
+
+
+def _whereabouts(level: str, behind_mm: float, left_mm: float) -> str:
+    steps = [
+        (behind_mm, "behind" if behind_mm > 0 else "ahead of"),
+        (left_mm, "left of" if left_mm > 0 else "right of"),
+    ]
+    offsets = [f"{abs(length_mm):.4g} mm {way}" for length_mm, way in steps if length_mm]
+    return f"{level}, {' and '.join(offsets) or 'at the'} centre"
