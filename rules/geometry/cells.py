@@ -1,0 +1,125 @@
+"""The one fast primitive: where lines from one point run inside many outlines, seen from above.
+
+Sight, cover, the depth of woods and the cost of a move are all sums over these spans.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from rules.ground import Region
+from rules.pieces import Point
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Stretches of rays inside cells, in order of ray, then cell, then distance.
+
+    `enter` and `leave` are shares of the ray's length. `enter` is 0 where the ray starts inside the cell, and
+    `leave` is over 1 where it ends inside.
+    """
+
+    ray: Ints
+    cell: Ints
+    enter: Floats
+    leave: Floats
+
+    def where(self, keep: Flags) -> "Spans":
+        return Spans(self.ray[keep], self.cell[keep], self.enter[keep], self.leave[keep])
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Regions as flat arrays of edges. Each edge has its region's inside on its left."""
+
+    regions: NDArray[np.object_]
+    bounds: Floats  # (cells, 4): least x, least y, greatest x, greatest y
+    edges: Floats  # (4, edges): x and y of the start, x and y of the end
+    edge_cell: Ints
+
+    @staticmethod
+    def of(regions: Sequence[Region]) -> "Cells":
+        shapes = np.array(shapely.orient_polygons(np.array(regions, dtype=object)), dtype=object)
+        shapely.prepare(shapes)
+        polygons, polygon_cell = shapely.get_parts(shapes, return_index=True)
+        rings, ring_polygon = shapely.get_rings(polygons, return_index=True)
+        corners, corner_ring = shapely.get_coordinates(rings, return_index=True)
+        joined = corner_ring[:-1] == corner_ring[1:]
+        edges = np.ascontiguousarray(np.hstack([corners[:-1][joined], corners[1:][joined]]).T)
+        edge_cell = polygon_cell[ring_polygon[corner_ring[:-1][joined]]].astype(np.intp)
+        return Cells(shapes, shapely.bounds(shapes).reshape(-1, 4), edges, edge_cell)
+
+    def __len__(self) -> int:
+        return len(self.regions)
+
+    def __add__(self, other: "Cells") -> "Cells":
+        return Cells(
+            np.concatenate([self.regions, other.regions]),
+            np.concatenate([self.bounds, other.bounds]),
+            np.concatenate([self.edges, other.edges], axis=1),
+            np.concatenate([self.edge_cell, other.edge_cell + len(self)]),
+        )
+
+    def near(self, points: Floats, margin_mm: float = 0.0) -> Flags:
+        """The cells whose bounds meet the bounds of these (n, 2) points."""
+        low, high = points.min(axis=0) - margin_mm, points.max(axis=0) + margin_mm
+        left, bottom, right, top = self.bounds.T
+        return np.asarray((left <= high[0]) & (right >= low[0]) & (bottom <= high[1]) & (top >= low[1]))
+
+    def holding(self, point: Point) -> Flags:
+        """The cells that a point is in."""
+        held = self.near(np.array([point]))
+        held[held] = shapely.intersects_xy(self.regions[held], *point)
+        return held
+
+    def cast(self, origin: Point, ends: Floats, among: Flags | None = None) -> Spans:
+        """Where the rays from `origin` to each of the (n, 2) `ends` are inside the cells, or those `among` them."""
+        wanted = self.near(np.vstack([ends, origin]))
+        chosen = np.flatnonzero((wanted if among is None else wanted & among)[self.edge_cell])
+        x0, y0, x1, y1 = self.edges[:, chosen] - np.array([*origin, *origin])[:, None]
+        edge_cell = self.edge_cell[chosen]
+        ray_x, ray_y = ends[:, 0] - origin[0], ends[:, 1] - origin[1]
+        # A ray of no length still has to say which cells it is in.
+        ray_x[(ray_x == 0) & (ray_y == 0)] = 1e-12
+
+        edge, ray, behind = _facing_pairs(np.arctan2(y0, x0), np.arctan2(y1, x1), np.arctan2(ray_y, ray_x))
+        along_x, along_y = x1 - x0, y1 - y0
+        slant = np.abs(ray_x[ray] * along_y[edge] - ray_y[ray] * along_x[edge])
+        share = np.abs(x0 * along_y - y0 * along_x)[edge] / np.maximum(slant, 1e-30)
+
+        # The origin is inside the cells whose outline crosses the line due west of it an odd number of times.
+        around = np.flatnonzero(np.bincount(edge_cell[behind], minlength=len(self)) % 2)
+        ray = np.concatenate([ray, np.repeat(np.arange(len(ends)), len(around))])
+        cell = np.concatenate([edge_cell[edge], np.tile(around, len(ends))])
+        share = np.concatenate([share, np.zeros(len(around) * len(ends))])
+
+        # Every ray now meets every cell an even number of times, so the sorted meetings pair off.
+        order = np.argsort(ray * len(self) + cell + np.minimum(share, 2.0) / 4)
+        first, second = order[0::2], order[1::2]
+        enter, leave = np.minimum(share[first], share[second]), np.maximum(share[first], share[second])
+        return Spans(ray[first], cell[first], enter, leave).where(enter < 1)
+
+
+def _facing_pairs(start_angle: Floats, end_angle: Floats, ray_angle: Floats) -> tuple[Ints, Ints, Flags]:
+    """Each edge with each ray that points at it, and which edges cross the line due west, where angles wrap.
+
+    An edge owns the angles from its lower end up to but not including its upper end. So a ray through a corner
+    meets just one of two edges that carry on across it, whatever the rounding.
+    """
+    by_angle = np.argsort(ray_angle)
+    angles = ray_angle[by_angle]
+    low, high = np.minimum(start_angle, end_angle), np.maximum(start_angle, end_angle)
+    wraps = high - low > np.pi
+    below, above = np.searchsorted(angles, low), np.searchsorted(angles, high)
+    first = np.where(wraps, above, below)
+    count = np.where(wraps, len(angles) - above + below, above - below)
+    edge = np.repeat(np.arange(len(count)), count)
+    place = np.arange(len(edge)) + np.repeat(first - (np.cumsum(count) - count), count)
+    return edge, np.tile(by_angle, 2)[place], wraps

@@ -1,0 +1,51 @@
+"""Who is near whom: cohesion chains and command radius."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from rules.geometry.measure import Distance, Place, distance
+from rules.pieces import Piece, check_length
+
+
+@dataclass(frozen=True)
+class Cohesion:
+    """A unit split into chains, in each of which every man is linked to the rest by short enough gaps."""
+
+    chains: tuple[tuple[str, ...], ...]  # the main body first; names in order
+    close_call: bool  # within the camera's error, the chains could be others
+
+    @property
+    def stragglers(self) -> tuple[str, ...]:
+        return tuple(sorted(name for chain in self.chains[1:] for name in chain))
+
+
+def cohesion(pieces: Sequence[Piece], gap_mm: float, *, edges: bool = True, leader: str | None = None) -> Cohesion:
+    """The chains of a unit. The main body is the leader's chain, or else the one with most figures."""
+    check_length("The cohesion distance", gap_mm, may_be_zero=True)
+    links = [(a.name, b.name, distance(a, b, edges=edges, slant=True)) for a, b in combinations(pieces, 2)]
+    figures = {piece.name: piece.figures for piece in pieces}
+
+    def chains(doubt: int) -> set[frozenset[str]]:
+        chain_of = {name: frozenset([name]) for name in figures}
+        for a, b, gap in links:
+            if b not in chain_of[a] and gap.within(gap_mm + doubt * gap.error_mm):
+                joined = chain_of[a] | chain_of[b]
+                chain_of.update(dict.fromkeys(joined, joined))
+        return set(chain_of.values())
+
+    def rank(chain: tuple[str, ...]) -> tuple[bool, int, tuple[str, ...]]:
+        return leader not in chain, -sum(figures[name] for name in chain), chain
+
+    return Cohesion(tuple(sorted((tuple(sorted(chain)) for chain in chains(0)), key=rank)), chains(-1) != chains(1))
+
+
+def within_radius(
+    centre: Place, pieces: Sequence[Piece], radius_mm: float, *, edges: bool = False
+) -> dict[str, Distance]:
+    """The pieces within a radius, such as a leader's command, by name and nearest first. A piece is not near itself."""
+    check_length("The radius", radius_mm, may_be_zero=True)
+    own_name = centre.name if isinstance(centre, Piece) else None
+    gaps = [(piece.name, distance(centre, piece, edges=edges)) for piece in pieces if piece.name != own_name]
+    nearest_first = sorted(gaps, key=lambda entry: (round(entry[1].mm, 6), entry[0]))
+    return {name: gap for name, gap in nearest_first if gap.within(radius_mm)}

@@ -1,0 +1,277 @@
+"""Shapes laid on the table, who is under them, and where a miss lands.
+
+Every shape is made by a function that returns a one-zone `Template`. `nested` joins several, innermost first.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import shapely
+from shapely import Polygon
+
+from rules.errors import RulesError
+from rules.geometry.measure import Distance, Place, base_core, bearing_deg, distance, edge_error_mm, pose_of, step
+from rules.geometry.scene import Scene
+from rules.geometry.sight import exposure_table, sight
+from rules.ground import Region, as_region, enclosed
+from rules.pieces import Piece, Point, Pose, check_coordinates, check_length
+from rules.terrain import Outline, Terrain
+from rules.units import within
+
+Covered = Literal["whole", "part", "clear"]
+
+_ARC_STEP_DEG = 0.5  # a chord then strays 0.01 mm from an arc of 1 m
+
+
+@dataclass(frozen=True)
+class Zone:
+    """One named shape. A disc or ring keeps its centre and radii, and is measured by them, not by its polygon."""
+
+    name: str
+    region: Region
+    ring: tuple[Point, float, float] | None = None  # centre, inner radius, outer radius
+
+    def covers(self, piece: Piece, margin_mm: float = 0.0) -> Covered:
+        """How much of a base is under it. A base that touches the edge is partly under it."""
+        core, radius_mm = base_core(piece, margin_mm)
+        if self.ring:
+            centre, inner_mm, outer_mm = self.ring
+            nearest_mm = core.distance(shapely.Point(centre)) - radius_mm
+            furthest_mm = max(math.dist(centre, corner) for corner in shapely.get_coordinates(core)) + radius_mm
+            touches = within(nearest_mm, outer_mm) and within(inner_mm, furthest_mm)
+            whole = within(furthest_mm, outer_mm) and (inner_mm == 0 or within(inner_mm, nearest_mm))
+        else:
+            touches = within(self.region.distance(core), radius_mm)
+            # A hair smaller, so that a base flush with the edge is inside at any angle.
+            core, radius_mm = base_core(piece, margin_mm - 1e-6)
+            whole = touches and self.region.covers(core) and self.region.boundary.distance(core) >= radius_mm
+        return "whole" if whole else "part" if touches else "clear"
+
+
+@dataclass(frozen=True)
+class Template:
+    zones: tuple[Zone, ...]  # a piece is in the first that its base touches
+    origin: Place  # terrain shields a piece from here: the burst, or the muzzle
+
+    @property
+    def region(self) -> Region:
+        """All that it covers, for drawing."""
+        return as_region(shapely.union_all([zone.region for zone in self.zones]))
+
+    def covers(self, piece: Piece, margin_mm: float = 0.0) -> tuple[str | None, Covered]:
+        """A piece's zone, and how much of its base is under the template as a whole."""
+        verdicts = [(zone.name, zone.covers(piece, margin_mm)) for zone in self.zones]
+        touched = [name for name, covered in verdicts if covered != "clear"]
+        if not touched:
+            return None, "clear"
+        whole = any(covered == "whole" for _, covered in verdicts) or (
+            len(touched) > 1 and Zone("", self.region).covers(piece, margin_mm) == "whole"
+        )
+        return touched[0], "whole" if whole else "part"
+
+
+@dataclass(frozen=True)
+class Hit:
+    piece: Piece
+    zone: str
+    covered: Literal["whole", "part"]  # of its base, by the template as a whole
+    distance: Distance  # from the template's origin to its centre
+    exposure: float  # as seen from the origin
+    shielded_by: str | None  # what hides all or most of it from there
+    close_call: bool  # within the camera's error, it could be in another zone or clear
+
+
+def hits(scene: Scene, template: Template, pieces: Sequence[Piece] | None = None) -> tuple[Hit, ...]:
+    """Who is under a template, nearest its origin first: of all pieces in play, or of these.
+
+    A piece that is itself the origin, as the firer of a cone is, is left out.
+    """
+    origin = template.origin
+    caught = []
+    for piece in _near(template, scene.game.in_play if pieces is None else pieces):
+        zone, covered = template.covers(piece)
+        if zone is not None and covered != "clear":
+            caught.append((piece, zone, covered))
+    exposures = exposure_table(scene, [origin], [piece for piece, _, _ in caught])[0].tolist()
+    found = []
+    for (piece, zone, covered), exposure in zip(caught, exposures, strict=True):
+        shield = sight(scene, origin, piece).hidden_by if exposure < 1 else None
+        found.append(Hit(piece, zone, covered, distance(origin, piece), exposure, shield, _in_doubt(template, piece)))
+    return tuple(sorted(found, key=lambda hit: (round(hit.distance.mm, 6), hit.piece.name)))
+
+
+def near_misses(template: Template, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
+    """The pieces that are clear of a template by less than the camera's error."""
+    return tuple(p for p in _near(template, pieces) if template.covers(p)[0] is None and _in_doubt(template, p))
+
+
+def _near(template: Template, pieces: Sequence[Piece]) -> list[Piece]:
+    firer = template.origin.name if isinstance(template.origin, Piece) else None
+    left, bottom, right, top = shapely.total_bounds([zone.region for zone in template.zones])
+
+    def is_near(piece: Piece) -> bool:
+        reach_mm = piece.base.length_mm + piece.base.width_mm + _error_mm(template, piece)
+        x, y = piece.placed.xy
+        return bool(left - reach_mm <= x <= right + reach_mm and bottom - reach_mm <= y <= top + reach_mm)
+
+    return [piece for piece in pieces if piece.name != firer and is_near(piece)]
+
+
+def _error_mm(template: Template, piece: Piece) -> float:
+    return math.hypot(edge_error_mm(piece), pose_of(template.origin).error_mm)
+
+
+def _in_doubt(template: Template, piece: Piece) -> bool:
+    error_mm = _error_mm(template, piece)
+    return error_mm > 0 and template.covers(piece, error_mm)[0] != template.covers(piece, -error_mm)[0]
+
+
+def nested(zones: Mapping[str, Template]) -> Template:
+    """Several shapes as the named zones of one template, such as {"inner": ..., "outer": ...}, innermost first."""
+    if not zones:
+        raise RulesError("A template needs at least one zone.")
+    named = tuple(replace(zone, name=name) for name, template in zones.items() for zone in template.zones)
+    return Template(named, next(iter(zones.values())).origin)
+
+
+def circle(centre: Place, radius_mm: float, *, inner_mm: float = 0.0) -> Template:
+    """A disc, or with an inner radius a ring that spares its middle."""
+    _check_radii(inner_mm, radius_mm)
+    xy = pose_of(centre).xy
+    region = sector(xy, 0.0, 360.0, radius_mm, inner_mm)
+    return Template((Zone("area", region, (xy, inner_mm, radius_mm)),), _spot(centre))
+
+
+def box(centre: Place, facing_deg: float, length_mm: float, width_mm: float, *, from_edge: bool = False) -> Template:
+    """A rectangle with its length along the facing, centred on a place or with the middle of its near edge there."""
+    check_length("A template's length", length_mm)
+    near_mm = 0.0 if from_edge else -length_mm / 2
+    return _polygon(_spot(centre), facing_deg, _taper(near_mm, near_mm + length_mm, width_mm, width_mm))
+
+
+def octagon(centre: Place, facing_deg: float, across_flats_mm: float) -> Template:
+    """A regular octagon with a flat square to the facing."""
+    check_length("An octagon's width", across_flats_mm)
+    radius_mm = across_flats_mm / 2 / math.cos(math.pi / 8)
+    return _polygon(_spot(centre), facing_deg, [step((0, 0), 22.5 + 45 * turn, radius_mm) for turn in range(8)])
+
+
+def wedge(apex: Place, facing_deg: float, arc_deg: float, length_mm: float, *, dead_mm: float = 0.0) -> Template:
+    """A sector of the whole angle `arc_deg`, with a round end."""
+    return Template((Zone("area", sector(pose_of(apex).xy, facing_deg, arc_deg, length_mm, dead_mm)),), apex)
+
+
+def cone(apex: Place, facing_deg: float, length_mm: float, end_width_mm: float) -> Template:
+    """A triangle with a straight end."""
+    check_length("A cone's length", length_mm)
+    return _polygon(apex, facing_deg, _taper(0.0, length_mm, 0.0, end_width_mm))
+
+
+def lane(origin: Place, facing_deg: float, end_mm: float, width_mm: float, *, start_mm: float = 0.0) -> Template:
+    """A strip along a line of fire, between two distances from its origin."""
+    _check_radii(start_mm, end_mm)
+    return _polygon(origin, facing_deg, _taper(start_mm, end_mm, width_mm, width_mm))
+
+
+def flame(
+    firer: Place,
+    aim: Place,
+    width_mm: float,
+    *,
+    patch_mm: tuple[float, float] | None = None,
+    dead_mm: tuple[float, float] | None = None,
+) -> Template:
+    """A jet to the aim point, with the zones "patch" (depth and width, round the aim), "jet" and "dead".
+
+    "dead" is the stretch between two distances that the jet arcs over. A base that also touches fire is in the fire.
+    """
+    facing_deg, length_mm = bearing_deg(firer, aim), distance(firer, aim).mm
+    check_length("The range of a flame", length_mm)
+    if dead_mm:
+        _check_radii(*dead_mm)
+    rises_mm, falls_mm = (min(end, length_mm) for end in dead_mm or (length_mm, length_mm))
+    zones = [replace(box(aim, facing_deg, *patch_mm).zones[0], name="patch")] if patch_mm else []
+    for name, start_mm, end_mm in (("jet", 0.0, rises_mm), ("jet", falls_mm, length_mm), ("dead", rises_mm, falls_mm)):
+        if not within(end_mm, start_mm):
+            zones.append(replace(lane(firer, facing_deg, end_mm, width_mm, start_mm=start_mm).zones[0], name=name))
+    return Template(tuple(zones), firer)
+
+
+def drawn(outline: Sequence[Point]) -> Template:
+    """Any outline on the table, such as a barrage's."""
+    region = enclosed(Terrain("a template", "rough", tuple(outline)).outline if outline else ())
+    if region.is_empty:
+        raise RulesError("A drawn template encloses nothing. Give three corners or more, not in line.")
+    return Template((Zone("area", region),), (region.centroid.x, region.centroid.y))
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Smoke or gas that grows downwind by the turn, from an upwind edge that stays put."""
+
+    width_mm: float  # at the upwind edge, and all along on the first turn
+    length_mm: float  # on the first turn
+    longer_mm: float = 0.0  # each later turn
+    wider_mm: float = 0.0  # at the far end, each later turn
+    upwind_mm: float = 0.0  # from the burst back to the upwind edge
+
+    def outline(self, turn: int) -> Outline:
+        """Its outline on its first turn (1) or a later one, about the burst, with +x downwind: a smoke item's own."""
+        if turn < 1:
+            raise RulesError(f"A cloud has no turn {turn}. Its first turn is 1.")
+        length_mm = self.length_mm + (turn - 1) * self.longer_mm
+        check_length("A cloud's length", length_mm)
+        far_mm = self.width_mm + (turn - 1) * self.wider_mm
+        return _taper(-self.upwind_mm, length_mm - self.upwind_mm, self.width_mm, far_mm)
+
+    def template(self, burst: Place, downwind_deg: float, turn: int) -> Template:
+        return _polygon(_spot(burst), downwind_deg, self.outline(turn))
+
+
+def scatter(firer: Place, aim: Place, clockwise_deg: float, distance_mm: float) -> Point:
+    """Where a miss lands. The direction is from the line of fire: 0 is long, 90 right, 180 short and 270 left."""
+    check_length("A scatter distance", distance_mm, may_be_zero=True)
+    return step(aim, bearing_deg(firer, aim) - clockwise_deg, distance_mm)
+
+
+def sector(apex: Point, facing_deg: float, arc_deg: float, radius_mm: float, inner_mm: float = 0.0) -> Region:
+    """A slice of a disc or ring, with a corner of its arc straight ahead."""
+    _check_radii(inner_mm, radius_mm)
+    check_coordinates("A facing", facing_deg)
+    if not 0 < arc_deg <= 360:
+        raise RulesError(f"An arc of {arc_deg:g} degrees makes no sense. Give more than 0, and at most 360.")
+    steps = math.ceil(arc_deg / 2 / _ARC_STEP_DEG)
+    turns = [math.radians(facing_deg % 360 + arc_deg / 2 * index / steps) for index in range(-steps, steps + 1)]
+    outer, inner = (
+        [(apex[0] + radius * math.cos(turn), apex[1] + radius * math.sin(turn)) for turn in turns]
+        for radius in (radius_mm, inner_mm)
+    )
+    if arc_deg == 360:
+        return Polygon(outer[:-1], [inner[:-1]] if inner_mm else None)
+    return Polygon(outer + (inner[::-1] if inner_mm else [apex]))
+
+
+def _check_radii(near_mm: float, far_mm: float) -> None:
+    check_length("A template's near distance", near_mm, may_be_zero=True)
+    check_length("A template's reach", far_mm)
+    if near_mm >= far_mm:
+        raise RulesError(f"A template starts at {near_mm:g} mm and ends at {far_mm:g} mm. It must end further out.")
+
+
+def _spot(place: Place) -> Place:
+    """A burst on a piece is on the ground at its feet, and catches it too."""
+    return place.placed if isinstance(place, Piece) else place
+
+
+def _taper(near_mm: float, far_mm: float, near_width_mm: float, far_width_mm: float) -> Outline:
+    check_length("A template's width", near_width_mm, may_be_zero=True)
+    check_length("A template's width", far_width_mm)
+    near, far = near_width_mm / 2, far_width_mm / 2
+    return tuple(dict.fromkeys([(near_mm, -near), (far_mm, -far), (far_mm, far), (near_mm, near)]))
+
+
+def _polygon(origin: Place, facing_deg: float, outline: Sequence[Point]) -> Template:
+    frame = Pose(*pose_of(origin).xy, facing_deg=facing_deg)
+    return Template((Zone("area", Polygon([frame.table_from_own(corner) for corner in outline])),), origin)
