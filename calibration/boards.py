@@ -82,7 +82,7 @@ class Charuco:
         corners, numbers, _, _ = cv2.aruco.CharucoDetector(self.layout).detectBoard(grey)
         if numbers is None or len(numbers) < _FEWEST_CORNERS:
             return None
-        on_board = np.asarray(self.layout.getChessboardCorners(), float).reshape(-1, 3)[numbers.ravel(), :2]
+        on_board = np.asarray(self.layout.getChessboardCorners(), float).reshape(-1, 3)[numbers.ravel().astype(int), :2]
         if np.linalg.matrix_rank(on_board - on_board[0]) < 2:
             return None
         return View(on_board, corners.reshape(-1, 2).astype(float))
@@ -150,10 +150,13 @@ def _charuco_layout(markers: Floats, numbers: NDArray[np.int_], dictionary: int)
                 rows = int(row[kept].max()) + 1
                 rows += rows % 2 if starts_white else 0
                 best, most_agreeing = Charuco((columns, rows), share, dictionary, starts_white), kept.sum()
-    if best and (best.squares[0], best.dictionary, best.starts_white) == (SHEET.squares[0], SHEET.dictionary, False):
-        if best.squares[1] <= SHEET.squares[1] and abs(best.marker_share - SHEET.marker_share) < 0.06:
-            return SHEET
-    return best
+    return SHEET if best and _is_part_of_sheet(best) else best
+
+
+def _is_part_of_sheet(board: Charuco) -> bool:
+    columns, rows = board.squares
+    same_markers = (columns, board.dictionary, board.starts_white) == (SHEET.squares[0], SHEET.dictionary, False)
+    return same_markers and rows <= SHEET.squares[1] and abs(board.marker_share - SHEET.marker_share) < 0.06
 
 
 def _shrunk(grey: Grey) -> tuple[Grey, float]:

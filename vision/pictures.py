@@ -75,6 +75,17 @@ def picture_format(start: bytes) -> str | None:
     return None
 
 
+def is_picture_file(path: Path) -> bool:
+    """Whether a file is meant as a picture rather than a video, by its name or else by its first bytes."""
+    if path.suffix.lower() in PICTURE_SUFFIXES:
+        return True
+    try:
+        with path.open("rb") as file:
+            return picture_format(file.read(12)) is not None
+    except OSError as error:
+        raise VisionError(f"{path} cannot be read: {error.strerror}.") from error
+
+
 def write_picture(path: Path | str, image: Picture) -> None:
     """Saves a grey or BGR picture in the format that the file's ending names."""
     path = Path(path)

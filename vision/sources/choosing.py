@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from vision.errors import VisionError
-from vision.pictures import PICTURE_SUFFIXES, picture_format
+from vision.pictures import is_picture_file
 from vision.sources.photos import FolderSource, PictureSource
 from vision.sources.pushed import PushedSource
 from vision.sources.source import Source
@@ -36,9 +36,7 @@ def open_source(typed: str) -> Source:
         if typed and path.is_dir():
             return FolderSource(path)
         if path.is_file():
-            with path.open("rb") as file:
-                is_picture = picture_format(file.read(12)) or path.suffix.lower() in PICTURE_SUFFIXES
-            return PictureSource(path) if is_picture else VideoSource(path)
+            return PictureSource(path) if is_picture_file(path) else VideoSource(path)
     except OSError as error:
         raise VisionError(f"That file cannot be read: {error.strerror}. {_CHOICES}") from error
     # A mistyped address may hold a password.
