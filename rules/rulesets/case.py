@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Generic, TypeVar
 
+from rules import geometry
 from rules.errors import RulesError
 from rules.game import Game
+from rules.geometry import Angle, Distance, Place, Scene, Sight
 from rules.pieces import Piece, Point
 from rules.rulesets.book import Book, Switch, Value
 from rules.rulesets.situation import Fired, Request, Situation
@@ -53,6 +55,7 @@ class Case(Generic[Tables]):
     book: Tables
     mm_per_unit: float
     situation: Situation
+    scene: Scene
     request: Request
     """With pieces by name, and the weapon and template filled in."""
     scope: str = ""
@@ -113,21 +116,53 @@ class Case(Generic[Tables]):
 
     # Measuring
 
-    def within(self, length_mm: float, limit: float, what: str, error_mm: float = 0.0) -> bool:
+    def within(self, length: Distance, limit: float, what: str) -> bool:
         """Tests a length against an inclusive limit in the book's unit, and notes it if the camera cannot tell."""
-        if error_mm and abs(length_mm - self.mm(limit)) <= error_mm:
-            self.close_call(f"{self.shown(length_mm, limit)} is too near {what} ({limit:g} {self.book.unit}) to call.")
-        return within(length_mm, self.mm(limit))
+        if length.close_to(self.mm(limit)):
+            self.close_call(f"{self.shown(length.mm, limit)} is too near {what} ({limit:g} {self.book.unit}) to call.")
+        return length.within(self.mm(limit))
 
-    def measure(self, range_mm: float, error_mm: float = 0.0, bands: Mapping[str, float] | None = None) -> str | None:
+    def under(self, length: Distance, limit: float, what: str) -> bool:
+        """As `within`, for a limit that is itself outside."""
+        return self.within(length, limit, what) and not within(self.mm(limit), length.mm)
+
+    def in_arc(self, angle: Angle, limit_deg: float, what: str) -> bool:
+        """As `within`, for an angle to either side of a facing."""
+        if angle.close_to(limit_deg):
+            self.close_call(f"{angle.off_deg:.0f} degrees is too near the edge of {what} ({limit_deg:g}) to call.")
+        return angle.within(limit_deg)
+
+    def measure(self, length: Distance, bands: Mapping[str, float] | None = None) -> str | None:
         """Records the range, and gives its band: of the weapon, unless others are given. None is beyond the last."""
         if bands is None:
             bands = self.book.weapons[self.weapon].bands if self.request.weapon else {}
-        self.range_mm = range_mm
-        self.range = Range(shown_number(range_mm, self.mm_per_unit, map(self.mm, bands.values())), self.book.unit)
-        inside = (band for band, end in bands.items() if self.within(range_mm, end, f"the end of {band}", error_mm))
+        self.range_mm = length.mm
+        self.range = Range(shown_number(length.mm, self.mm_per_unit, map(self.mm, bands.values())), self.book.unit)
+        inside = (band for band, end in bands.items() if self.within(length, end, f"the end of {band} range"))
         self.band = next(inside, None)
         return self.band
+
+    def look(self, observer: Place, target: Place) -> Sight:
+        """Records what the one sees of the other. Whether a blocked line forbids anything is the book's to say."""
+        line = geometry.sight(self.scene, observer, target)
+        self.sight, self.exposure, self.blocked_by = line.verdict, line.exposure, line.blocked_by
+        if line.close_call:
+            self.close_call("The line of sight grazes something: the camera cannot tell how much is in view.")
+        return line
+
+    def under_template(self, template: geometry.Template) -> tuple[geometry.Hit, ...]:
+        """Who is caught, nearest its origin first, with a note of anyone too near an edge to call."""
+        caught = geometry.hits(self.scene, template)
+        doubtful = [hit.piece for hit in caught if hit.close_call]
+        for piece in (*doubtful, *geometry.near_misses(template, self.game.in_play)):
+            self.close_call(f"{piece.name} is too near an edge of the template to call.")
+        return caught
+
+    def is_friend(self, piece: Piece) -> bool:
+        """Of the actor, who is his own."""
+        if self.request.actor is None:
+            return False
+        return piece.name == self.actor.name or (piece.side is not None and piece.side == self.actor.side)
 
     # Reasoning
 
@@ -174,7 +209,7 @@ class Case(Generic[Tables]):
     def part(self, scope: str, **changes: object) -> "Case[Tables]":
         """A clean sheet for one part of the ruling, such as one man in a blast, with changes to the request."""
         request = self.request.model_copy(update=changes)
-        return Case(self.book, self.mm_per_unit, self.situation, request, f"{self.scope}{scope}/")
+        return Case(self.book, self.mm_per_unit, self.situation, self.scene, request, f"{self.scope}{scope}/")
 
     def conclude(self, verdict: Verdict) -> Verdict:
         """The verdict with all that was noted here. If the action is forbidden, that becomes the headline."""

@@ -13,6 +13,7 @@ from rules.rulesets.loading import SCENARIO_FILE, Table, build_book, read_folder
 from rules.rulesets.ruleset import Ruleset
 
 _HERE = Path(__file__).parent
+EXAMPLE_PATH = _HERE / "own" / "example.toml"
 
 
 def names() -> tuple[str, ...]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar, Generic
 
 from rules.errors import RulesError
 from rules.game import Game
+from rules.geometry import Scene, Veil
 from rules.pieces import Piece
 from rules.rulesets import checking
 from rules.rulesets.book import Action, Book, Vehicle, Weapon
@@ -102,6 +104,10 @@ class Ruleset(Generic[Tables]):
         others = [key for key, template in self.book.templates.items() if row.kind in template.weapon_kinds]
         return tuple(dict.fromkeys([row.template, *others] if row.template else others))
 
+    def scene(self, game: Game) -> Scene:
+        """The table as this book sees it, for any question put straight to the geometry. It is cached."""
+        return _scene(self, game)
+
     def rule(self, situation: Situation, request: Request) -> Verdict:
         """Answers any action. It changes nothing, so it serves for measuring as well as for declaring."""
         case = self._case(situation, self._completed(situation.game, request))
@@ -124,6 +130,10 @@ class Ruleset(Generic[Tables]):
 
     # Hooks for books
 
+    def find_veils(self, game: Game) -> Mapping[str, Veil]:
+        """How far sight reaches into woods, smoke and the like, by kind or name. Without a veil there is no limit."""
+        return {}
+
     def find_rings(self, case: Case[Tables]) -> Rings:
         weapon = self.book.weapons[case.weapon]
         bands_mm = {band: case.mm(limit) for band, limit in weapon.bands.items()}
@@ -140,7 +150,7 @@ class Ruleset(Generic[Tables]):
         return ()
 
     def _case(self, situation: Situation, request: Request) -> Case[Tables]:
-        return Case(self.book, self.mm_per_unit, situation, request)
+        return Case(self.book, self.mm_per_unit, situation, self.scene(situation.game), request)
 
     def _suited(self, piece: Piece, action: str) -> tuple[str, ...]:
         return tuple(weapon for weapon in self.weapons_of(piece) if self._suits(weapon, action))
@@ -190,6 +200,11 @@ class Ruleset(Generic[Tables]):
         if request.template not in (None, *templates):
             raise RulesError(f'{weapon} cannot lay "{request.template}". Choose from: {", ".join(templates)}.')
         return request.template or templates[0]
+
+
+@lru_cache(maxsize=16)
+def _scene(ruleset: Ruleset[Any], game: Game) -> Scene:
+    return Scene(game, ruleset.find_veils(game))
 
 
 def weapons_of(book: Book, piece: Piece) -> tuple[str, ...]:

@@ -6,7 +6,10 @@ from typing import Literal
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from rules.geometry import Template
 from rules.pieces import Point
+
+_DRAWING_TOLERANCE_MM = 0.1
 
 Style = Literal["inner", "outer", "safe", "smoke"]
 """How to paint it: the worst of an effect, the lesser part, a dead zone, or a cloud."""
@@ -26,5 +29,14 @@ def drawn(label: str, style: Style, area: BaseGeometry) -> tuple[Shape, ...]:
     return tuple(Shape(label, style, _corners(part.exterior), tuple(map(_corners, part.interiors))) for part in parts)
 
 
+def zones_drawn(template: Template) -> tuple[Shape, ...]:
+    """Outermost first, so that inner zones are painted over it. A zone is in the style it is named for, or `inner`."""
+    styles: dict[str, Style] = {"outer": "outer", "dead": "safe", "smoke": "smoke"}
+    zones = reversed(template.zones)
+    return tuple(shape for zone in zones for shape in drawn(zone.name, styles.get(zone.name, "inner"), zone.region))
+
+
 def _corners(ring: shapely.LinearRing) -> tuple[Point, ...]:
-    return tuple((x, y) for x, y in shapely.get_coordinates(ring)[:-1].round(1).tolist())
+    return tuple(
+        (x, y) for x, y in shapely.get_coordinates(ring.simplify(_DRAWING_TOLERANCE_MM))[:-1].round(1).tolist()
+    )

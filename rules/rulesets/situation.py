@@ -63,6 +63,8 @@ class Situation:
     phase: str | None = None
     moves: tuple[Moved, ...] = ()
     shots: tuple[Fired, ...] = ()
+    turn_start: Game | None = None
+    """The table as this turn began, which tells who has since stood up or gone prone."""
 
     def moves_of(self, piece: str, turn: int | None = None) -> tuple[Moved, ...]:
         """Its moves in that turn, or else in this one."""

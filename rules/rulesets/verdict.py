@@ -86,7 +86,7 @@ class Verdict:
     shapes: tuple[Shape, ...] = ()
     hits: tuple[Hit, ...] = ()
     parts: tuple["Verdict", ...] = ()
-    """Each man's own verdict, where a unit acts together."""
+    """Verdicts within this one: each man's, where a unit acts together, or each plate's of a tank."""
     procedure: Procedure | None = field(default=None, compare=False, repr=False)
 
     action: str = ""
