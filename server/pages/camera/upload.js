@@ -1,0 +1,23 @@
+// Frames go by plain POST, since iOS refuses WebSockets to a self-signed certificate.
+
+const TIMEOUT_MS = 10000;
+
+/** Resolves to null once the frame is taken, or else to the reason, in words for the user. */
+export async function sendFrame(jpeg) {
+  const giveUp = new AbortController();
+  const timer = setTimeout(() => giveUp.abort(), TIMEOUT_MS);
+  try {
+    const response = await fetch("/api/v1/camera/frames", {
+      method: "POST",
+      headers: { "Content-Type": "image/jpeg", "X-Tablesight": "1" },
+      body: jpeg,
+      signal: giveUp.signal,
+    });
+    const answer = await response.json().catch(() => null);
+    return response.ok ? null : (answer?.error ?? `The laptop refused the picture (error ${response.status}).`);
+  } catch {
+    return "The laptop does not answer. Check that Tablesight is running and this phone is on its Wi-Fi. Still trying.";
+  } finally {
+    clearTimeout(timer);
+  }
+}
