@@ -1,0 +1,20 @@
+"""Where a projector's pixels land on the table.
+
+Show each of `GrayCode.picture`, film it, `decode` the film, and `fit_projector`; or `fit_by_hand` from four crosses.
+"""
+
+from calibration.projector.fit import FlatTop, fit_by_hand, fit_projector
+from calibration.projector.gray_code import GrayCode, Matches, decode
+from calibration.projector.mapping import ProjectorMap, load_projector, save_projector
+
+__all__ = [
+    "FlatTop",
+    "GrayCode",
+    "Matches",
+    "ProjectorMap",
+    "decode",
+    "fit_by_hand",
+    "fit_projector",
+    "load_projector",
+    "save_projector",
+]
