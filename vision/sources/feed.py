@@ -174,7 +174,7 @@ class CameraFeed:
     def _stream_health(self, frame: Frame) -> Health:
         name, (width, height) = self.source.name, frame.size_px
         if self._size_px not in (None, frame.size_px):
-            if self._health.live:
+            if self.health().live:
                 # Reopening asks again for the size we want; if the new one comes back, it is here to stay.
                 raise _Fault("lost", f"The picture from {name} changed size to {width} × {height}. Reopening it.")
             self._resized_at = time.monotonic()

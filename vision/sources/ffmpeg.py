@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 import cv2
 
+# Set on import, as OpenCV reads it only once. FFmpeg's complaints quote addresses, passwords and all.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+# Over UDP a large frame arrives torn on Wi-Fi, and some cameras offer TCP alone.
+os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_transport;tcp")
+
 
 def open_with_ffmpeg(address: str, options: Sequence[int] = ()) -> cv2.VideoCapture:
-    """The capture may not have opened. FFmpeg is kept quiet: its complaints quote addresses, passwords and all."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    # Over UDP a large frame arrives torn on Wi-Fi, and some cameras offer TCP alone.
-    os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_transport;tcp")
+    """The capture may not have opened."""
     silence_opencv()
     return cv2.VideoCapture(address, cv2.CAP_FFMPEG, list(options))
 
