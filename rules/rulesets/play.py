@@ -12,7 +12,8 @@ from typing import Literal
 
 from rules.errors import RulesError
 from rules.files import suggestion
-from rules.rulesets.effects import Effect
+from rules.game import Game
+from rules.rulesets.effects import Effect, applied
 from rules.rulesets.shapes import Shape
 
 Answer = int | str
@@ -103,7 +104,12 @@ class Play:
     def say(self, line: str, *effects: Effect) -> None:
         """Tells one thing that happened, with what it changes."""
         self._lines.append(line)
-        self._effects.extend(effect for effect in effects if effect not in self._effects)
+        # A change that is made again counts at its later place, so that it wins over any in between.
+        self._effects = list(dict.fromkeys(reversed([*self._effects, *effects])))[::-1]
+
+    def now(self, game: Game) -> Game:
+        """The game after the effects told so far, so that a second wound adds to the first."""
+        return applied(game, self._effects)
 
     def show(self, *shapes: Shape) -> None:
         self._shapes.extend(shapes)

@@ -1,13 +1,15 @@
 """The one interface between the books and everything else."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar, Generic
 
 from rules.errors import RulesError
 from rules.game import Game
-from rules.geometry import Scene, Veil
+from rules.geometry import FireZone, MoveCosts, Scene, Veil, fire_zone
+from rules.geometry.templates import circle
+from rules.ground import as_region
 from rules.pieces import Piece
 from rules.rulesets import checking
 from rules.rulesets.book import Action, Book, Vehicle, Weapon
@@ -38,6 +40,8 @@ class Allowance:
     paces_mm: Mapping[str, float]
     """Each pace open to it, slowest first."""
     reasons: tuple[Reason, ...] = ()
+    costs: MoveCosts = field(default_factory=MoveCosts)
+    """What the terrain costs it, for `geometry.route`, `cheapest_route` and `reach`. Not for JSON."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +121,17 @@ class Ruleset(Generic[Tables]):
         request = self._completed(situation.game, Request(actor=piece, weapon=weapon), needs_target=False)
         return self.find_rings(self._case(situation, request))
 
+    def fire_zone(self, situation: Situation, piece: str, weapon: str | None = None) -> FireZone:
+        """The ground that the piece can see and reach with the weapon, cut by its arc and bands."""
+        rings, game = self.rings(situation, piece, weapon), situation.game
+        firer = game.piece(piece)
+        zone = fire_zone(self.scene(game), firer, rings.bands_mm, arc_deg=rings.arc_deg, facing_deg=rings.facing_deg)
+        if not rings.minimum_mm:
+            return zone
+        too_near = circle(firer, rings.minimum_mm).region
+        bands = {band: as_region(region - too_near) for band, region in zone.bands.items()}
+        return FireZone(as_region(zone.visible - too_near), as_region(zone.dead - too_near), bands)
+
     def movement(self, situation: Situation, piece: str) -> Allowance:
         return self.find_allowance(self._case(situation, Request(actor=piece)))
 
@@ -153,7 +168,10 @@ class Ruleset(Generic[Tables]):
         return Case(self.book, self.mm_per_unit, situation, self.scene(situation.game), request)
 
     def _suited(self, piece: Piece, action: str) -> tuple[str, ...]:
-        return tuple(weapon for weapon in self.weapons_of(piece) if self._suits(weapon, action))
+        suited = [weapon for weapon in self.weapons_of(piece) if self._suits(weapon, action)]
+        if action == "template":
+            suited.sort(key=lambda weapon: self.book.weapons[weapon].template is None)
+        return tuple(suited)
 
     def _suits(self, weapon: str, action: str) -> bool:
         kinds = self.book.actions[action].weapon_kinds

@@ -1,0 +1,218 @@
+"""The number to hit, for any weapon at a piece or a point."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rules import geometry
+from rules.geometry import Distance, Place, Sight
+from rules.pieces import Piece
+from rules.rulesets.fire_and_maneuver import rows, spotting
+from rules.rulesets.fire_and_maneuver.cover import Cover, add_cover, add_intervening, cover_factor, cover_of
+from rules.rulesets.fire_and_maneuver.rows import Test, add_row
+from rules.rulesets.fire_and_maneuver.tables import Arm, Sheet
+from rules.rulesets.odds import at_most
+from rules.rulesets.situation import Fired
+
+BASE = 6
+POINT_BLANK = 3
+COVERING_WEDGE_DEG = 20
+_THROWING_REACH = {"prone": "short", "crouched": "medium"}
+_JAMMED_TURRET_DEG = 10
+
+
+@dataclass(frozen=True)
+class Aim:
+    arm: Arm
+    needs: float
+    shots: int
+    band: int
+    """0, 1 or 2 for short (point blank too), medium and long or beyond."""
+    cover: str | None
+
+    @property
+    def chance(self) -> Fraction:
+        return at_most(self.needs)
+
+    @property
+    def headline(self) -> str:
+        return rows.on_two_dice(self.needs, "On target" if self.arm.is_lobbed else "Hits")
+
+
+def take_aim(case: Sheet, target: Piece | None) -> Aim:
+    """Notes range, sight, every modifier and all that forbids the shot. With no piece, it is at the case's point."""
+    firer, arm = case.actor, case.book.weapons[case.weapon]
+    test: Test = "lob" if arm.is_lobbed else "hit"
+    place: Place = target or case.point_mm
+    _check_firer(case, arm)
+    _check_arc(case, arm, place)
+    band = _add_range(case, arm, test, geometry.distance(firer, place))
+    cover = None
+    if target:
+        cover = str(_add_target(case, arm, test, target, band))
+    else:
+        _add_point(case, arm, test)
+    _add_firer(case, arm, test, place)
+    _add_history(case, arm, test, target)
+    shots = 1 if case.state(firer, "aimed") else arm.shots
+    return Aim(arm, BASE + case.total, shots, band, cover)
+
+
+def _check_firer(case: Sheet, arm: Arm) -> None:
+    firer = case.actor
+    if firer.casualty:
+        case.assume(f"{firer.name} is a casualty, and fires only as part of the same Combat phase.")
+    for key, trouble in (("stunned", "is stunned"), ("jammed", "has a jammed weapon")):
+        if case.state(firer, key):
+            case.forbid(key, f"{firer.name} {trouble}.")
+    if arm.kind == "gun" and case.state(firer, "gun_out"):
+        case.forbid("gun-out", f"{firer.name}'s gun is out.")
+    morale = case.state(firer, "morale").text
+    if morale in ("falling back", "broken"):
+        case.forbid("morale", f"{firer.name} is {morale}, and will not fire.")
+    elif morale == "defending":
+        case.explain(f"{firer.name} is shaken, and fires only in defence.")
+    if (left := rounds_left(case, arm)) is not None and left <= 0:
+        case.forbid("empty", f"{firer.name}'s {arm.name} is empty.")
+    rest_turns = 2 if case.state(firer, "aimed") else arm.turns_per_shot
+    earlier = (case.situation.shots_of(firer.name, case.situation.turn - back) for back in range(1, rest_turns))
+    if any(shot.weapon == case.weapon for shots in earlier for shot in shots):
+        case.forbid("rate", f"{firer.name} fired too lately: this takes {rest_turns} turns a shot.")
+    if arm.kind in ("gun", "mortar") and arm.deploy_turns and rows.has_moved(case, firer):
+        case.explain(f"After a move it takes {arm.deploy_turns} turns to set up.")
+
+
+def rounds_left(case: Sheet, arm: Arm) -> int | None:
+    """None where they are not counted."""
+    counted = arm.kind == "flamethrower" or case.condition("ammunition")
+    return arm.load - case.state(case.actor, "spent").whole if counted and arm.load else None
+
+
+def _check_arc(case: Sheet, arm: Arm, place: Place) -> None:
+    firer = case.actor
+    off_hull = geometry.off_facing(firer, place, firer.placed.facing_deg + arm.arc_offset_deg)
+    if not case.in_arc(off_hull, arm.arc_deg / 2, "the field of fire"):
+        case.forbid("arc", f"The target is outside the gun's {arm.arc_deg:g} degree field of fire.")
+    off_turret = geometry.off_facing(firer, place, firer.turret_facing_deg)
+    if arm.kind == "gun" and case.state(firer, "turret_out") and not off_turret.within(_JAMMED_TURRET_DEG):
+        case.forbid("turret", "The turret is jammed, and does not bear.", ours=True)
+    if arm.traverse_deg and not off_turret.within(arm.traverse_deg):
+        case.explain(f"The gun takes {math.ceil(off_turret.off_deg / arm.traverse_deg)} turns to swing so far.")
+
+
+def _add_range(case: Sheet, arm: Arm, test: Test, length: Distance) -> int:
+    band, names = case.measure(length), list(arm.bands)
+    if band is None:
+        case.forbid("range", f"Out of range: the {arm.name} reaches {arm.bands['long']:g} in.")
+    if arm.minimum and case.under(length, arm.minimum, "the minimum range"):
+        case.forbid("minimum", f"Too close: the {arm.name} needs {arm.minimum:g} in.")
+    index = names.index(band or "long")
+    posture = "prone" if rows.is_prone(case.actor) else case.actor.posture
+    if arm.kind in ("grenade", "charge") and index > names.index(reach := _THROWING_REACH.get(posture, "long")):
+        case.forbid("reach", f"A {posture} man throws only to {reach} range.")
+
+    point_blank = test == "hit" and case.under(length, POINT_BLANK, "the end of point blank")
+    if point_blank:
+        case.measure(length, {"point blank": POINT_BLANK})
+        add_row(case, test, "point-blank", "geometry", ours=True)
+    if not (point_blank and case.book.rulings.point_blank_replaces_short):
+        add_row(case, test, names[index], "geometry", group="range")
+    if arm.most_hit and names[index] == "long":
+        add_row(case, test, "far-auto", "geometry")
+    return index
+
+
+def _add_target(case: Sheet, arm: Arm, test: Test, target: Piece, band: int) -> Cover:
+    line = case.look(case.actor, target)
+    cover = cover_of(case, line, target)
+    if line.verdict == "blocked":
+        _check_hidden(case, arm, line, band)
+    elif too_far := spotting.beyond_limit(case.part("spotting", target=target.name), line, cover):
+        case.assume(f"{target.name} has been spotted already. {too_far}")
+    if target.casualty:
+        case.assume(f"{target.name} is already a casualty.")
+    if case.situation.phase == "Defensive fire" and not _is_active(case, target):
+        case.forbid("defensive", "Defensive fire is only at those who moved or fired this turn.")
+
+    rows.add_pace(case, "hit" if arm.kind == "charge" else test, target, "target")
+    if rows.is_prone(target):
+        add_row(case, test, "target-prone", "state")
+    add_cover(case, test, cover)
+    add_intervening(case, test, line, cover)
+    if target.vehicle:
+        add_row(case, test, "vehicle", "geometry")
+        add_row(case, test, "silhouette", "geometry", count=case.book.vehicles[target.vehicle].silhouette)
+    return cover
+
+
+def _is_active(case: Sheet, target: Piece) -> bool:
+    return bool(case.option("snap")) or rows.is_firing(case, target) or rows.pace_of(case, target) != "still"
+
+
+def _check_hidden(case: Sheet, arm: Arm, line: Sight, band: int) -> None:
+    factor, pierces = cover_factor(case, line), arm.pierces[band]
+    goes_through = arm.blast is None and pierces > factor
+    if goes_through and case.option("known"):
+        case.explain(f"Penetration {pierces} beats {line.blocked_by}, cover factor {factor:g}.", ours=True)
+        return
+    case.forbid("sight", f"{line.blocked_by} blocks the line of sight.")
+    if goes_through:
+        case.explain('Bullets would go through. If the target is known to be there, choose "Fire through cover".')
+    elif case.option("known") and factor < math.inf:
+        case.explain(f"Penetration {pierces} does not beat its cover factor of {factor:g}.", ours=True)
+
+
+def _add_point(case: Sheet, arm: Arm, test: Test) -> None:
+    """Sight is to a man standing on the point, since the bare ground is hidden by the least rise."""
+    x_mm, y_mm = case.point_mm
+    line = case.look(case.actor, Piece("the aim point").at(x_mm, y_mm, case.game.ground_height(case.point_mm)))
+    aimed_at = {item.name for item in case.scene.terrain_at(case.point_mm)}
+    if line.verdict == "blocked" and not arm.is_lobbed and line.blocked_by not in aimed_at:
+        case.forbid("sight", f"{line.blocked_by} blocks the line of sight.")
+    add_intervening(case, test, line, Cover("open", next(iter(aimed_at & {line.hidden_by}), None)))
+
+
+def _add_firer(case: Sheet, arm: Arm, test: Test, place: Place) -> None:
+    firer = case.actor
+    rows.add_pace(case, test, firer, "own")
+    rows.add_condition(case, test, firer)
+    for key in ("scoped", "aimed"):
+        if case.state(firer, key):
+            add_row(case, test, key, "state")
+    if case.state(firer, "covering"):
+        angle = geometry.off_facing(firer, place, firer.turret_facing_deg)
+        if case.in_arc(angle, COVERING_WEDGE_DEG / 2, "the covering wedge"):
+            add_row(case, test, "covering", "geometry")
+    if case.option("snap"):
+        add_row(case, test, "snap", "state")
+    if case.option("small_target") and arm.is_lobbed:
+        add_row(case, test, "small-target", "state")
+    if case.condition("light").text == "night":
+        add_row(case, test, "night", "state")
+
+
+def _add_history(case: Sheet, arm: Arm, test: Test, target: Piece | None) -> None:
+    firer, now = case.actor, case.situation.turn
+
+    def is_same_target(shot: Fired) -> bool:
+        if shot.point_mm:
+            return math.dist(shot.point_mm, target.placed.xy if target else case.point_mm) <= case.mm(1)
+        return target is not None and shot.target == target.name
+
+    def fired_at_it(turn: int) -> bool:
+        return any(map(is_same_target, case.situation.shots_of(firer.name, turn)))
+
+    def held_since(turn: int) -> bool:
+        moved = any(rows.has_moved(case, piece, turn + 1) for piece in (firer, target) if piece)
+        return fired_at_it(turn) and not moved
+
+    still = all(rows.pace_of(case, piece) == "still" for piece in (firer, target) if piece)
+    turns = len(list(itertools.takewhile(held_since, range(now - 1, 0, -1)))) if still else 0
+    if turns := min(turns, case.book.rulings.repeat_fire_most):
+        add_row(case, test, "repeat", "geometry", count=turns, ours=True)
+    if arm.most_hit and fired_at_it(now - 1):
+        add_row(case, test, "follow-up", "state", ours=True)
+    if arm.kind == "mortar" and not any(map(fired_at_it, range(now, 0, -1))):
+        add_row(case, test, "first-round", "state")
+        case.explain(f"Laying it on a new target takes {arm.reaim_turns} turn{'s' * (arm.reaim_turns != 1)}.")

@@ -1,0 +1,177 @@
+"""Grenades, mortars, shells and smoke: getting the round there, and what it does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from rules import geometry
+from rules.geometry import Cloud, Template, templates
+from rules.pieces import Piece, Point, Pose
+from rules.rulesets.effects import PutTerrain, SetState, unused_name
+from rules.rulesets.fire_and_maneuver import morale, rows
+from rules.rulesets.fire_and_maneuver.aiming import BASE, Aim, take_aim
+from rules.rulesets.fire_and_maneuver.bullets import KILL_ZONE, listing
+from rules.rulesets.fire_and_maneuver.cover import Cover, add_cover, cover_factor, cover_of, enclosure_shared
+from rules.rulesets.fire_and_maneuver.harm import fell, roll_to_hit
+from rules.rulesets.fire_and_maneuver.tables import Arm, Sheet
+from rules.rulesets.odds import at_most
+from rules.rulesets.play import Play
+from rules.rulesets.shapes import drawn, zones_drawn
+from rules.rulesets.verdict import Hit, Verdict
+from rules.terrain import Terrain
+
+SMOKE_STEP = 3
+_DAZED_WITHIN = {True: 1, False: 3}
+"""Inches from the burst, by whether it is a grenade."""
+_DIRECT_SCATTER = {4: ("left", 270), 7: ("over", None), 10: ("right", 90), 12: ("under", None)}
+"""Up to each total of two dice: the word, and degrees clockwise from the line of fire."""
+
+
+@dataclass(frozen=True)
+class Burst:
+    arm: Arm
+    point_mm: Point
+    template: Template
+    hits: tuple[Hit, ...]
+
+
+def blast(case: Sheet) -> Verdict:
+    aim = take_aim(case, case.target if case.request.target else None)
+    if not aim.arm.explosive:
+        case.forbid("ammunition", f"The {aim.arm.name} has no explosive round.")
+    on_target = burst_at(case, aim.arm, case.point_mm)
+
+    def resolve(play: Play) -> None:
+        for hit in roll_to_hit(case, play, aim, case.request.target or "the point"):
+            landed = case.point_mm if hit else _scattered(case, play, aim)
+            if landed is None:
+                continue
+            burst = on_target if hit else burst_at(case.part("scattered"), aim.arm, landed)
+            if aim.arm.kind == "grenade" and _left_lying(play, burst):
+                continue
+            roll_burst(case, play, burst)
+
+    shapes = zones_drawn(on_target.template)
+    return case.conclude(
+        Verdict(aim.headline, aim.needs, aim.chance, aim.shots, aim.cover, (), shapes, on_target.hits, (), resolve)
+    )
+
+
+def _left_lying(play: Play, burst: Burst) -> bool:
+    """A grenade bursts in the next move phase, which matters only if someone can get away."""
+    if not burst.hits or play.ask("A grenade bursts after the next move. Burst it", ("now", "later")) == "now":
+        return False
+    play.show(*zones_drawn(burst.template))
+    play.say('Mark where the grenade lies. After the next move, choose "Burst a grenade" there.')
+    return True
+
+
+def _scattered(case: Sheet, play: Play, aim: Aim) -> Point | None:
+    rulings = case.book.rulings
+    if aim.arm.is_lobbed:
+        return lobbed_astray(case, play, aim.arm, aim.band)
+    roll = play.roll("Scatter: 2-4 left, 5-7 over, 8-10 right, 11-12 under")
+    word, clockwise_deg = next(result for most, result in _DIRECT_SCATTER.items() if roll <= most)
+    yards = play.roll("Yards off the mark", 1, 4 if aim.band == 0 else 6)
+    if clockwise_deg is None:
+        play.say(f"The round goes {yards} yd {word}, and harms nobody unless the referee says it strikes something.")
+        return None
+    play.say(f"The round lands {yards * rulings.direct_scatter_pip:g} in to the {word}.")
+    return templates.scatter(case.actor, case.point_mm, clockwise_deg, case.mm(yards * rulings.direct_scatter_pip))
+
+
+def lobbed_astray(case: Sheet, play: Play, arm: Arm, band: int) -> Point:
+    table = case.book.scatter[arm.scatter]
+    side = play.roll("Scatter direction: 1 is straight on, then clockwise", 1)
+    inches = max(play.roll(f"Scatter in inches, {table.plus[band]:+d}", 1, table.sides) + table.plus[band], 0)
+    clockwise_deg = (case.book.rulings.scatter_one_deg + 60 * (side - 1)) % 360
+    clock = round(clockwise_deg / 30) % 12 or 12
+    play.say(f"It lands {inches} in off, toward {clock} o'clock." if inches else "It lands on the mark after all.")
+    return templates.scatter(case.actor, case.point_mm, clockwise_deg, case.mm(inches))
+
+
+def burst_at(case: Sheet, arm: Arm, point_mm: Point, radii: Mapping[str, float] | None = None) -> Burst:
+    """Who a burst would catch, each with his number. `radii` replaces the weapon's two zones."""
+    radii = radii or dict(zip(("inner", "outer"), arm.blast or (), strict=True))
+    on_target = case.request.target is not None and point_mm == case.target.placed.xy
+    centre = Pose(*point_mm, z_mm=case.target.placed.z_mm if on_target else case.game.ground_height(point_mm))
+    template = templates.nested({zone: templates.circle(centre, case.mm(radius)) for zone, radius in radii.items()})
+    hits = tuple(_in_burst(case, arm, centre, hit) for hit in case.under_template(template))
+    return Burst(arm, point_mm, template, hits)
+
+
+def _in_burst(case: Sheet, arm: Arm, centre: Pose, caught: geometry.Hit) -> Hit:
+    man, own = caught.piece, case.part(caught.piece.name)
+    if man.vehicle:
+        is_open = case.book.vehicles[man.vehicle].open
+        return listing(
+            case, caught, None if is_open else Fraction(0), note="for the referee" if is_open else "armoured"
+        )
+    if arm.large and case.book.rulings.killing_square:
+        side_mm = case.mm(KILL_ZONE)
+        if templates.box(centre, geometry.bearing_deg(case.actor, centre), side_mm, side_mm).covers(man)[0]:
+            return listing(case, caught, Fraction(1), note="killed outright")
+    line = geometry.sight(case.scene, centre, man)
+    confined = enclosure_shared(case, line, man)
+    cover = Cover("open") if confined else cover_of(own, line, man)
+    if not confined and line.verdict == "blocked" and arm.pierces[caught.zone == "outer"] <= cover_factor(case, line):
+        return listing(case, caught, Fraction(0), note=f"shielded by {line.blocked_by}")
+    if caught.zone == "inner":
+        rows.add_row(own, "blast", "inner", "geometry")
+    add_cover(own, "blast", cover)
+    if rows.is_prone(man):
+        rows.add_row(own, "blast", "target-prone", "state")
+    if confined:
+        rows.add_row(own, "blast", "confined", "geometry")
+    case.close_calls.extend(own.close_calls)
+    needs = BASE + own.total
+    return replace(listing(case, caught, at_most(needs), needs=needs), cover=str(cover), modifiers=tuple(own.modifiers))
+
+
+def roll_burst(case: Sheet, play: Play, burst: Burst) -> None:
+    play.show(*zones_drawn(burst.template))
+    survivors: list[Piece] = []
+    men = [(hit, man) for hit in burst.hits if not (man := case.game.piece(hit.name)).is_vehicle]
+    if not men:
+        play.say("The burst catches nobody.")
+    for hit, man in men:
+        rolled = hit.needs is not None and hit.chance
+        if play.roll(f"{man.name} is hit on {hit.needs:g} or less") <= (hit.needs or 0) if rolled else hit.chance:
+            fell(case, play, man, burst.point_mm)
+            continue
+        survivors.append(man)
+        reach_mm = case.mm(_DAZED_WITHIN["grenade" in burst.arm.kind])
+        turns = 2 if geometry.distance(burst.point_mm, man, edges=True).within(reach_mm) else int(hit.zone == "inner")
+        if turns and hit.needs is not None:
+            lasting = max(turns + 1, case.state(man, "stunned").whole)
+            play.say(
+                f"{man.name} is stunned for {turns} turn{'s' * (turns > 1)}.", SetState(man.name, "stunned", lasting)
+            )
+    morale.roll_suppression(case, play, morale.suppression_tests(case, survivors, burst.point_mm, shelled=True))
+
+
+def smoke(case: Sheet) -> Verdict:
+    aim = take_aim(case, None)
+    lasts, wind_deg = 5 if aim.arm.large else 4, case.condition("wind_deg").number
+    case.explain(f"It grows downwind each turn, and lasts {lasts} turns.")
+
+    def laid(point_mm: Point) -> Template:
+        return cloud(case).template(point_mm, wind_deg, 1)
+
+    def resolve(play: Play) -> None:
+        for hit in roll_to_hit(case, play, replace(aim, shots=1), "the point"):
+            if landed := (case.point_mm if hit else _scattered(case, play, aim)):
+                state, pose = {"laid_turn": case.situation.turn, "lasts": lasts}, Pose(*landed, facing_deg=wind_deg)
+                item = Terrain(unused_name(case.game, "Smoke"), "smoke", cloud(case).outline(1), state=state, pose=pose)
+                play.show(*drawn("smoke", "smoke", laid(landed).region))
+                play.say("Smoke starts to spread.", PutTerrain(item))
+
+    grown = cloud(case).template(case.point_mm, wind_deg, lasts)
+    shapes = drawn(f"by turn {lasts}", "safe", grown.region) + drawn("smoke", "smoke", laid(case.point_mm).region)
+    listed = tuple(listing(case, hit, None) for hit in case.under_template(laid(case.point_mm)))
+    return case.conclude(Verdict(aim.headline, aim.needs, aim.chance, 1, shapes=shapes, hits=listed, procedure=resolve))
+
+
+def cloud(case: Sheet) -> Cloud:
+    step_mm = case.mm(SMOKE_STEP)
+    return Cloud(step_mm, step_mm, longer_mm=step_mm, wider_mm=step_mm, upwind_mm=step_mm / 2)

@@ -1,0 +1,74 @@
+"""A grenade that has lain for a move, and the optional rule for the man who goes for it."""
+
+from dataclasses import replace
+
+from rules import geometry
+from rules.pieces import Piece
+from rules.rulesets.fire_and_maneuver.blasts import Burst, burst_at, lobbed_astray, roll_burst
+from rules.rulesets.fire_and_maneuver.harm import fell
+from rules.rulesets.fire_and_maneuver.tables import Sheet
+from rules.rulesets.play import Play
+from rules.rulesets.shapes import zones_drawn
+from rules.rulesets.verdict import Verdict
+
+REACH = 1
+
+
+def burst(case: Sheet) -> Verdict:
+    lying = burst_at(case, case.book.weapons[case.weapon], case.point_mm)
+    reaction = case.option("reaction").text
+    hero = None if reaction == "none" else _hero(case, lying)
+
+    def resolve(play: Play) -> None:
+        if hero is None:
+            roll_burst(case, play, lying)
+        else:
+            (_smother if reaction == "smother it" else _throw_back)(case, play, lying, hero)
+
+    shapes = zones_drawn(lying.template)
+    return case.conclude(Verdict(f"{len(lying.hits)} in the burst", shapes=shapes, hits=lying.hits, procedure=resolve))
+
+
+def _hero(case: Sheet, lying: Burst) -> Piece | None:
+    men = map(case.game.piece, case.option("hero").names or [hit.name for hit in lying.hits])
+    hero = next((man for man in men if not man.is_vehicle), None)
+    if hero is None or not case.within(geometry.distance(lying.point_mm, hero, edges=True), REACH, "a man's reach"):
+        case.forbid("reach", f"Nobody is within {REACH} in of the grenade.")
+    return hero
+
+
+def _throw_back(case: Sheet, play: Play, lying: Burst, hero: Piece) -> None:
+    roll = play.roll(f"{hero.name} grabs it: 2-3 thrown back, 4-5 flung wild, 6-10 too late, 11-12 in his hand")
+    if roll <= 3:
+        play.say(f"{hero.name} may throw it back: lay a grenade's template from him.")
+    elif roll <= 5:
+        landed = lobbed_astray(case, play, lying.arm, band=1)
+        roll_burst(case, play, burst_at(case.part("flung"), lying.arm, landed))
+    else:
+        _too_late(case, play, lying, hero, dies=roll >= 11)
+
+
+def _smother(case: Sheet, play: Play, lying: Burst, hero: Piece) -> None:
+    roll = play.roll(f"{hero.name} dives on it: 2-4 smothered, 5-6 half smothered, 7-10 too late, 11-12 in vain")
+    if roll <= 4:
+        fell(case, play, hero, lying.point_mm)
+        play.say("Nobody else is touched.")
+    elif roll <= 6:
+        needs = next((hit.needs for hit in lying.hits if hit.name == hero.name), None) or 0
+        if any(play.roll(f"{hero.name} is hit on {needs:g} or less") <= needs for _ in range(2)):
+            fell(case, play, hero, lying.point_mm)
+        inner, _ = lying.arm.blast or (0, 0)
+        muffled = burst_at(case.part("muffled"), lying.arm, lying.point_mm, {"outer": inner})
+        roll_burst(case, play, _without(muffled, hero))
+    else:
+        _too_late(case, play, lying, hero, dies=roll >= 11)
+
+
+def _too_late(case: Sheet, play: Play, lying: Burst, hero: Piece, *, dies: bool) -> None:
+    if dies:
+        fell(case, play, hero, lying.point_mm)
+    roll_burst(case, play, _without(lying, hero) if dies else lying)
+
+
+def _without(lying: Burst, man: Piece) -> Burst:
+    return replace(lying, hits=tuple(hit for hit in lying.hits if hit.name != man.name))

@@ -1,0 +1,98 @@
+"""How far a man or a vehicle may go this turn, and what the terrain costs."""
+
+from rules.geometry import IMPASSABLE, MoveCosts
+from rules.pieces import Piece
+from rules.rulesets.fire_and_maneuver import rows
+from rules.rulesets.fire_and_maneuver.armour import card_of
+from rules.rulesets.fire_and_maneuver.hazards import crossed
+from rules.rulesets.fire_and_maneuver.melee import WAIST_SHARE
+from rules.rulesets.fire_and_maneuver.tables import Sheet
+from rules.rulesets.ruleset import Allowance
+from rules.terrain import Terrain
+
+_ROUGH = ("rough", "woods", "brush", "crater")
+_MAN_FT = 6
+
+
+def allowance(case: Sheet) -> Allowance:
+    piece = case.actor
+    paces = _vehicle_paces(case, piece) if piece.is_vehicle else _foot_paces(case, piece)
+    regained_mm = _downhill_mm(case, piece)
+    paces_mm = {pace: case.mm(max(inches, 0)) + regained_mm for pace, inches in paces.items()}
+    for key, words in (("stunned", "is stunned"), ("immobilised", "is immobilised"), ("bogged", "is bogged")):
+        if case.state(piece, key):
+            case.explain(f"{piece.name} {words}, and cannot move.")
+            paces_mm = {}
+    fastest_mm = max(paces_mm.values(), default=0.0)
+    declared = case.state(piece, "pace").text
+    allowance_mm = 0.0 if declared == "still" else paces_mm.get(declared, fastest_mm)
+    return Allowance(allowance_mm, paces_mm, tuple(case.reasons), _costs(case, piece))
+
+
+def _foot_paces(case: Sheet, man: Piece) -> dict[str, float]:
+    share = 1.0
+    if case.state(man, "suppressed"):
+        case.explain("Suppressed: half a move.")
+        share = 0.5
+    was = _as_turn_began(case, man).posture
+    spent = []
+    if was != "prone" and man.posture == "prone":
+        spent.append("dropping prone")
+    elif was == "prone" and man.posture != "prone":
+        spent.append("standing up")
+    if depths := {case.state(item, "depth").text for item in crossed(case, man) if item.kind == "water"}:
+        spent.append(f"wading {'chest' if 'chest' in depths else 'thigh'} deep")
+    for what in spent:
+        case.explain(f"{case.book.deductions[what]:g} in less for {what}.")
+    deducted = sum(case.book.deductions[what] for what in spent)
+    open_to_him = ["crawl"] if was == man.posture == "prone" else case.book.paces
+    return {pace: case.book.paces[pace] * share - deducted for pace in open_to_him}
+
+
+def _vehicle_paces(case: Sheet, vehicle: Piece) -> dict[str, float]:
+    card, paces = card_of(case, vehicle), rows.paces_of(case, vehicle)
+    case.explain(f"It may turn {card.turn_deg:g} degrees, at half speed or less.")
+    case.explain("More than 2 in through trees, walls or buildings takes a roll for damage.")
+    if case.situation.turn == 1:
+        return paces
+    last = case.situation.moved_mm(vehicle.name, case.situation.turn - 1) / case.mm_per_unit
+    most = last + card.acceleration[0 if rows.is_on_good_road(case, vehicle) else 1]
+    if most < paces["run"]:
+        case.explain(f"It moved {last:.1f} in last turn, so it can speed up to {most:.1f} in.", ours=True)
+    return {pace: min(inches, most) for pace, inches in paces.items()}
+
+
+def _as_turn_began(case: Sheet, piece: Piece) -> Piece:
+    earlier = case.situation.turn_start.pieces if case.situation.turn_start else ()
+    return next((then for then in earlier if then.name == piece.name and then.pose), piece)
+
+
+def _downhill_mm(case: Sheet, piece: Piece) -> float:
+    """Hills are modelled as steps, so a slope is credited once the piece has come down it."""
+    heights_mm = [case.game.ground_height(when.placed.xy) for when in (_as_turn_began(case, piece), piece)]
+    rulings = case.book.rulings
+    gained_mm = max(heights_mm[0] - heights_mm[1], 0) * rulings.slope_run * (1 - rulings.downhill_cost)
+    if gained_mm:
+        case.explain(f"{case.shown(gained_mm)} more for going downhill.", ours=True)
+    return gained_mm
+
+
+def _costs(case: Sheet, piece: Piece) -> MoveCosts:
+    rulings, deductions = case.book.rulings, case.book.deductions
+    climb = (rulings.uphill_cost - 1) * rulings.slope_run
+    if piece.is_vehicle:
+        return MoveCosts(crossing_mm={"rock": IMPASSABLE}, climb=climb)
+    obstacles = (item for item in case.scene.terrain if item.form in ("solid", "screen"))
+    crossing_mm = {item.name: case.mm(_to_climb(case, piece, item)) for item in obstacles}
+    crossing_mm["window"] = case.mm(deductions["an opening"])
+    storey_mm = case.mm(deductions["climbing 10 ft"])
+    return MoveCosts(dict.fromkeys(_ROUGH, rulings.rough_cost), crossing_mm, climb, storey_mm)
+
+
+def _to_climb(case: Sheet, man: Piece, obstacle: Terrain) -> float:
+    men_high, deductions = obstacle.tall_mm / man.height_mm, case.book.deductions
+    if men_high <= WAIST_SHARE:
+        return deductions["a waist-high obstacle"]
+    if men_high * _MAN_FT <= 8:
+        return deductions["a head-high obstacle"]
+    return deductions["climbing 10 ft"] * max(men_high * _MAN_FT / 10, 1)
