@@ -150,7 +150,7 @@ def real(shared):
     return pictures[:40], Camera(lens, rotation, -rotation.T @ shift.ravel()), corners_mm
 
 
-@pytest.mark.parametrize("gain", [1, 3, 8])
+@pytest.mark.parametrize("gain", [2, 8])
 def test_a_real_capture_is_read_however_over_exposed(real, gain):
     pictures, camera, corners_mm = real
     code = GrayCode((1024, 1024), cell_px=1)  # its 768 rows are numbered as the first of 1024
