@@ -1,0 +1,167 @@
+"""An entry of the log as one plain sentence."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import PureWindowsPath
+
+from rules.game import Game
+from rules.game_file.document import is_ruleset_file
+from rules.pieces import StateValue
+from rules.units import MM_PER_INCH, show_length
+from server.battle import events
+from server.battle.entries import Entry
+from server.battle.state import State
+
+
+def describe(entry: Entry, state: State) -> str:
+    """It tells nothing that the entry does not, so filter the entry first. The state only gives the unit of length."""
+    event = entry.event
+    if isinstance(event, events.PieceEvent):
+        return _of_piece(event, by_camera=entry.author.role == "camera", unit=display_unit(state.game))
+    if isinstance(event, events.TerrainEvent):
+        return _of_terrain(event)
+    if isinstance(event, events.GroupEvent):
+        return _of_group(event)
+    if isinstance(event, events.Remark):
+        return _of_remark(event)
+    match event:
+        case events.SetUp(game):
+            return f"The table is set up for {ruleset_title(game)}."
+        case events.SettingsChanged():
+            return "The game's settings are changed."
+        case events.ConditionsSet(values):
+            return f"Conditions change: {_switches(values)}."
+        case events.PlayStarted():
+            return "Play starts."
+        case events.TurnSet(turn, phase, side):
+            return f"{', '.join(filter(None, [f'Turn {turn}', phase, side]))}."
+        case events.Settled(z_mm):
+            return f"The ground changes under {listed(list(z_mm))}."
+        case events.SetUpAgain():
+            return "The table is set up again."
+        case events.Undone(first) | events.Redone(first):
+            return f"Event {first} is {'undone' if event.kind == 'undo' else 'redone'}."
+
+
+def display_unit(game: Game) -> str:
+    """What the game asks for, or else what its table was measured in."""
+    inches = game.width_mm / MM_PER_INCH
+    return game.display_unit or ("in" if math.isclose(inches, round(inches)) else "cm")
+
+
+def ruleset_title(game: Game) -> str:
+    """Without the folders of a path, which may hold someone's name."""
+    name = PureWindowsPath(game.ruleset).stem if is_ruleset_file(game.ruleset) else game.ruleset
+    words = name.replace("_", "-").split("-")
+    return " ".join(
+        word if word in ("and", "of") else word.upper() if word == "wwii" else word.title() for word in words
+    )
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def spoken(identifier: str) -> str:
+    return identifier.replace("-", " ").replace("_", " ")
+
+
+def _of_piece(event: events.PieceEvent, *, by_camera: bool, unit: str) -> str:
+    match event:
+        case events.Placed(name, None):
+            return f"{name} is taken off the table."
+        case events.Placed(name):
+            return f"{name} is {'found on the table' if by_camera else 'placed by hand'}."
+        case events.Moved(name) | events.PathCorrected(name):
+            distance, cost = (show_length(mm, unit) for mm in (event.distance_mm, event.cost_mm or event.distance_mm))
+            how_far = distance if cost == distance else f"{distance}, at a cost of {cost}"
+            return f"{name} moves {how_far}." if event.kind == "moved" else f"{name}'s path is corrected to {how_far}."
+        case events.Turned(name, pose, from_deg):
+            left_deg = (pose.facing_deg - from_deg + 180) % 360 - 180
+            return f"{name} turns {abs(left_deg):.0f}° to the {'left' if left_deg > 0 else 'right'}."
+        case events.TurretTurned(name):
+            return f"{name} turns its turret."
+        case events.PieceAdded(piece):
+            return f"{piece.name} joins {piece.side or 'the game'}."
+        case events.PieceEdited(name, piece):
+            return f"{name} is edited." if piece.name == name else f"{name} is renamed {piece.name}."
+        case events.PieceRemoved(name):
+            return f"{name} is struck off the roster."
+
+
+def _of_terrain(event: events.TerrainEvent) -> str:
+    match event:
+        case events.TerrainAdded(item):
+            return f"{item.name} is added to the table."
+        case events.TerrainMoved(name, pose):
+            return f"{name} is {'placed' if pose else 'taken off the table'}."
+        case events.TerrainChanged(name, item):
+            return f"{name} changes." if item.name == name else f"{name} is renamed {item.name}."
+        case events.TerrainRemoved(name):
+            return f"{name} is removed."
+
+
+def _of_group(event: events.GroupEvent) -> str:
+    who, several = listed(event.names), len(event.names) > 1
+    if isinstance(event, events.StateSet):
+        return f"{who}: {_switches(event.values)}."
+    what = {
+        "casualty": "casualties" if several else "a casualty",
+        "recovered": "back in play",
+        "hidden": "now hidden",
+        "revealed": "revealed",
+        "put_back": "back in place",
+    }
+    return f"{who} {'are' if several else 'is'} {what[event.kind]}."
+
+
+def _of_remark(event: events.Remark) -> str:
+    match event:
+        case events.Declared():
+            return _of_declaration(event)
+        case events.Rolled(label, result, dice):
+            return f"{label.rstrip('.?:')}: {result}{f' on {dice}' if dice else ''}."
+        case events.Outcome(lines):
+            return " ".join(map(_sentence, filter(None, lines)))
+        case events.Overridden(what, now, was):
+            return f"Overruled: {what.rstrip('.')}, {f'from {was} ' if was else ''}to {now}."
+        case events.Noted(text):
+            return text
+        case events.Photographed(_, caption):
+            return _sentence(caption or "A photo is taken")
+
+
+def _of_declaration(event: events.Declared) -> str:
+    verdict = event.verdict
+    if event.kind == "test":
+        action = spoken(str(verdict.get("action") or "test")).capitalize()
+        deed = action + (f" by {event.actor}" if event.actor else "") + (f" on {event.target}" if event.target else "")
+    elif event.actor is None:
+        deed = f"{event.target} comes under fire" if event.target else "Fire comes down"
+    else:
+        deed = f"{event.actor} fires" + (f" at {event.target}" if event.target else "")
+    reach = verdict.get("range")
+    facts = [
+        spoken(event.weapon or ""),
+        f"{reach.get('value')} {reach.get('unit')}" if isinstance(reach, dict) else "",
+        f"{verdict['band']} range" if verdict.get("band") else "",
+    ]
+    told = f"{deed} ({', '.join(filter(None, facts))})." if any(facts) else f"{deed}."
+    if not verdict.get("headline"):
+        return told
+    chance = verdict.get("chance")
+    odds = f" ({chance:.0%})" if isinstance(chance, float) and chance else ""
+    return f"{told} {str(verdict['headline']).rstrip('.')}{odds}."
+
+
+def _switches(values: Mapping[str, StateValue | None]) -> str:
+    def said(key: str, value: StateValue | None) -> str:
+        if isinstance(value, bool):
+            return key if value else f"not {key}"
+        return f"{key} as usual" if value is None else f"{key} {value}"
+
+    return ", ".join(said(spoken(key), value) for key, value in values.items())
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?")) else f"{text}."

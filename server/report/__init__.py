@@ -1,0 +1,28 @@
+"""A battle written up: as a page, as JSON Lines or as CSV."""
+
+import json
+
+from server.battle import Battle
+from server.battle.printing import event_json
+from server.errors import ServerError
+from server.report.page import html_report
+from server.report.reader import EVERYTHING, Reader
+from server.report.spreadsheet import csv_report
+
+__all__ = ["EVERYTHING", "MEDIA_TYPES", "Reader", "report_bytes"]
+
+MEDIA_TYPES = {"html": "text/html", "jsonl": "application/jsonl", "csv": "text/csv"}
+
+
+def report_bytes(battle: Battle, ending: str, reader: Reader) -> bytes:
+    """The report, in the format that a file's ending names, with only what that reader may know."""
+    match ending:
+        case "html":
+            return html_report(battle, reader).encode()
+        case "csv":
+            return csv_report(battle, reader).encode("utf-8-sig")  # Without the mark, Excel garbles accents.
+        case "jsonl":
+            now = battle.state
+            known = (reader.entry(entry, now) for entry in battle.entries(until=now.number))
+            return "".join(f"{json.dumps(event_json(entry))}\n" for entry in known if entry).encode()
+    raise ServerError(f'A report cannot be a ".{ending[:20]}" file. End its name with .html, .jsonl or .csv.')

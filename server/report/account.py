@@ -1,0 +1,88 @@
+"""A turn in words: moves gathered by unit, and each shot with its dice and outcome."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from rules.units import show_length
+from server.battle import events
+from server.battle.wording import describe, display_unit
+from server.report.chronicle import Chapter, Step, UnitKey
+
+_TOO_SMALL_TO_TELL = (
+    events.SetUp
+    | events.SettingsChanged
+    | events.PlayStarted
+    | events.Turned
+    | events.TurretTurned
+    | events.PieceEdited
+    | events.Settled
+    | events.PutBack
+    | events.Photographed
+)
+
+
+@dataclass
+class Passage:
+    style: Literal["phase", "move", "fire", "loss", "note", "plain"]
+    text: str
+    unit: UnitKey | None = None
+    details: list[str] = field(default_factory=list)
+
+
+def account(chapter: Chapter) -> list[Passage]:
+    passages: list[Passage] = []
+    worth_telling = (step for step in chapter.steps if _worth_telling(step, chapter))
+    for moving, steps in groupby(worth_telling, key=lambda step: isinstance(step.entry.event, events.Moved)):
+        if moving:
+            passages += _moves(list(steps), chapter)
+            continue
+        for step in steps:
+            _tell(step, chapter, passages)
+    # A phase in which nothing happened needs no heading.
+    following = [*passages[1:], Passage("phase", "")]
+    return [one for one, after in zip(passages, following, strict=False) if not one.style == after.style == "phase"]
+
+
+def _worth_telling(step: Step, chapter: Chapter) -> bool:
+    event = step.entry.event
+    if chapter.turn == 0:
+        return isinstance(event, events.Noted | events.ConditionsSet)
+    found = step.entry.author.role == "camera" and isinstance(event, events.Placed | events.TerrainMoved)
+    return not found and not isinstance(event, _TOO_SMALL_TO_TELL)
+
+
+def _tell(step: Step, chapter: Chapter, passages: list[Passage]) -> None:
+    text = describe(step.entry, chapter.state)
+    match step.entry.event:
+        case events.TurnSet(_, phase, side):
+            if phase or side:
+                passages.append(Passage("phase", " · ".join(filter(None, [phase, side]))))
+        case events.Rolled() | events.Outcome() | events.Overridden() if passages and passages[-1].style == "fire":
+            passages[-1].details.append(text)
+        case events.Declared():
+            passages.append(Passage("fire", text, step.unit))
+        case events.Casualty():
+            passages.append(Passage("loss", text))
+        case events.Noted():
+            passages.append(Passage("note", text))
+        case _ if text:
+            passages.append(Passage("plain", text))
+
+
+def _moves(steps: list[Step], chapter: Chapter) -> list[Passage]:
+    distances_mm: dict[UnitKey | None, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for step in steps:
+        if isinstance(move := step.entry.event, events.Moved):
+            distances_mm[step.unit][move.name] += move.distance_mm
+    passages = []
+    for unit, moved_mm in distances_mm.items():
+        furthest = max(moved_mm, key=moved_mm.__getitem__)
+        distance = show_length(moved_mm[furthest], display_unit(chapter.state.game))
+        text = f"{furthest} moves {distance}."
+        if len(moved_mm) > 1:
+            of_unit = f" of {unit[1] or unit[0]}" if unit and any(unit) else ""
+            text = f"{len(moved_mm)} pieces{of_unit} move. {furthest} goes furthest, {distance}."
+        passages.append(Passage("move", text, unit))
+    return passages

@@ -1,0 +1,116 @@
+"""A battle sorted into turns and added up by unit, without what was undone."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from rules.pieces import Piece
+from server.battle import Battle, Entry, State, events
+from server.report.reader import Reader
+
+UnitKey = tuple[str | None, str | None]
+"""Side and unit."""
+
+
+@dataclass
+class Step:
+    entry: Entry
+    unit: UnitKey | None
+    """Whose deed it was at the time, where it is one piece's."""
+
+
+@dataclass
+class Chapter:
+    turn: int
+    """0 for the set-up."""
+    state: State
+    """At its end."""
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass
+class Figures:
+    strength: int = 0
+    lost: int = 0
+    moved_mm: float = 0.0
+    shots: int = 0
+    inflicted: int = 0
+
+
+@dataclass(frozen=True)
+class Chronicle:
+    chapters: list[Chapter]
+    final: State
+    figures: dict[UnitKey, Figures]
+
+
+def chronicle(battle: Battle, reader: Reader) -> Chronicle:
+    now = battle.state
+    chapters: dict[int, Chapter] = {}
+    for entry, state in reader.replay(battle, now):
+        # Two friends may never press "start": then all that they did is one turn.
+        turn = state.turn if state.playing or not now.playing else 0
+        chapter = chapters.setdefault(turn, Chapter(turn, state))
+        chapter.state = state
+        if entry and entry.action not in now.undone and not isinstance(entry.event, events.Undone | events.Redone):
+            _add(chapter, Step(entry, _unit(entry.event, state)), chapters)
+    told = [chapter for turn, chapter in sorted(chapters.items()) if chapter.steps or turn in (0, now.turn)]
+    for chapter in told:
+        chapter.state = reader.state(chapter.state, now)
+    final = reader.state(now, now)
+    return Chronicle(told, final, _figures(told, final))
+
+
+def losses(state: State, side: str | None) -> int:
+    return sum(piece.figures for piece in state.game.pieces if piece.side == side and piece.casualty)
+
+
+def _add(chapter: Chapter, step: Step, chapters: dict[int, Chapter]) -> None:
+    """A corrected path takes the place of the one that it corrects."""
+    event = step.entry.event
+    if not isinstance(event, events.PathCorrected):
+        chapter.steps.append(step)
+        return
+    for earlier in (step for chapter in reversed(chapters.values()) for step in reversed(chapter.steps)):
+        move = earlier.entry.event
+        if isinstance(move, events.Moved) and move.name == event.name and move.path_mm[0] == event.path_mm[0]:
+            corrected = replace(move, path_mm=event.path_mm, distance_mm=event.distance_mm, cost_mm=event.cost_mm)
+            earlier.entry = replace(earlier.entry, event=corrected)
+            return
+
+
+def _unit(event: events.Event, state: State) -> UnitKey | None:
+    name = (
+        event.actor if isinstance(event, events.Declared) else event.name if isinstance(event, events.Moved) else None
+    )
+    piece = state.items.get(name) if name else None
+    return (piece.side, piece.unit) if isinstance(piece, Piece) else None
+
+
+def _figures(chapters: list[Chapter], final: State) -> dict[UnitKey, Figures]:
+    figures: dict[UnitKey, Figures] = defaultdict(Figures)
+    for piece in final.game.pieces:
+        figures[piece.side, piece.unit].strength += piece.figures
+        figures[piece.side, piece.unit].lost += piece.figures * piece.casualty
+    felled_by: dict[str, UnitKey | None] = {}
+    for chapter in chapters:
+        attacked_by: dict[str, UnitKey | None] = {}
+        for step in chapter.steps:
+            match event := step.entry.event:
+                case events.Moved() if step.unit and chapter.turn:
+                    figures[step.unit].moved_mm += event.distance_mm
+                case events.Declared():
+                    attacked_by |= dict.fromkeys(_attacked(event), step.unit)
+                    if step.unit and event.kind != "test":
+                        figures[step.unit].shots += len(event.fire) or 1
+                case events.Casualty(names):
+                    felled_by |= {name: attacked_by.get(name) for name in names}
+    for piece in final.game.pieces:
+        if piece.casualty and (unit := felled_by.get(piece.name)) and unit[0] != piece.side:
+            figures[unit].inflicted += piece.figures
+    return dict(figures)
+
+
+def _attacked(event: events.Declared) -> list[str]:
+    hits = event.verdict.get("hits")
+    caught = [hit.get("name") for hit in hits if isinstance(hit, dict)] if isinstance(hits, list) else []
+    return [name for name in (event.target, *(fire.target for fire in event.fire), *caught) if isinstance(name, str)]

@@ -1,0 +1,194 @@
+"""What to draw on a turn's map, in the picture's frame: table millimetres, with y running down."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter, ValidationError
+
+from rules.game import Game
+from rules.pieces import Piece, Point
+from rules.terrain import Terrain, rectangle
+from rules.units import MM_PER_UNIT
+from server.battle import events
+from server.battle.wording import display_unit
+from server.report.chronicle import Chapter
+
+PIXELS_ACROSS = 900
+"""The width at which lines and lettering have their nominal size."""
+
+_MOST_PIECES_NAMED = 24
+_LETTER_PX = (6.6, 14.0)
+_LOWEST_FIRST = ["ground", "flat", "dug", "volume", "shell", "screen", "solid"]
+_OUTLINE = TypeAdapter(tuple[Point, ...])
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """One SVG path. `style` is its CSS classes, and never holds a user's text."""
+
+    style: str
+    path: str
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Label:
+    style: str
+    x: float
+    y: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Map:
+    width_mm: float
+    depth_mm: float
+    pixel_mm: float
+    grid_mm: float
+    grid_label: str
+    drawings: list[Drawing]
+    labels: list[Label]
+
+
+def turn_map(chapter: Chapter, side_styles: Mapping[str | None, int]) -> Map:
+    game = chapter.state.game
+    pen = _Pen(game, side_styles)
+    happened = [(step.entry.event, step.unit) for step in chapter.steps if chapter.turn]
+    fallen = {name for event, _ in happened if isinstance(event, events.Casualty) for name in event.names}
+    pieces = [piece for piece in game.pieces if piece.pose and (not piece.casualty or piece.name in fallen)]
+    terrain = [item for item in game.terrain if item.pose]
+    terrain.sort(key=lambda item: (item.kind == "smoke", _LOWEST_FIRST.index(item.form), item.placed.z_mm))
+    drawings = [
+        *map(pen.terrain, terrain),
+        *(Drawing("area", pen.rings([area.outline]), area.name) for area in game.areas),
+        *(drawing for event, unit in happened for drawing in pen.event(event, unit[0] if unit else None)),
+        *(drawing for piece in pieces for drawing in pen.piece(piece)),
+    ]
+    unit = display_unit(game)
+    steps = (6, 12, 24, 120, 600) if unit == "in" else (10, 25, 50, 100, 500, 1000)
+    step = next(step for step in steps if max(game.width_mm, game.depth_mm) / (step * MM_PER_UNIT[unit]) <= 13)
+    labels = pen.labels(pieces, terrain)
+    return Map(game.width_mm, game.depth_mm, pen.pixel_mm, step * MM_PER_UNIT[unit], f"{step} {unit}", drawings, labels)
+
+
+def symbol(style: int, centre: Point, radius: float) -> tuple[Point, ...]:
+    """A disc, a diamond, a triangle or a square, so that sides differ by more than colour."""
+    corners, start_deg, growth = [(20, 0, 1.0), (4, 0, 1.25), (3, 90, 1.35), (4, 45, 1.25)][style % 4]
+    angles = (math.radians(start_deg + 360 * corner / corners) for corner in range(corners))
+    return tuple(_towards(centre, angle, radius * growth) for angle in angles)
+
+
+def _towards(start: Point, angle: float, distance: float) -> Point:
+    return start[0] + distance * math.cos(angle), start[1] + distance * math.sin(angle)
+
+
+def _middle(points: Sequence[Point]) -> Point:
+    xs, ys = zip(*points, strict=True)
+    return (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
+
+
+class _Pen:
+    def __init__(self, game: Game, side_styles: Mapping[str | None, int]) -> None:
+        self.pixel_mm = max(game.width_mm, game.depth_mm) / PIXELS_ACROSS
+        self._game = game
+        self._side_styles = side_styles
+
+    def line(self, points: Iterable[Point]) -> str:
+        return "M" + "L".join(f"{x:.1f} {self._game.depth_mm - y:.1f}" for x, y in points)
+
+    def rings(self, rings: Iterable[Sequence[Point]]) -> str:
+        return "".join(f"{self.line(ring)}Z" for ring in rings if ring)
+
+    def terrain(self, item: Terrain) -> Drawing:
+        rings = [[item.placed.table_from_own(corner) for corner in ring] for ring in (item.outline, *item.holes)]
+        return Drawing(f"terrain {item.kind}{' veiled' * item.hidden}", self.rings(rings), item.name)
+
+    def piece(self, piece: Piece) -> Iterator[Drawing]:
+        pose, side = piece.placed, self._side_styles.get(piece.side, 0)
+        radius_mm = max(piece.base.length_mm / 2, 5 * self.pixel_mm)
+        if piece.casualty:
+            arms = [[_towards(pose.xy, angle, way * radius_mm) for way in (1, -1)] for angle in (0.785, -0.785)]
+            cross = "".join(map(self.line, arms))
+            yield from (Drawing("halo", cross), Drawing(f"fallen side{side}", cross, piece.name))
+            return
+        outline = symbol(side, pose.xy, radius_mm)
+        if piece.base.shape == "rectangle":
+            outline = tuple(map(pose.table_from_own, rectangle(piece.base.length_mm, piece.base.width_mm)))
+        yield Drawing(f"piece side{side}{' veiled' * piece.hidden}", self.rings([outline]), piece.name)
+        if piece.base.shape == "rectangle":
+            yield Drawing("badge", self.rings([symbol(side, pose.xy, 4 * self.pixel_mm)]))
+        yield Drawing("facing", self.line([pose.xy, pose.table_from_own((radius_mm * 0.8, 0))]))
+
+    def event(self, event: events.Event, side: str | None) -> Iterator[Drawing]:
+        style = f"side{self._side_styles.get(side, 0)}"
+        match event:
+            case events.Moved(path_mm=path_mm):
+                yield from self._arrow(path_mm, style)
+            case events.Declared() if event.kind != "test":
+                if event.from_mm and event.to_mm:
+                    yield Drawing("fire", self.line([event.from_mm, event.to_mm]))
+                if event.to_mm:
+                    yield Drawing("impact", self.rings([symbol(0, event.to_mm, 13 * self.pixel_mm)]))
+                yield from self._shapes(event.verdict.get("shapes"))
+            case events.Outcome(_, shapes):
+                yield from self._shapes(shapes)
+
+    def labels(self, pieces: Sequence[Piece], terrain: Sequence[Terrain]) -> list[Label]:
+        """Pieces by name, or units where there are many, then terrain. A label that finds no room is left out."""
+        groups: dict[tuple[str | None, str], list[Piece]] = {}
+        for piece in pieces:
+            if name := piece.name if len(pieces) <= _MOST_PIECES_NAMED else piece.unit:
+                groups.setdefault((piece.side, name), []).append(piece)
+        wanted = []
+        for (side, name), group in groups.items():
+            middle = _middle([piece.placed.xy for piece in group])
+            central = min(group, key=lambda piece: math.dist(piece.placed.xy, middle))
+            gap_mm = central.base.width_mm / 2 + 12 * self.pixel_mm
+            offsets = [-gap_mm, gap_mm, -2 * gap_mm, 2 * gap_mm]
+            wanted.append((f"name side{self._side_styles.get(side, 0)}", name, central.placed.xy, offsets))
+        for item in terrain:
+            if item.form not in ("solid", "screen"):
+                offsets = [pixels * self.pixel_mm for pixels in (0, 20, -20, 40, -40)]
+                wanted.append(("place", item.name, item.placed.table_from_own(_middle(item.outline)), offsets))
+        wanted += [("place", area.name, _middle(area.outline), [0.0]) for area in self._game.areas]
+        return self._spaced(wanted, pieces)
+
+    def _spaced(self, wanted: Sequence[tuple[str, str, Point, list[float]]], pieces: Sequence[Piece]) -> list[Label]:
+        taken = [(*piece.placed.xy, piece.base.width_mm / 2, piece.base.width_mm / 2) for piece in pieces]
+        labels = []
+        for style, text, (x, y), offsets in wanted:
+            half_width, half_height = len(text) * _LETTER_PX[0] * self.pixel_mm / 2, _LETTER_PX[1] * self.pixel_mm / 2
+            if not (0 <= x <= self._game.width_mm and 0 <= y <= self._game.depth_mm):
+                continue
+            across = max(half_width, min(x, self._game.width_mm - half_width))
+            for up in (
+                y + offset for offset in offsets if half_height < y + offset < self._game.depth_mm - half_height
+            ):
+                if all(
+                    abs(across - other_x) > half_width + wide or abs(up - other_y) > half_height + high
+                    for other_x, other_y, wide, high in taken
+                ):
+                    taken.append((across, up, half_width, half_height))
+                    labels.append(Label(style, round(across, 1), round(self._game.depth_mm - up, 1), text))
+                    break
+        return labels
+
+    def _arrow(self, path_mm: Sequence[Point], style: str) -> Iterator[Drawing]:
+        *_, before, end = path_mm
+        back = math.atan2(before[1] - end[1], before[0] - end[0])
+        # It stops short of the end, where the piece itself is drawn.
+        tip = _towards(end, back, min(math.dist(before, end) / 2, max(15.0, 7 * self.pixel_mm)))
+        neck = _towards(tip, back, min(math.dist(before, tip), 6 * self.pixel_mm))
+        barbs = [_towards(tip, back + spread, 10 * self.pixel_mm) for spread in (0.45, -0.45)]
+        yield Drawing(f"move {style}", self.line([*path_mm[:-1], neck]))
+        yield Drawing(f"head {style}", self.rings([[tip, *barbs]]))
+
+    def _shapes(self, shapes: object) -> Iterator[Drawing]:
+        """A verdict is JSON from any release or ruleset, so a shape that is not understood is not drawn."""
+        for shape in shapes if isinstance(shapes, list | tuple) else ():
+            with suppress(ValidationError, TypeError, KeyError):
+                rings = map(_OUTLINE.validate_python, [shape["outline_mm"], *shape.get("holes_mm", ())])
+                style = shape.get("style") if shape.get("style") in ("inner", "safe", "smoke") else "outer"
+                yield Drawing(f"template {style}", self.rings(rings), str(shape.get("label", "")))
