@@ -5,11 +5,11 @@ from typing import Literal
 from rules.game import Game
 from rules.pieces import Piece
 from rules.terrain import Terrain
+from server.fixings import tag_fixing
 from vision.sheets import Card, Printout, Tab, tag_sheets
 from vision.sheets.cards import LONGEST_NECK_MM
-from vision.symbols import PIECE_MARGIN_MM, TERRAIN_MARGIN_MM
+from vision.symbols import PIECE_MARGIN_MM, TERRAIN_MARGIN_MM, TERRAIN_SIZE_MM
 
-TERRAIN_SIZE_MM = 30.0
 _ROUNDING_MM = 0.05  # an offset typed in inches may fall this far short of the base's edge
 
 
@@ -24,9 +24,9 @@ def cards_of(game: Game) -> list[Card]:
 
 
 def _piece_card(piece: Piece, number: int, game: Game) -> Card:
-    size_mm = piece.tag_size_mm or game.tag_size_mm
+    fixing = tag_fixing(piece, game)
+    size_mm, behind_mm = fixing.size_mm, fixing.behind_mm
     reach_mm = size_mm / 2 + PIECE_MARGIN_MM
-    behind_mm = piece.base.length_mm / 2 + reach_mm if piece.tag_behind_mm is None else piece.tag_behind_mm
     note = _whereabouts("On top" if piece.tag_height_mm else "Flat", behind_mm, piece.tag_left_mm)
     return Card(number, piece.name, size_mm, PIECE_MARGIN_MM, _tab(piece, behind_mm, reach_mm), note)
 

@@ -188,3 +188,8 @@ def _check_pixels(size_px: tuple[int, int], name: str) -> None:
 
 def _damaged(name: str) -> VisionError:
     return VisionError(f"{name} is cut short or damaged. Copy or send it again, or take another picture.")
+
+
+def grey_of(picture: Picture) -> Picture:
+    """(height, width, 3) BGR -> (height, width)."""
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8)

@@ -1,6 +1,8 @@
 """What the camera reports: a tag's number and the rays through its corners. How high it lies is for the game to say."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +14,7 @@ class TagPose:
     centre_mm: tuple[float, float]
     facing_deg: float
     size_mm: float
+    width_mm: float  # across the facing, which a tab that curls up does not foreshorten
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +32,14 @@ class Sighting:
         centre: Floats = self.corners_mm.mean(axis=0)
         return centre
 
-    @property
+    @cached_property
     def corners_px(self) -> Floats:
         return self.camera.pixels_from_table(np.pad(self.corners_mm, ((0, 0), (0, 1))))
+
+    @cached_property
+    def pixels_per_mm(self) -> float:
+        """On the table's plane, here."""
+        return float(np.sqrt(abs(np.linalg.det(self.camera.pixels_per_mm((*self.centre_mm, 0.0))))))
 
     def at_height(self, z_mm: float) -> TagPose:
         """The tag, if it lies level at this height."""
@@ -43,7 +51,7 @@ class Sighting:
         heading = forward + np.array([-rightward[1], rightward[0]])
         x_mm, y_mm = corners.mean(axis=0)
         facing_deg = float(np.degrees(np.arctan2(heading[1], heading[0]))) % 360 % 360  # twice, as -1e-20 % 360 is 360
-        return TagPose((float(x_mm), float(y_mm)), facing_deg, float(np.linalg.norm(heading)) / 2)
+        return TagPose((float(x_mm), float(y_mm)), facing_deg, math.hypot(*heading) / 2, math.hypot(*rightward))
 
     def seen_through(self, camera: Camera) -> "Sighting":
         """The same pixels under another calibration."""

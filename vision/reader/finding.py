@@ -84,7 +84,9 @@ def _bank() -> _Bank:
     steering = basis @ patterns.T
     steering /= np.linalg.norm(steering, axis=0)
     side = 2 * _REACH + 1
-    return _Bank(basis.reshape(-1, side, side), steering, np.tile(facings, len(_GROUNDS)), np.tile(sizes, len(_GROUNDS)))
+    return _Bank(
+        basis.reshape(-1, side, side), steering, np.tile(facings, len(_GROUNDS)), np.tile(sizes, len(_GROUNDS))
+    )
 
 
 @cache
@@ -123,7 +125,9 @@ def _search_tile(tile: Singles) -> tuple[Floats, NDArray[np.intp], Floats]:
     explained = np.einsum("kp,kp->p", responses, responses) / power
     inner = np.zeros((side, side), bool)
     inner[_BORDER - 2 : side - _BORDER + 2, _BORDER - 2 : side - _BORDER + 2] = True
-    steered = np.flatnonzero(inner.ravel() & (explained > max(np.quantile(explained[::7], 1 - _STEERED_SHARE), _LEAST_SCORE**2)))
+    steered = np.flatnonzero(
+        inner.ravel() & (explained > max(np.quantile(explained[::7], 1 - _STEERED_SHARE), _LEAST_SCORE**2))
+    )
     by_pattern = responses[:, steered].T @ bank.steering
     patterns = by_pattern.argmax(axis=1)
     scores = by_pattern[np.arange(len(steered)), patterns] / np.sqrt(power[steered])

@@ -16,7 +16,7 @@ from vision.reader.patches import Batch, Footprints, Grey, Patches, cut_patches
 
 _ATLAS_STEP = 1 / 3
 _ATLAS_AXIS = (np.arange(-45, 46) * _ATLAS_STEP).astype(np.float32)
-_BLUR_MODULES = (0.2, 1.8)
+_BLUR_MODULES = (0.18, 1.8)
 _BLUR_SPREAD = 1.4
 _HARMLESS_BLUR_MODULES = 0.7
 _CLIPPED = 0.92  # light above this may have been cut short in a colour channel
@@ -47,6 +47,7 @@ class Fits(Batch):
 
 def _atlas(ink: Singles, margins: Singles, blur: Singles) -> Singles:
     """(n * a, a, 3): blurred ink, card, and the variance left by unknown modules, one tag under another."""
+    blur = np.sqrt(blur**2 - _ATLAS_STEP**2 / 6)  # interpolating in the atlas adds the rest
     reach = HALF_SYMBOL + margins[:, None] - np.abs(_ATLAS_AXIS)
     card = soft_step(reach, blur[:, 1:])[:, :, None] * soft_step(reach, blur[:, :1])[:, None, :]
     doubt = ink * (1 - ink)
@@ -122,11 +123,19 @@ def _moved(footprints: Footprints, uv: Singles, step: Singles) -> tuple[Footprin
     linear = np.moveaxis(np.array([[1 + size + stretch, shear - turn], [shear + turn, 1 + size - stretch]]), -1, 0)
     shift = step[:, :2, None]
     axes = footprints.axes_mm @ np.linalg.inv(linear)
-    return replace(footprints, centres_mm=footprints.centres_mm - (axes @ shift)[..., 0], axes_mm=axes), linear @ uv + shift
+    return replace(
+        footprints, centres_mm=footprints.centres_mm - (axes @ shift)[..., 0], axes_mm=axes
+    ), linear @ uv + shift
 
 
 def fit(
-    grey: Grey, camera: Camera, footprints: Footprints, ink: Singles, usual_blur_px: float, steps: int, flat: bool = False
+    grey: Grey,
+    camera: Camera,
+    footprints: Footprints,
+    ink: Singles,
+    usual_blur_px: float,
+    steps: int,
+    flat: bool = False,
 ) -> Fits:
     """Fits (n, 21, 21) `ink`, which is between 0 and 1 for unknown modules. `flat` holds each footprint's shape."""
     patches = cut_patches(grey, camera, footprints)
@@ -170,4 +179,6 @@ def fit(
         shading = shading + step[:, _SHAPE:]
     too_soft = blur_px >= softest_px
     blur_px = (blur / patches.modules_per_px).mean(axis=1)
-    return Fits(footprints, blur_px, replace(patches, uv=uv), too_soft, blur, residual, weight, trust, gain, inked, terms)
+    return Fits(
+        footprints, blur_px, replace(patches, uv=uv), too_soft, blur, residual, weight, trust, gain, inked, terms
+    )

@@ -64,14 +64,16 @@ class Reader:
             while len(waiting := unread(waiting)):
                 batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
                 before = len(found)
-                found = _best_at_each_place([*found, *self.name(grey, footprints[batch])])
+                found = best_at_each_place([*found, *self.name(grey, footprints[batch])])
                 doubtful = batch[proposals.scores[batch] > _WORTH_TURNING]
                 for quarters in (1, 3, 2):
                     turned = footprints[unread(doubtful)[: _BATCH // 4]].turned(quarters)
-                    found = _best_at_each_place([*found, *self.name(grey, turned)])
+                    found = best_at_each_place([*found, *self.name(grey, turned)])
                 if len(found) == before:
                     break
-        return [sighting for sighting, clear in zip(found, _clear_of(known, footprints_of(found)), strict=True) if clear]
+        return [
+            sighting for sighting, clear in zip(found, _clear_of(known, footprints_of(found)), strict=True) if clear
+        ]
 
     def name(self, grey: Grey, footprints: Footprints, flat: bool = True) -> list[Sighting]:
         """The tags that lie within about a module and a few degrees of these footprints."""
@@ -143,7 +145,7 @@ def _clear_of(sightings: Sequence[Sighting], footprints: Footprints) -> NDArray[
     return np.asarray(~_overlaps(footprints, footprints_of(sightings)).any(axis=1))
 
 
-def _best_at_each_place(sightings: Sequence[Sighting]) -> list[Sighting]:
+def best_at_each_place(sightings: Sequence[Sighting]) -> list[Sighting]:
     ranked = sorted(sightings, key=lambda sighting: -sighting.match)
     footprints = footprints_of(ranked)
     beaten = np.tril(_overlaps(footprints, footprints), -1).any(axis=1)

@@ -1,0 +1,33 @@
+"""What the camera is told of a game."""
+
+from calibration.camera import Lens
+from calibration.pose import Known
+from calibration.table import Layout
+from rules.game import Game
+from rules.terrain import Terrain
+from server.fixings import tag_fixing
+from vision.reader.reading import TagKind
+from vision.surveying import Brief
+
+_SOME_TERRAIN = Terrain("unlisted", "building")
+
+
+def layout_of(game: Game, lens: Lens | None = None, hand_held: bool = False) -> Layout:
+    """A photo taken by hand is not from the height of the rig."""
+    known = Known(None if hand_held else game.camera_height_mm, lens, game.print_scale, hand_held)
+    return Layout((game.width_mm, game.depth_mm), known)
+
+
+def brief_of(game: Game, lens: Lens | None = None, hand_held: bool = False) -> Brief:
+    hills = [item for item in game.terrain if item.form == "ground"]
+    ground_mm = max((hill.tall_mm + (hill.pose.z_mm if hill.pose else 0) for hill in hills), default=0.0)
+    roof_mm = max((item.tall_mm for item in game.terrain if item.form == "shell"), default=0.0)
+    tagged = [item for item in game.items if item.tag is not None]
+    # Tags of the usual sizes are looked for even if none is listed, so that they can be offered for assignment.
+    fixings = {tag_fixing(item, game) for item in [*tagged, None, _SOME_TERRAIN]}
+    highest_mm: dict[tuple[float, float], float] = {}
+    for fixing in fixings:
+        kind = fixing.size_mm, fixing.margin_mm
+        highest_mm[kind] = max(highest_mm.get(kind, roof_mm), ground_mm + fixing.lift_mm)
+    kinds = tuple(TagKind(*kind, highest) for kind, highest in sorted(highest_mm.items()))
+    return Brief(layout_of(game, lens, hand_held), kinds, frozenset(item.tag for item in tagged if item.tag))

@@ -1,0 +1,160 @@
+"""Calibrates from a picture that lacks corner marks, by the marks and the unmoved tags that it does show."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.camera import Camera, Floats, camera_looking_at
+from calibration.errors import CalibrationError
+from calibration.marks import CORNER_MARKS, MARK_SIZE_MM, mark_centre_mm
+from calibration.pose import CameraFit, Landmark, fit_camera, usual_lens
+from calibration.table import TableCalibration, mark_landmark
+from vision.reader.reading import Reader
+from vision.registering import MARK_KIND, MARKS, Registration, first_look, size_of, usual_blur_px
+from vision.sightings import Sighting
+from vision.surveying import Brief
+
+FEWEST_ANCHORS = 4
+_ENOUGH_DECODED = 8
+_MOST_PAIRED = 40
+_FIXED_VOTES = 3  # a mark or a terrain item against one piece
+_ANCHOR_SLACK_MM = 0.7
+_ROUGH_MM, _ROUGH_SHARE, _ROUGH_DEG = 5.0, 0.02, 6.0  # how well anchors agree before the camera is fitted to them
+_UNMOVED_MM = 2.0
+
+_CURE = "Take it again from further back, with a corner mark or more terrain in view."
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """Where a tag lay when it was last seen."""
+
+    centre_mm: tuple[float, float, float]
+    facing_deg: float | None
+    size_mm: float
+    fixed: bool  # terrain and marks seldom move
+
+
+def register_by_anchors(
+    grey: NDArray[np.uint8], brief: Brief, anchors: Mapping[int, Anchor], start: Camera | None = None
+) -> tuple[Registration, list[Sighting]]:
+    """The calibration, and every tag but the marks. `start` is the camera from before a bump."""
+    table_mm = brief.layout.table_mm
+    corners = {n: Anchor((*mark_centre_mm(n, table_mm), 0.0), None, MARK_SIZE_MM, True) for n in CORNER_MARKS}  # type: ignore[arg-type]
+    anchors = {**anchors, **corners}
+    floating, seen = _look(grey, brief, anchors, start)
+    counts = Counter(sighting.number for sighting in seen)
+    known = [sighting for sighting in seen if sighting.number in anchors and counts[sighting.number] == 1]
+    _check_enough(len(known))
+    floating = _fit_to_shapes(known, anchors, floating, brief)
+    unmoved, camera = _agreeing([sighting.seen_through(floating) for sighting in known], anchors)
+    fit, unmoved = _fit_to_places(unmoved, anchors, camera, brief)
+    used_marks = tuple(sorted(sighting.number for sighting in unmoved if sighting.number in MARKS))
+    calibration = TableCalibration(fit, table_mm, brief.layout.known.print_scale or fit.apparent_scale, used_marks)
+    seen = [sighting.seen_through(fit.camera) for sighting in seen]
+    marks = tuple(sighting for sighting in seen if sighting.number in MARKS)
+    return Registration(calibration, usual_blur_px(seen), marks), [tag for tag in seen if tag.number not in MARKS]
+
+
+def _check_enough(count: int) -> None:
+    if count < FEWEST_ANCHORS:
+        raise CalibrationError(
+            f"There is too little to go on: the picture needs the four corner marks, or else {FEWEST_ANCHORS} marks "
+            f"and tags that have not moved, and it shows {count}. {_CURE}"
+        )
+
+
+def _look(
+    grey: NDArray[np.uint8], brief: Brief, anchors: Mapping[int, Anchor], start: Camera | None
+) -> tuple[Camera, list[Sighting]]:
+    """A camera that shows the table level and to scale, though shifted and turned, and all the tags that it reads."""
+    decoded = first_look(grey, anchors.__contains__, lambda tags: len(tags) >= _ENOUGH_DECODED)
+    if start is None:
+        if not decoded:
+            _check_enough(0)
+        lens = usual_lens(size_of(grey))
+        mm_per_px = np.median([anchors[tag.number].size_mm / tag.at_height(0).size_mm for tag in decoded])
+        straight_down = camera_looking_at(lens, (0, 0, lens.focal_px[0] * mm_per_px), (0, 0, 0))
+        start = _fit_to_shapes(decoded, anchors, straight_down, brief)
+    decoded = [tag.seen_through(start) for tag in decoded]
+    width, height = size_of(grey)
+    rays = start.rays_from_pixels([(0, 0), (width, 0), (width, height), (0, height)])
+    reach_mm = np.hypot(*brief.layout.table_mm)
+    outward_mm = rays[:, :2] * start.centre_mm[2] / np.maximum(-rays[:, 2:], 1e-3)
+    ends_mm = start.centre_mm[:2] + np.clip(outward_mm, -reach_mm, reach_mm)
+    reader = Reader(start, usual_blur_px(decoded) if decoded else 1.0, brief.listed | MARKS)
+    found = reader.search(grey, [*brief.kinds, MARK_KIND], [np.array([ends_mm.min(0), ends_mm.max(0)])], decoded)
+    again = reader.look_again(grey, decoded)
+    return start, [new or old for old, new in zip(decoded, again, strict=True)] + found
+
+
+def _fit_to_shapes(seen: Sequence[Sighting], anchors: Mapping[int, Anchor], start: Camera, brief: Brief) -> Camera:
+    landmarks = [_landmark(tag, anchors[tag.number], np.inf) for tag in seen]
+    # With no distance known, a shrunken print looks like a higher camera; the anchors settle that later.
+    return fit_camera(landmarks, start, brief.layout.known, free_scale=False).camera
+
+
+def _landmark(tag: Sighting, anchor: Anchor, slack_mm: float) -> Landmark:
+    return Landmark(tag.corners_px, anchor.size_mm, np.array(anchor.centre_mm), (slack_mm, slack_mm))
+
+
+def _agreeing(seen: Sequence[Sighting], anchors: Mapping[int, Anchor]) -> tuple[list[Sighting], Camera]:
+    """The largest party of tags that keep their places among each other, and the camera moved to fit them."""
+    own = [anchors[tag.number] for tag in seen]
+    poses = [tag.at_height(anchor.centre_mm[2]) for tag, anchor in zip(seen, own, strict=True)]
+    now = np.array([complex(*pose.centre_mm) for pose in poses])
+    then = np.array([complex(*anchor.centre_mm[:2]) for anchor in own])
+    turned_deg = np.array(
+        [np.nan if a.facing_deg is None else a.facing_deg - p.facing_deg for a, p in zip(own, poses, strict=True)]
+    )
+    votes = np.array([_FIXED_VOTES if anchor.fixed else 1 for anchor in own])
+
+    parties = []
+    for one, other in itertools.combinations(np.argsort(-votes, kind="stable")[:_MOST_PAIRED], 2):
+        turn = (then[other] - then[one]) / (now[other] - now[one])
+        misses_mm = np.abs(then[one] + turn * (now - now[one]) - then)
+        allowed_mm = _ROUGH_MM + _ROUGH_SHARE * np.minimum(np.abs(now - now[one]), np.abs(now - now[other]))
+        askew = np.abs((turned_deg - np.angle(turn, deg=True) + 180) % 360 - 180) > _ROUGH_DEG
+        party = (misses_mm < allowed_mm) & ~askew
+        if 0.85 < abs(turn) < 1.15 and party[one] and party[other]:
+            parties.append((party, turn, then[one] - turn * now[one]))
+    if not parties:
+        _check_enough(1)
+    best, turn, shift = max(parties, key=lambda party: votes[party[0]].sum())
+    _check_enough(int(best.sum()))
+    # A squad that advanced in formation agrees with itself as well as the ones who stayed behind do.
+    rival = max((votes[party].sum() for party, _, _ in parties if not (party & best).any()), default=0)
+    if 2 * rival > votes[best].sum() and not any(anchor.fixed for anchor in itertools.compress(own, best)):
+        raise CalibrationError(f"The picture does not show which pieces moved and which stayed. {_CURE}")
+    return list(itertools.compress(seen, best)), _carried(seen[0].camera, turn, shift)
+
+
+def _carried(camera: Camera, turn: complex, shift: complex) -> Camera:
+    cos, sin = np.cos(np.angle(turn)), np.sin(np.angle(turn))
+    centre = turn * complex(*camera.centre_mm[:2]) + shift
+    old_from_new: Floats = np.array([(cos, sin, 0), (-sin, cos, 0), (0, 0, 1)])
+    centre_mm = np.array([centre.real, centre.imag, camera.centre_mm[2] * abs(turn)])
+    return replace(camera, camera_from_table=camera.camera_from_table @ old_from_new, centre_mm=centre_mm)
+
+
+def _fit_to_places(
+    seen: list[Sighting], anchors: Mapping[int, Anchor], camera: Camera, brief: Brief
+) -> tuple[CameraFit, list[Sighting]]:
+    """Drops, one by one, the tags that were nudged too little for the vote to notice."""
+    while True:
+        _check_enough(len(seen))
+        landmarks = [
+            mark_landmark(tag.number, tag.corners_px, brief.layout.table_mm)
+            if tag.number in MARKS
+            else _landmark(tag, anchors[tag.number], _ANCHOR_SLACK_MM)
+            for tag in seen
+        ]
+        fit = fit_camera(landmarks, camera, brief.layout.known)
+        misses_mm = np.linalg.norm(fit.offsets_mm, axis=1)
+        if misses_mm.max() < _UNMOVED_MM:
+            return fit, seen
+        seen, camera = [tag for index, tag in enumerate(seen) if index != misses_mm.argmax()], fit.camera

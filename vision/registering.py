@@ -1,0 +1,155 @@
+"""From a picture to a calibration: finds the marks, measures them finely, and fits the camera."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.camera import Camera, Floats, camera_looking_at
+from calibration.errors import CalibrationError
+from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_MARGIN_MM, MARK_SIZE_MM, mark_centre_mm
+from calibration.pose import usual_lens
+from calibration.table import Layout, TableCalibration, calibrate_table, rough_camera
+from vision.decoding import Decoded, decoding_passes
+from vision.reader.reading import Reader, TagKind, best_at_each_place
+from vision.sightings import Sighting
+from vision.symbols import MODULES
+
+MARKS = frozenset(CORNER_MARKS + EDGE_MARKS)
+MARK_KIND = TagKind(MARK_SIZE_MM, MARK_MARGIN_MM)
+
+_FIRST_BLUR_PX = 1.1
+_SHARPEST_BLUR_PX = 0.6
+
+
+@dataclass(frozen=True)
+class Registration:
+    calibration: TableCalibration
+    blur_px: float
+    marks: tuple[Sighting, ...]
+
+
+def calibrate(grey: NDArray[np.uint8], layout: Layout) -> Registration:
+    """Calibrates from this picture alone, or raises CalibrationError with the cause and the cure."""
+    return calibrate_from(grey, find_marks(grey, layout), layout)
+
+
+def calibrate_from(grey: NDArray[np.uint8], found: Sequence[Sighting], layout: Layout) -> Registration:
+    marks = _one_of_each(found)
+    camera = rough_camera({mark.number: mark.corners_px for mark in marks}, size_of(grey), layout)
+    # Measured again through a camera, because perspective bends a mark in a way that the first look cannot know.
+    reader = Reader(camera, usual_blur_px(marks), MARKS)
+    marks = [mark.seen_through(camera) for mark in marks]
+    marks = [again or mark for mark, again in zip(marks, reader.look_again(grey, marks), strict=True)]
+    marks += _edge_marks(grey, reader, marks, layout)
+    calibration = calibrate_table({mark.number: mark.corners_px for mark in marks}, camera, layout)
+    return Registration(
+        calibration, usual_blur_px(marks), tuple(mark.seen_through(calibration.camera) for mark in marks)
+    )
+
+
+def find_marks(grey: NDArray[np.uint8], layout: Layout) -> list[Sighting]:
+    """The marks in view, before any calibration. Tries harder while a corner mark is missing."""
+
+    def all_corners(tags: Sequence[Sighting]) -> bool:
+        return {tag.number for tag in tags} >= set(CORNER_MARKS)
+
+    marks = first_look(grey, MARKS.__contains__, all_corners)
+    reader = Reader(flat_camera(grey), _FIRST_BLUR_PX, MARKS)
+    for size_px in _likely_mark_sizes_px(marks, size_of(grey), layout.table_mm):
+        if all_corners(marks):
+            break
+        kind = TagKind(size_px, size_px * MARK_MARGIN_MM / MARK_SIZE_MM)
+        found = reader.search(grey, [kind], [np.array([(0, -grey.shape[0]), (grey.shape[1], 0)], float)], marks)
+        marks += [mark for mark in found if mark.number in MARKS]
+    return marks
+
+
+def first_look(
+    grey: NDArray[np.uint8], wanted: Callable[[int], bool], enough: Callable[[Sequence[Sighting]], bool]
+) -> list[Sighting]:
+    """The wanted tags that a QR decoder can read, measured finely. Refuses a mirrored picture."""
+    found: list[Sighting] = []
+    for decoded in decoding_passes(grey):
+        new = [
+            (number, corners_px)
+            for number, corners_px in decoded
+            if wanted(number) and not any(_same_place(corners_px, tag.corners_px) for tag in found)
+        ]
+        measured = _measure(grey, new, [0, 1, 2, 3])
+        if new and not found and not measured and _measure(grey, new, [0, 3, 2, 1]):
+            raise CalibrationError(
+                "The picture is mirrored. Turn off mirroring or flipping in the camera's settings, "
+                "or use the phone's back camera."
+            )
+        found = best_at_each_place([*found, *measured])
+        if enough(found):
+            break
+    return found
+
+
+def size_of(grey: NDArray[np.uint8]) -> tuple[int, int]:
+    return grey.shape[1], grey.shape[0]
+
+
+def flat_camera(grey: NDArray[np.uint8]) -> Camera:
+    """A stand-in that sees pixel (x, y) at (x, -y) on its table, for looking at a picture as it is."""
+    lens = usual_lens(size_of(grey))
+    x, y = lens.principal_px
+    return camera_looking_at(lens, (x, -y, lens.focal_px[0]), (x, -y, 0))
+
+
+def usual_blur_px(tags: Iterable[Sighting]) -> float:
+    return max(float(np.median([tag.blur_px for tag in tags])), _SHARPEST_BLUR_PX)
+
+
+def _same_place(one_px: Floats, other_px: Floats) -> bool:
+    return bool(np.linalg.norm(one_px.mean(axis=0) - other_px.mean(axis=0)) < np.ptp(one_px, axis=0).min() / 2)
+
+
+def _measure(grey: NDArray[np.uint8], decoded: Sequence[Decoded], winding: list[int]) -> list[Sighting]:
+    camera = flat_camera(grey)
+    reader = Reader(camera, _FIRST_BLUR_PX, {number for number, _ in decoded})
+    measured: list[Sighting] = []
+    for quarters in range(4):
+        rough = [
+            Sighting(number, camera, np.roll(corners_px[winding], quarters, axis=0) * (1, -1), _margin(number), 0, 0)
+            for number, corners_px in decoded
+        ]
+        results = reader.look_again(grey, rough, steps=6)
+        measured += filter(None, results)
+        decoded = [tag for tag, result in zip(decoded, results, strict=True) if not result]
+    return measured
+
+
+def _margin(number: int) -> float:
+    return MODULES * MARK_MARGIN_MM / MARK_SIZE_MM if number in MARKS else 1.2
+
+
+def _likely_mark_sizes_px(marks: Sequence[Sighting], size_px: tuple[int, int], table_mm: tuple[float, float]) -> Floats:
+    if marks:
+        seen_px = np.median([mark.at_height(0).size_mm for mark in marks])
+        return np.asarray(seen_px * 1.1 ** np.array([0, -1, 1, -2]))
+    filling_px = MARK_SIZE_MM * min(np.sort(size_px) / np.sort(table_mm))
+    return np.asarray(filling_px * 0.9 ** np.arange(0.5, 5))
+
+
+def _one_of_each(marks: Sequence[Sighting]) -> list[Sighting]:
+    numbers = [mark.number for mark in marks]
+    for number in CORNER_MARKS:
+        if numbers.count(number) > 1:
+            raise CalibrationError(f"Mark {number} is in the picture twice. Take the spare away, or cover it.")
+    return [mark for mark in marks if numbers.count(mark.number) == 1]
+
+
+def _edge_marks(grey: NDArray[np.uint8], reader: Reader, marks: Sequence[Sighting], layout: Layout) -> list[Sighting]:
+    """Those that the decoders missed, looked for along the middle of their edges."""
+    missing = set(EDGE_MARKS) - {mark.number for mark in marks}
+    boxes_mm = []
+    for number in missing:
+        reach_mm = np.where([number % 2, not number % 2], np.multiply(layout.table_mm, 0.25), 40.0)
+        boxes_mm.append(mark_centre_mm(number, layout.table_mm) + np.outer([-1, 1], reach_mm))
+    size_mm = float(np.median([mark.at_height(0).size_mm for mark in marks])) * 1.02  # lenses shrink the corners
+    found = reader.search(grey, [replace(MARK_KIND, size_mm=size_mm)], boxes_mm, marks)
+    return _one_of_each([mark for mark in found if mark.number in missing])
