@@ -36,7 +36,9 @@ def build_book(model: type[_Tables], tables: Table, source: str, house_rules: Ta
     if not house_rules:
         return book
     _check_house_rules(house_rules, book)
-    return _validated(model, _merged(tables, house_rules), "The game's house rules")
+    changed = _validated(model, _merged(tables, house_rules), "The game's house rules")
+    _check_bands(changed, book)
+    return changed
 
 
 def _check_house_rules(house_rules: Table, book: Book) -> None:
@@ -52,13 +54,17 @@ def _check_house_rules(house_rules: Table, book: Book) -> None:
                     f'The house rules change the {what} "{key}", which {book.title} lacks. {suggestion(key, known)} '
                     f'To add a {what}, start it from another with like = "ID".'
                 )
-    for key, entry in house_rules.get("weapons", {}).items():
-        original = book.weapons.get(key) or book.weapons.get(str(entry["like"]))
-        bands = entry.get("bands") if isinstance(entry, Mapping) else None
-        for band in bands if original and isinstance(bands, Mapping) else ():
-            if original and band not in original.bands:
-                advice = suggestion(band, original.bands)
-                raise RulesError(f'The house rules give "{key}" a band "{band}", which it lacks. {advice}')
+
+
+def _check_bands(changed: Book, original: Book) -> None:
+    """A book's procedures know its bands by name, so a new one can only be a misspelling."""
+    known = list(dict.fromkeys(band for weapon in original.weapons.values() for band in weapon.bands))
+    for key, weapon in changed.weapons.items():
+        for band in weapon.bands:
+            if band not in known:
+                raise RulesError(
+                    f'The house rules give "{key}" a band "{band}", which is not known. {suggestion(band, known)}'
+                )
 
 
 def _merged(base: Table, changes: Table) -> Table:
@@ -79,8 +85,10 @@ def _with_likenesses(entries: Any, source: str) -> Any:
         if not isinstance(entry, Mapping) or "like" not in entry:
             return entry
         model = str(entry["like"])
-        if not isinstance(entries.get(model), Mapping):
+        if model not in entries:
             raise RulesError(f'{source}: "{key}" is like "{model}", which is not there. {suggestion(model, entries)}')
+        if not isinstance(entries[model], Mapping):
+            return entries[model]
         if depth > _MOST_LIKENESSES:
             raise RulesError(f'{source}: "{key}" ends up like itself. Write one of the chain out in full.')
         own = {column: value for column, value in entry.items() if column != "like"}

@@ -115,6 +115,8 @@ class Ruleset(Generic[Tables]):
     def rule(self, situation: Situation, request: Request) -> Verdict:
         """Answers any action. It changes nothing, so it serves for measuring as well as for declaring."""
         case = self._case(situation, self._completed(situation.game, request))
+        if case.request.actor and case.request.weapon not in (None, *self.weapons_of(case.actor)):
+            case.assume(f"{case.actor.name} is not listed as carrying the {self.book.weapons[case.weapon].name}.")
         return self.procedures[request.action](case)
 
     def rings(self, situation: Situation, piece: str, weapon: str | None = None) -> Rings:

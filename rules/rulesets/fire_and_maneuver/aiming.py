@@ -112,9 +112,10 @@ def _add_range(case: Sheet, arm: Arm, test: Test, length: Distance) -> int:
     if arm.kind in ("grenade", "charge") and index > names.index(reach := _THROWING_REACH.get(posture, "long")):
         case.forbid("reach", f"A {posture} man throws only to {reach} range.")
 
-    point_blank = test == "hit" and case.under(length, POINT_BLANK, "the end of point blank")
+    point_blank = test == "hit" and case.under(length, POINT_BLANK, "the end of point blank range")
     if point_blank:
-        case.measure(length, {"point blank": POINT_BLANK})
+        # Its limit is outside it, so 2.96 in must not be shown as 3.
+        case.measure(length, {"point blank": POINT_BLANK - 1e-6})
         add_row(case, test, "point-blank", "geometry", ours=True)
     if not (point_blank and case.book.rulings.point_blank_replaces_short):
         add_row(case, test, names[index], "geometry", group="range")

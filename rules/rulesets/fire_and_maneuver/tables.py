@@ -78,7 +78,9 @@ class Card(Vehicle):
     acceleration: tuple[Length, Length]
     turn_deg: float
     crosses_ft: tuple[Distance, Distance, Distance]
-    armour: dict[Literal["lower-hull", "upper-hull", "turret", "mantlet"], tuple[Plate, Plate, Plate]] = Field({})
+    armour: dict[Literal["lower-hull", "upper-hull", "turret", "mantlet"], tuple[Plate, Plate, Plate]] = Field(
+        default={}
+    )
 
 
 class Row(Declared):
