@@ -97,8 +97,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence to end an error with: the nearest of the choices, or else a list of them."""
     known = list(choices)
-    if nearest := difflib.get_close_matches(word.lower()[:100], known, n=1):
-        return f'Did you mean "{nearest[0]}"?'
+    spelt = {choice.lower(): choice for choice in known}
+    if nearest := difflib.get_close_matches(word.lower()[:100], spelt, n=1):
+        return f'Did you mean "{spelt[nearest[0]]}"?'
     return f"Choose from: {', '.join(known[:40])}{', and more' if len(known) > 40 else ''}."
 
 

@@ -23,7 +23,7 @@ TAG_NUMBERS = range(11, 1000)
 Table = dict[str, Any]
 
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
-_MISTAKEN_FOR = {"colour": "side", "color": "side", "type": "kind", "position": "at", "length": "width", "id": "tag"}
+_MISTAKEN_FOR = {"colour": "side", "color": "side", "type": "kind", "position": "at", "length": "depth", "id": "tag"}
 
 
 @contextmanager

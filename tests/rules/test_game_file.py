@@ -1,0 +1,271 @@
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import MISSING, fields
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rules.errors import RulesError
+from rules.files import MAX_FILE_BYTES, decode_text
+from rules.game import Area, Game
+from rules.game_file import game_text, load_game, parse_game, save_game
+from rules.game_file.document import game_tables, read_game
+from rules.pieces import Base, Piece, Pose
+from rules.rulesets import ruleset_for
+from rules.terrain import Opening, Terrain, rectangle
+from rules.units import parse_length_mm
+
+ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs" / "game-file.md").read_text(encoding="utf-8")
+EXAMPLES = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+SMALL = EXAMPLES[0].replace("Ames", "Müller")
+
+TRIANGLE = ((-90.0, -80.0), (101.6, -80.0), (0.0, 95.5))
+TAG = {"tag_size_mm": 22, "tag_behind_mm": -4, "tag_left_mm": 3, "tag_height_mm": 28, "hidden": True, "side": "Red"}
+POSE = Pose(500.25, 400, 50, 12.5, 0.7, 1.5)
+WINDOW = Opening("window", (0, -80), 1, 20, 10, 15)
+KEEP = Terrain(
+    "Keep",
+    "building",
+    TRIANGLE,
+    (rectangle(10, 10),),
+    90,
+    "stone",
+    (WINDOW,),
+    2,
+    201,
+    state={"burning": True},
+    pose=POSE,
+    **TAG,
+)
+TANK = Piece(
+    'Tank "Ünal"',
+    11,
+    unit="Troop",
+    base=Base.rectangle(100, 50),
+    height_mm=40,
+    weapons=("gun", "mg"),
+    vehicle="sherman",
+    state={"skill": 3, "odds": 0.5, "aimed": False},
+    figures=5,
+    casualty=True,
+    turret_deg=45,
+    pose=POSE,
+    **TAG,
+)
+EDGE = Area("Edge", TRIANGLE, "deployment", "Red")
+FULL = Game(
+    "war-wwii",
+    1828.8,
+    1200,
+    title="Everything",
+    scale="1:72",
+    display_unit="cm",
+    camera_height_mm=1610,
+    tag_size_mm=20,
+    print_scale=0.94,
+    pieces=(TANK, Piece("Plain")),
+    terrain=(
+        KEEP,
+        Terrain("Hill", "hill", pose=Pose(500, 400)),
+        Terrain("Spare wood", "woods", TRIANGLE),
+        Terrain("Shed", "building", openings=()),
+    ),
+    areas=(EDGE,),
+    house_rules={"weapons": {"my-gun": {"bands": {"short": 6}, "kinds": ["a", "b"]}}},
+    conditions={"light": "night", "wind_deg": 90},
+    options={"declare_first": True},
+)
+
+
+def test_the_first_example_means_what_it_says():
+    game = parse_game(EXAMPLES[0])
+    assert (game.width_mm, game.depth_mm) == (1828.8, 1219.2)
+    assert game.terrain == (Terrain("Mill", "building", rectangle(150, 100), tag=201),)
+    assert game.piece(11).pose == Pose(254, 304.8, 0, 90)
+    assert game.piece(11).posture == "prone"
+
+
+def test_the_second_example_puts_its_lookout_upstairs():
+    game = parse_game(EXAMPLES[1])
+    assert game.piece("Lookout").pose.z_mm == 60
+    assert game.terrain_item("Copse").pose == Pose(0, 0)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=["first", "second"])
+def test_the_examples_suit_their_ruleset(example):
+    game = parse_game(example)
+    ruleset_for(game).check(game)
+
+
+def test_the_manual_is_right_about_lengths():
+    rows = re.findall(r"^\| `(.+)` \| ([\d.]+) \|$", MANUAL, re.MULTILINE)
+    assert len(rows) == 6
+    assert [parse_length_mm(typed) for typed, _ in rows] == [float(mm) for _, mm in rows]
+
+
+@pytest.mark.parametrize("value", [FULL, TANK, KEEP, WINDOW, EDGE, POSE], ids=lambda value: type(value).__name__)
+def test_the_full_game_uses_every_field(value):
+    """So that a field added to the game, and not to its file, fails the round trip below."""
+    for field in fields(value):
+        usual = field.default if field.default_factory is MISSING else field.default_factory()
+        assert getattr(value, field.name) != usual, field.name
+
+
+def test_a_saved_game_loads_the_same(tmp_path):
+    save_game(FULL, tmp_path / "game.toml")
+    assert load_game(tmp_path / "game.toml") == FULL
+    assert [path.name for path in tmp_path.iterdir()] == ["game.toml"]
+
+
+def test_saving_keeps_comments_and_spellings(tmp_path):
+    path = tmp_path / "game.toml"
+    path.write_text("# Club night\n" + EXAMPLES[1].replace("facing = 270", "Facing = 270  # south"), encoding="utf-8")
+    game = load_game(path)
+    game = game.with_piece(game.piece("Lookout").with_state(aimed=True), Piece("Runner")).without("Copse")
+    save_game(game, path)
+    assert load_game(path) == game
+    assert all(kept in path.read_text() for kept in ("# Club night", "Facing = 270  # south", '"120 cm"'))
+
+
+def test_a_game_that_would_not_load_does_not_replace_a_file(tmp_path):
+    path = tmp_path / "game.toml"
+    save_game(FULL, path)
+    with pytest.raises(RulesError, match="tag number"):
+        save_game(FULL.with_piece(Piece("17")), path)
+    assert load_game(path) == FULL
+
+
+def test_a_ruleset_path_is_relative_to_the_file(tmp_path):
+    path = tmp_path / "game.toml"
+    path.write_text(SMALL.replace("fire-and-maneuver", "Books/Mine.toml"), encoding="utf-8")
+    game = load_game(path)
+    assert Path(game.ruleset) == tmp_path / "Books" / "Mine.toml"
+    save_game(game, tmp_path / "copy.toml")
+    assert 'ruleset = "Books/Mine.toml"' in (tmp_path / "copy.toml").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_files_as_people_save_them(tmp_path, encoding, line_end):
+    path = tmp_path / "game.toml"
+    path.write_bytes(SMALL.replace("\n", line_end).encode(encoding))
+    assert load_game(path) == parse_game(SMALL)
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed"),
+    [
+        ("[[piece]]", "[[Piece]]"),
+        ("name =", "NAME\u00a0="),
+        ('"building"', '" Building"'),
+        ('"prone"', '"Prone"'),
+        ("fire-and-maneuver", "Fire and Maneuver"),
+        ('["submachine-gun", "hand-grenade"]', '"Submachine gun, Hand-Grenade"'),
+        ('["150 mm", "100 mm"]', '"15 x 10 cm"'),
+        ('"6 ft"', "'72\"'"),
+        ("tag = 11", 'tag = "0011"'),
+        ("facing = 90", 'facing = "-270°"'),
+        ("ü", "u\u0308"),
+    ],
+)
+def test_games_as_people_type_them(clean, typed):
+    assert clean in SMALL
+    assert parse_game(SMALL.replace(clean, typed)) == parse_game(SMALL)
+
+
+def test_sides_that_differ_only_in_case_are_one():
+    game = parse_game(SMALL + '[[piece]]\nname = "Other"\nside = "BLUE"\nunit = "1ST Squad"')
+    assert {(piece.side, piece.unit) for piece in game.pieces} == {("Blue", "1st squad")}
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed", "complaint"),
+    [
+        ("weapons =", "wepons =", 'piece: "Sgt Müller": There is no key "wepons" here. Did you mean "weapons"'),
+        ("[[terrain]]", "[[terain]]", 'Did you mean "terrain"'),
+        ("depth", "length", 'table: There is no key "length" here. Did you mean "depth"'),
+        ('"building"', '"bilding"', '"Mill": kind: .*Did you mean "building"'),
+        ('"6 ft"', "72", 'table: width: 72 has no unit. Write "72 in"'),
+        ('"6 ft"', '"72 mm"', "Check its unit"),
+        ('"6 ft"', "6 ft", "line 4, .* double quotes"),
+        ('"6 ft"', '"72""', "line 4, .* single quotes"),
+        ('"Mill"', "\u201cMill\u201d", "curly quotes"),
+        ('"Mill"', '"Mill', "closing quote"),
+        ('"Mill"', '"201"', "taken for a tag number"),
+        ('"Mill"', '"Sgt Müller"', "used twice"),
+        ('name = "Mill"', "", "terrain: number 1: name is missing"),
+        ('"100 mm"', '"-100 mm"', '"Mill": size: .* negative'),
+        ("[[piece]]", "[piece]", "double brackets"),
+        ("tag = 11", "tag = 4", "11 to 999"),
+        ("tag = 11", "tag = 201", "used twice"),
+        ("tag = 11", "tag = 11\nTag = 12", "given twice"),
+        ("facing = 90", "facing = nan", "facing: Expected an ordinary number"),
+        ("facing = 90", "floor = 2", "no building is there"),
+        ('"prone"', '"prone", skill = inf', "state: skill"),
+        ("ruleset", "format = 2\nnovelty = 1\nruleset", "newer Tablesight"),
+        ("ruleset", 'scale = "big"\nruleset', "scale: .* not a scale"),
+        ("facing = 90", "facing = " + "[" * 5000, "more than 12 deep"),
+        ("facing = 90", "a." * 50_000 + "a = 1", "more than 12 deep"),
+        ("facing = 90", "facing = " + "9" * 5000, "thousands of digits"),
+        ("facing = 90", "[[piece]]\n" * 5000, "the limit is 5000"),
+        ("facing = 90", "#" * MAX_FILE_BYTES, "limit of 4 MB"),
+    ],
+    ids=lambda text: ascii(text[:20]),
+)
+def test_errors_name_the_place_and_the_fix(clean, typed, complaint):
+    with pytest.raises(RulesError, match=complaint):
+        parse_game(SMALL.replace(clean, typed))
+
+
+def test_files_that_are_no_game(tmp_path):
+    (tmp_path / "photo.jpg").write_bytes(b"\xff\xd8\xff\xe0\x00\x10JFIF\x00")
+    for name, complaint in [("photo.jpg", "not a plain text"), ("gone.toml", "no file"), ("", "is a folder")]:
+        with pytest.raises(RulesError, match=complaint):
+            load_game(tmp_path / name)
+
+
+def _places(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from _places(value[key], (*path, key))
+
+
+@pytest.mark.parametrize("odd", [True, -1, 1e300, float("nan"), "", "x", "0 mm", [], [[]], {}, {"a": {}}], ids=repr)
+def test_an_odd_value_anywhere_is_refused_or_survives_saving(odd):
+    for *route, last in list(_places(game_tables(FULL)))[1:]:
+        document = table = game_tables(FULL)
+        for key in route:
+            table = table[key]
+        table[last] = odd
+        try:
+            game = read_game(document)
+        except RulesError:
+            continue
+        assert read_game(game_tables(game)) == game
+
+
+@given(st.integers(0, len(SMALL)), st.integers(0, 12), st.binary(max_size=6) | st.text(max_size=6).map(str.encode))
+def test_a_garbled_file_is_refused_or_survives_saving(at, lost, noise):
+    content = SMALL.encode()
+    game = None
+    with suppress(RulesError):
+        game = parse_game(decode_text(content[:at] + noise + content[at + lost :], "game.toml"))
+    assert game is None or parse_game(game_text(game)) == game
+
+
+@given(st.text(st.characters(exclude_categories=["Cs", "Cc"]), max_size=30))
+def test_any_title_survives_saving(title):
+    game = read_game(game_tables(Game("war-wwii", 900, 900, title=title)))
+    assert parse_game(game_text(game)) == game
+
+
+def test_loading_imports_no_ruleset_and_no_writer():
+    code = "import sys, rules.game_file; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True, cwd=ROOT)
+    assert not {"rules.rulesets", "pydantic", "tomlkit", "openpyxl"} & set(loaded.stdout.split())

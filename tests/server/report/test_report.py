@@ -1,0 +1,165 @@
+import base64
+import csv
+import io
+import json
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from rules.game import Area, Game
+from rules.pieces import Piece, Pose
+from rules.terrain import Terrain, rectangle
+from server.battle import CAMERA, REFEREE, Battle, events
+from server.report import EVERYTHING, Reader, report_bytes
+from server.report.chronicle import Figures, chronicle
+from tests.server.battle.skirmish import GAME, play, shot
+
+MANUAL = (Path(__file__).parents[3] / "docs" / "battles.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def battle(tmp_path_factory):
+    with play(tmp_path_factory.mktemp("report") / "friday.battle") as battle:
+        yield battle
+
+
+def report(battle, ending, reader=EVERYTHING):
+    return report_bytes(battle, ending, reader).decode("utf-8-sig")
+
+
+def test_the_commands_in_the_manual(battle, tablesight, monkeypatch):
+    monkeypatch.chdir(battle.path.parent)
+    for command in re.search(r"```sh\n(.*?)```", MANUAL, re.DOTALL)[1].splitlines():
+        assert tablesight(*shlex.split(command)[1:]).exit_code == 0
+    assert Path("friday.html").read_bytes() == report_bytes(battle, "html", EVERYTHING)
+    assert Path("friday.jsonl").read_bytes() == report_bytes(battle, "jsonl", EVERYTHING)
+    assert Path("blue.csv").read_bytes() == report_bytes(battle, "csv", Reader("Blue"))
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (["-o", "out.pdf"], ".html, .jsonl or .csv"),
+        (["--side", "Bleu"], 'Did you mean "Blue"'),
+        (["-o", "nowhere/out.html"], "cannot be written"),
+        (["-o", "friday.battle"], "the battle itself"),
+    ],
+)
+def test_refusals(battle, tablesight, monkeypatch, words, complaint):
+    monkeypatch.chdir(battle.path.parent)
+    result = tablesight("report", "friday.battle", *words)
+    assert result.exit_code == 1
+    assert complaint in result.stderr
+
+
+def test_every_event_is_a_line_and_is_in_the_manual(battle):
+    lines = [json.loads(line) for line in report(battle, "jsonl").splitlines()]
+    assert [line["number"] for line in lines] == list(range(battle.state.number + 1))
+    assert {word for line in lines for word in (line["event"], *line) if f"`{word}`" not in MANUAL} == set()
+
+
+def test_rows_of_the_spreadsheet(battle):
+    moves = [row for row in csv.DictReader(io.StringIO(report(battle, "csv"))) if row["event"] == "moved"]
+    expected = {"turn": "1", "name": "Sgt Ames", "unit": "1st squad", "from_x_mm": "200.0", "distance_mm": "200.0"}
+    assert moves[0].items() >= expected.items()
+    assert moves[0]["description"] == "Sgt Ames moves 7.9 in, at a cost of 9.4 in."
+    assert [row["name"] for row in moves if row["undone"]] == ["Lorry"]
+
+
+def test_figures_count_corrected_paths_and_not_what_was_undone(battle):
+    figures = chronicle(battle, EVERYTHING).figures
+    assert figures["Blue", "1st squad"] == Figures(2, 1, pytest.approx(200 + 400 + 305.29, abs=0.01), 1, 1)
+    assert figures["Blue", "Transport"] == Figures(1, 0, 0, 0, 0)
+    assert figures["Red", "Picket"] == Figures(2, 1, 0, 0, 0)
+
+
+@pytest.mark.parametrize("ending", ["html", "jsonl", "csv"])
+def test_a_report_for_one_side_leaves_out_what_was_hidden(battle, ending):
+    secrets = ["Lurker", "scoped", "1061", "Spotting", "Dusk on the road"]
+    assert all(secret in report(battle, ending) for secret in secrets)
+    for reader in (Reader("Blue"), Reader(None)):
+        text = report(battle, ending, reader)
+        assert "Sgt Ames" in text
+        assert [secret for secret in [*secrets, "Marksman", "Mines", "data:image"] if secret in text] == []
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    """Every text that a user can type holds markup, and begins like a formula."""
+    text = '=1;@2 "><x-evil></title></style>'
+    man = Piece(text, side=text, unit=text, weapons=(text,), pose=Pose(500, 500))
+    game = replace(
+        GAME,
+        title=text,
+        pieces=(man, Piece("Other", pose=Pose(9, 9))),
+        terrain=(Terrain(f"{text}!", "woods", pose=Pose(200, 200)),),
+        areas=(Area(text, rectangle(90, 90)),),
+        house_rules={"rulings": {text: text}},
+    )
+    shapes = [{"label": text, "style": text, "outline_mm": [[1, 1], [9, 1], [9, 9]]}, {"outline_mm": text}, 7]
+    with Battle.start(tmp_path / "a.battle", game) as battle:
+        battle.record(
+            events.TurnSet(1, text, text),
+            events.Moved(text, Pose(400, 400)),
+            shot(text, "Other", text),
+            events.Declared("template", {"headline": text, "shapes": shapes, "hits": 3, "range": 4}, text),
+            events.Noted(text),
+            events.Casualty((text,)),
+            events.Photographed(b"\xff\xd8\xff cut short", text),
+            author=REFEREE,
+        )
+        yield battle
+
+
+def test_names_stay_text_in_the_page(awkward):
+    page = report(awkward, "html")
+    assert "<x-evil" not in page
+    assert page.count("&lt;x-evil&gt;") > 10
+    assert "photo taken here is damaged" in page
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_names_stay_text_in_a_spreadsheet(awkward, separator):
+    cells = [cell for row in csv.reader(io.StringIO(report(awkward, "csv")), delimiter=separator) for cell in row]
+    assert any("x-evil" in cell for cell in cells)
+    assert not any(cell.startswith(("=", "@")) for cell in cells)
+
+
+def test_a_photo_is_shrunk_turned_upright_and_loses_its_exif(tmp_path):
+    exif, taken = Image.Exif(), io.BytesIO()
+    exif.update({0x0112: 6, 0x010E: "at home"})
+    Image.new("RGB", (2000, 500)).save(taken, "JPEG", exif=exif)
+    with Battle.start(tmp_path / "a.battle", GAME) as battle:
+        battle.record(events.Photographed(taken.getvalue()), author=CAMERA)
+        embedded = base64.b64decode(re.search('base64,([^"]+)', report(battle, "html"))[1])
+    assert Image.open(io.BytesIO(embedded)).size == (400, 1600)
+    assert b"at home" not in embedded
+
+
+def test_a_battle_in_which_nothing_happened(tmp_path):
+    with Battle.start(tmp_path / "a.battle", Game("/home/sam/skirmish.toml", 900, 600)) as battle:
+        page = report(battle, "html")
+    assert "Battle report · Skirmish" in page
+    assert "/sam/" not in page
+
+
+def test_the_page_stands_alone_on_a_phone(battle, chromium):
+    page = chromium.new_page(viewport={"width": 390, "height": 844})
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.set_content(report(battle, "html"))
+    assert page.locator(".turn h2").all_inner_texts() == ["Deployment", "Turn 1", "Turn 2"]
+    turn = page.locator(".turn").nth(1)
+    assert [turn.locator(f".map .{style}").count() for style in ("move", "fire", "fallen")] == [3, 1, 1]
+    assert "Lurker fires at Sgt Ames (scoped rifle, 30.0 in, medium range)" in turn.inner_text()
+    table, lorry = (turn.locator(what).bounding_box() for what in (".map", ".piece:has-text('Lorry')"))
+    assert (lorry["x"] + lorry["width"] / 2 - table["x"]) / table["width"] == pytest.approx(420 / 1219.2, abs=0.005)
+    assert (lorry["y"] + lorry["height"] / 2 - table["y"]) / table["height"] == pytest.approx(1 - 90 / 914.4, abs=0.005)
+    assert page.evaluate("document.images[0].naturalWidth") == 64
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert not [url for url in fetched if not url.startswith("data:")]
+    page.close()
