@@ -1,0 +1,40 @@
+"""What every kind of change has in common."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from rules.files import suggestion
+from rules.pieces import Piece, StateValue
+from rules.terrain import Terrain
+from server.api.asking import Body, Name
+from server.battle.events import Event
+from server.errors import ServerError
+from server.views.knowledge import Knowledge
+
+Names = Annotated[tuple[Name, ...], Field(min_length=1, max_length=1000)]
+Values = Annotated[dict[Name, bool | int | float | Name | None], Field(max_length=100)]
+Degrees = Annotated[float, Field(ge=-3600, le=3600)]
+
+
+class Change(Body):
+    @abstractmethod
+    def happenings(self, known: Knowledge) -> Sequence[Event]:
+        """The events to record, or a refusal."""
+
+    def audience(self) -> tuple[str, ...] | None:
+        """The sides that may see it in the log: None for all who may know what it touches."""
+        return None
+
+
+def item_called(known: Knowledge, name: str) -> Piece | Terrain:
+    if name not in known.state.items:
+        raise ServerError(f'This game has nothing called "{name}". {suggestion(name, known.state.items)}')
+    return known.state.items[name]
+
+
+def merged(old: Mapping[str, StateValue], changes: Mapping[str, StateValue | None]) -> dict[str, StateValue]:
+    """None clears a key."""
+    return {key: value for key, value in {**old, **changes}.items() if value is not None}

@@ -1,0 +1,90 @@
+"""Everything that one running table is made of. Routes reach it through `server.api.asking.host()`."""
+
+import importlib
+import secrets
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, Self, TypeVar
+
+from rules.game import Game
+from rules.rulesets import ruleset_for
+from server.access import Keys, Role
+from server.battle import Battle
+from server.options import Options
+from server.sidecar import Sidecar
+from server.views.knowledge import Knowers, Knowledge
+from vision.sources import Source, open_source
+
+_Service = TypeVar("_Service")
+
+
+def check_playable(game: Game) -> None:
+    """Refuses a game that names what its ruleset or this server does not have."""
+    ruleset_for(game).check(game)
+    Options.of(game)
+
+
+class Host:
+    """Watches the table from the start of its `with` to the end. The battle is its caller's to close."""
+
+    def __init__(self, battle: Battle, source: Source | None = None) -> None:
+        check_playable(battle.state.game)
+        self.battle = battle
+        self.sidecar = Sidecar(battle.path)
+        self.keys = Keys(self.sidecar)
+        self.watcher = _watcher(battle, source)
+        self.state_parts: dict[str, Callable[[Role], object]] = {}
+        """Further keys of the state. Each gives JSON for a role; call `battle.touch()` when that changes."""
+        self.changing = threading.RLock()
+        """Held from checking a change to recording it, so that two people's changes cannot cross."""
+        self.closing = threading.Event()
+        self.address_for: Callable[[Role], str] = lambda role: ""
+        """The start of a role's link. Whoever listens for the app sets it."""
+        self.on_close = ExitStack()
+        self._knowers = Knowers(battle)
+        self._services: dict[object, Any] = {}
+        self._starting = threading.RLock()
+        if not self.sidecar.get("dice"):
+            self.sidecar.set(dice=secrets.token_hex(16))
+
+    def known_to(self, role: Role) -> Knowledge:
+        """The battle as this role may know it now."""
+        return self._knowers.of(role)
+
+    def link(self, role: Role) -> str:
+        return f"{self.address_for(role)}/join/{self.keys.of(role)}"
+
+    def service(self, make: Callable[["Host"], _Service]) -> _Service:
+        """The one object of a class for this table, made on first use."""
+        with self._starting:
+            if make not in self._services:
+                self._services[make] = make(self)
+            service: _Service = self._services[make]
+            return service
+
+    def use_camera(self, typed: str | None) -> None:
+        """Switches to a camera named as after --camera, or to none, and remembers it for a restart."""
+        self.watcher.use(open_source(typed) if typed else None)
+        self.sidecar.set(camera=typed)
+        self.battle.touch()
+
+    def end_streams(self) -> None:
+        self.closing.set()
+        self.battle.touch()
+
+    def __enter__(self) -> Self:
+        if self.watcher:
+            self.on_close.enter_context(self.watcher)
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.end_streams()
+        self.on_close.close()
+
+
+def _watcher(battle: Battle, source: Source | None) -> Any:
+    try:
+        return importlib.import_module("server.camera.watching").Watcher(battle, source)
+    except ModuleNotFoundError:
+        return None

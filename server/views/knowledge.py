@@ -1,0 +1,161 @@
+"""The battle as one audience knows it. All that is told to a role is worked out from this, and from nothing else."""
+
+import re
+import threading
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from rules.geometry import Scene
+from rules.rulesets import Ruleset, Situation, ruleset_for
+from server.access import Role
+from server.battle import Battle, Entry, State, events, first_known_to, known_to
+from server.errors import ServerError
+
+MOST_ANSWERS_KEPT = 256
+MOST_ENTRIES_IN_A_TURN = 900
+
+_Answer = TypeVar("_Answer")
+
+
+class Knowledge:
+    """One moment. The log is numbered afresh for each audience, since a gap would betray a hidden move."""
+
+    def __init__(self, battle: Battle, role: Role, whole: State, numbers: list[int], turn_start: State) -> None:
+        self.sees_all = role.is_referee
+        self.side = role.side
+        self.whole = whole
+        """With all that is hidden. Never send anything from it."""
+        self.state = whole if self.sees_all else known_to(role.side, whole)
+        self.game = self.state.game
+        self.log_length = len(numbers)
+        self.secrets = whole.items.keys() - self.state.items.keys()
+        self._turn_start = turn_start
+        self._role = role
+        self._battle = battle
+        self._numbers = numbers
+        self._answers: dict[Hashable, Any] = {}
+        self._lock = threading.Lock()
+
+    @cached_property
+    def ruleset(self) -> Ruleset[Any]:
+        return ruleset_for(self.game)
+
+    @cached_property
+    def scene(self) -> Scene:
+        return self.ruleset.scene(self.game)
+
+    @cached_property
+    def situation(self) -> Situation:
+        start = self._turn_start if self.sees_all else known_to(self.side, self._turn_start)
+        return replace(self.state.situation, turn_start=start.game if self.state.playing else None)
+
+    def this_turn(self) -> list[Entry]:
+        """The latest entries of this turn, as they were recorded. Pass each through `told`."""
+        since = max(self._turn_start.number, self.whole.number - MOST_ENTRIES_IN_A_TURN)
+        return list(self._battle.entries(since, self.whole.number))
+
+    def earlier(self, true_number: int) -> "Knowledge":
+        """What this audience knew just after that entry."""
+        then = self._battle.state_at(true_number)
+        return Knowledge(self._battle, self._role, then, [], _turn_start(self._battle, then))
+
+    @property
+    def may_see_pictures(self) -> bool:
+        """A camera cannot keep a secret."""
+        return not any(self.whole.items[name].pose for name in self.secrets)
+
+    def remembered(self, question: Hashable, work_out: Callable[[], _Answer]) -> _Answer:
+        """Works an answer out once for all the phones of a side, until the table changes."""
+        answer: _Answer | None = self._answers.get(question)
+        if answer is None:
+            answer = work_out()
+            with self._lock:
+                if len(self._answers) >= MOST_ANSWERS_KEPT:
+                    del self._answers[next(iter(self._answers))]
+                self._answers[question] = answer
+        return answer
+
+    def betrays(self, text: str) -> bool:
+        return any(name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in self.secrets)
+
+    def discreet(self, sentences: Iterable[str]) -> list[str]:
+        return [sentence for sentence in sentences if not self.betrays(sentence)]
+
+    def true_number(self, number: int) -> int:
+        """The battle's own number for an entry of this audience's log."""
+        if not 0 <= number < self.log_length:
+            raise ServerError(f"The log has no entry {number}. Reload the page.")
+        return self._numbers[number]
+
+    def own_number(self, true_number: int) -> int:
+        """This audience's number for that entry, or else for the next that it knows."""
+        return bisect_left(self._numbers, true_number)
+
+    def entries(self, first: int, most: int) -> Iterator[tuple[Entry, Entry]]:
+        """Entries from this audience's number `first`: each as it may be told, and as it was recorded."""
+        if wanted := self._numbers[first : min(first + most, self.log_length)]:
+            for entry in self._battle.entries(wanted[0] - 1, wanted[-1]):
+                if told := self.told(entry):
+                    yield self._renumbered(told), entry
+
+    def told(self, entry: Entry) -> Entry | None:
+        return entry if self.sees_all else known_to(self.side, entry, self.whole)
+
+    def state_at(self, true_number: int) -> State:
+        state = self._battle.state_at(true_number)
+        return state if self.sees_all else known_to(self.side, state, self.whole)
+
+    def _renumbered(self, entry: Entry) -> Entry:
+        event = entry.event
+        if isinstance(event, events.Undone | events.Redone):
+            event = replace(event, first=self.own_number(event.first), last=bisect_right(self._numbers, event.last) - 1)
+        if isinstance(event, events.Outcome) and getattr(event, "declared", None) is not None:
+            event = replace(event, declared=self.own_number(event.declared))
+        return replace(entry, number=self.own_number(entry.number), action=self.own_number(entry.action), event=event)
+
+
+class Knowers:
+    """Keeps each audience's knowledge up to date, reading every entry once for each."""
+
+    def __init__(self, battle: Battle) -> None:
+        self._battle = battle
+        self._latest: dict[tuple[bool, str | None], tuple[Knowledge, list[int]]] = {}
+        self._turn_start: State | None = None
+        self._lock = threading.Lock()
+
+    def of(self, role: Role) -> Knowledge:
+        audience = role.is_referee, role.side
+        with self._lock:
+            whole = self._battle.state
+            before, numbers = self._latest.get(audience, (None, []))
+            if before and before.whole is whole:
+                return before
+            if before and first_known_to(role.side, before.whole) == first_known_to(role.side, whole):
+                numbers.extend(self._known_numbers(role, before.whole.number, whole))
+            else:
+                numbers = list(self._known_numbers(role, -1, whole))
+            if self._turn_start is None or not _same_turn(self._turn_start, whole):
+                self._turn_start = _turn_start(self._battle, whole)
+            knowledge = Knowledge(self._battle, role, whole, numbers, self._turn_start)
+            self._latest[audience] = knowledge, numbers
+            return knowledge
+
+    def _known_numbers(self, role: Role, since: int, whole: State) -> Iterable[int]:
+        if role.is_referee:
+            return range(since + 1, whole.number + 1)
+        entries = self._battle.entries(since, whole.number)
+        return [entry.number for entry in entries if known_to(role.side, entry, whole)]
+
+
+def _same_turn(one: State, other: State) -> bool:
+    return (one.playing, one.turn) == (other.playing, other.turn)
+
+
+def _turn_start(battle: Battle, now: State) -> State:
+    def is_this_turn(number: int) -> bool:
+        return _same_turn(battle.state_at(number), now)
+
+    return battle.state_at(bisect_left(range(now.number), True, key=is_this_turn))
