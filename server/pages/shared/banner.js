@@ -1,0 +1,36 @@
+// Whatever makes the map less than live: a lost connection, an unsaved battle, a camera in trouble.
+
+import { h, patch } from "./dom.js";
+import { icon } from "./icons.js";
+import { age } from "./words.js";
+
+const WORKING = ["live", "photos"];
+
+/** Keeps `element` filled with a strip for each trouble, and empty while there is none. */
+export function mountBanner(element, live) {
+  element.classList.add("banners");
+  element.setAttribute("role", "status");
+  const strip = ([tone, text, advice]) =>
+    h(".banner", { class: tone }, icon("warning"), h("div", h("b", text), advice && ` ${advice}`));
+  live.subscribe(() => {
+    document.documentElement.dataset.connection = live.status;
+    patch(element, troubles(live).map(strip));
+  });
+}
+
+function troubles(live) {
+  if (live.status === "revoked") return [["bad", "This link no longer works.", "Ask the referee for a new one."]];
+  if (live.status === "stale") {
+    const since = live.state ? `Out of date: last heard ${age(live.silentS)} ago.` : "No connection.";
+    return [["bad", since, "Check the Wi-Fi. This page will catch up by itself."]];
+  }
+  const { trouble, camera } = live.state;
+  const health = camera?.health;
+  const found = trouble ? [["bad", trouble]] : [];
+  if (health && !WORKING.includes(health.state)) found.push(["warn", health.message, health.advice]);
+  else if (camera?.refusal) found.push(["warn", "The camera is not following the table.", camera.refusal]);
+  if (camera?.doubled?.length) {
+    found.push(["warn", `Seen in two places: ${camera.doubled.join(", ")}.`, "Take the spare tag off the table."]);
+  }
+  return found;
+}

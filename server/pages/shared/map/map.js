@@ -1,0 +1,267 @@
+// The table from above: pan, pinch, pick and drag, with named layers for whatever a page adds.
+
+import { iconButton } from "../controls.js";
+import { h, patch, s } from "../dom.js";
+import { recall, remember } from "../remembered.js";
+import { sideClass, sideMark } from "../sides.js";
+import { MM_PER_UNIT } from "../words.js";
+import { listenForGestures } from "./gestures.js";
+import { label, namedAreas, putBackGuide, trail } from "./overlays.js";
+import { piecesAt } from "./picking.js";
+import { pieceName, pieceShape } from "./pieces.js";
+import { bounds, contains, distance, ringsOf } from "./plane.js";
+import { labelPoint, terrainShapes } from "./terrain.js";
+import { View } from "./view.js";
+
+const GRID_UNITS = { in: 6, cm: 20 };
+const MOST_GRID_LINES = 40;
+const LEAST_FIGURE_PX = 13;
+const FIGURE_MM = 25;
+const NAMES_FROM_PX_PER_MM = 1.3;
+const LETTER_PX = 6.5;
+const HANDLE_REACH_PX = 30;
+const KEY_STEPS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
+const KEY_ZOOMS = { "+": 1.4, "=": 1.4, "-": 1 / 1.4 };
+
+export class TableMap {
+  view = new View();
+  /** The buttons in the corner. A page may add its own. */
+  buttons = h(".map-buttons");
+
+  #table = null;
+  #marks = {};
+  #tools = [];
+  #layers = new Map();
+  #fitted = true;
+  #terrainDrawn = "";
+  #places = [];
+  #pictureWanted = null;
+  #parts = Object.fromEntries(
+    ["mat", "picture", "scenery", "areas", "under", "places", "trails", "pieces", "names", "guide", "over"].map(
+      (name) => [name, s("g", { class: name })],
+    ),
+  );
+  #clip = s("svg.on-table", this.#parts.under);
+  #world = s("g", Object.values(this.#parts).map((part) => (part === this.#parts.under ? this.#clip : part)));
+  #svg = s("svg.table", { role: "img", tabindex: 0, "aria-label": "Map of the table" }, this.#world);
+  #chooser = h(".chooser", { hidden: true, role: "menu", "aria-label": "Which piece?" });
+
+  /** Fills `element`, whose size the page sets. A map that is not `interactive` only ever shows the whole table. */
+  constructor(element, { interactive = true } = {}) {
+    this.element = element;
+    element.classList.add("map");
+    element.append(this.#svg);
+    new ResizeObserver(() => this.#resize()).observe(element);
+    if (interactive) this.#listen();
+  }
+
+  /** Draws a table as the API gives it, live or from a replay. */
+  show(table) {
+    const resized = String(this.view.tableMm) !== String([table.width_mm, table.depth_mm]);
+    this.#table = { sides: [...new Set(table.pieces.map((piece) => piece.side).filter(Boolean))], ...table };
+    this.view.tableMm = [table.width_mm, table.depth_mm];
+    this.#drawGround();
+    this.#drawPieces();
+    if (resized) this.fit();
+  }
+
+  /** Sets a named layer's content. It lies under the pieces and ends at the table's edge, unless it is `over`. */
+  draw(name, nodes, { over = false } = {}) {
+    if (!this.#layers.has(name)) {
+      this.#layers.set(name, s("g", { "data-layer": name }));
+      this.#parts[over ? "over" : "under"].append(this.#layers.get(name));
+    }
+    patch(this.#layers.get(name), nodes);
+  }
+
+  /** Lists of names by class: selected, target, caught, friend, warned, faded. Lists not given stay as they are. */
+  mark(marks) {
+    Object.assign(this.#marks, marks);
+    if (this.#table) this.#drawPieces();
+  }
+
+  /**
+   * Gives taps and drags to a tool, until the function returned is called. The tool used last has them all.
+   * Both `tap` and `drag` get { point, piece, terrain, near(point) }, and `tap` asks which piece where there is doubt,
+   * unless the tool says `picks: false`. `drag` returns { move(point), end(point), cancel() }, or null to pan.
+   */
+  use(tool) {
+    this.#tools.push(tool);
+    return () => {
+      this.#tools = this.#tools.filter((other) => other !== tool);
+    };
+  }
+
+  /** Lays a picture of exactly the table under everything, once it has loaded. Null takes it away. */
+  async showPicture(address) {
+    this.#pictureWanted = address;
+    if (address) {
+      const image = new Image();
+      image.src = address;
+      const loaded = await image.decode().then(
+        () => true,
+        () => false,
+      );
+      if (!loaded || this.#pictureWanted !== address) return false;
+    }
+    const [width, height] = this.view.tableMm;
+    const placing = { width, height, preserveAspectRatio: "none", transform: `matrix(1 0 0 -1 0 ${height})` };
+    patch(this.#parts.picture, address && s("image", { href: address, ...placing }));
+    this.element.classList.toggle("over-picture", Boolean(address));
+    return true;
+  }
+
+  fit() {
+    this.#fitted = true;
+    this.view.fit();
+    this.#look();
+  }
+
+  /** Moves the view only if some of the points are out of it. */
+  reveal(points) {
+    const inView = (point) => this.view.screenFromTable(point).every((px, axis) => px > 0 && px < this.view.sizePx[axis]);
+    if (this.#fitted || points.every(inView)) return;
+    this.view.frame(points, 50, this.view.pxPerMm);
+    this.#look();
+  }
+
+  #listen() {
+    this.view.turnDeg = recall("turn", 0);
+    const turn = () => {
+      this.view.turnDeg = (this.view.turnDeg + 90) % 360;
+      remember("turn", this.view.turnDeg);
+      this.fit();
+    };
+    this.buttons.append(iconButton("turn", "Turn the map", turn));
+    this.buttons.append(iconButton("fit", "Show the whole table", () => this.fit()));
+    this.element.append(this.buttons, this.#chooser);
+    listenForGestures(this.#svg, {
+      tap: (at) => this.#tap(at),
+      grab: (at) => this.#grab(at),
+      move: (from, to, factor) => this.#move(from, to, factor),
+    });
+    this.#svg.addEventListener("keydown", (event) => {
+      if (event.ctrlKey || event.metaKey || !(event.key in KEY_STEPS || event.key in KEY_ZOOMS)) return;
+      event.preventDefault();
+      const [[x, y], [dx, dy]] = [this.view.sizePx.map((px) => px / 2), KEY_STEPS[event.key] ?? [0, 0]];
+      this.#move([x, y], [x + dx, y + dy], KEY_ZOOMS[event.key] ?? 1);
+    });
+  }
+
+  #move(from, to, factor) {
+    this.#fitted = false;
+    this.view.move(from, to, factor);
+    this.#look();
+  }
+
+  #touched(at) {
+    const point = this.view.tableFromScreen(at);
+    const pieces = piecesAt(this.#table.pieces, point, this.view.pxPerMm);
+    const under = this.#table.terrain.filter((item) => contains(item.polygons, point));
+    const terrain = under.sort((a, b) => span(a) - span(b))[0] ?? null;
+    const near = (other) => distance(point, other) * this.view.pxPerMm <= HANDLE_REACH_PX;
+    return { point, pieces, piece: pieces[0] ?? null, terrain, near };
+  }
+
+  #tap(at) {
+    const tool = this.#tools[this.#tools.length - 1];
+    const choosing = !this.#chooser.hidden;
+    this.#chooser.hidden = true;
+    if (choosing || !tool?.tap || !this.#table) return;
+    const touched = this.#touched(at);
+    if (touched.pieces.length > 1 && tool.picks !== false) this.#offer(touched, at, tool);
+    else tool.tap(touched);
+  }
+
+  #offer(touched, at, tool) {
+    const button = (piece) => {
+      const onclick = () => {
+        this.#chooser.hidden = true;
+        tool.tap({ ...touched, piece });
+      };
+      return h("button", { role: "menuitem", onclick }, sideMark(this.#table.sides, piece.side), piece.name);
+    };
+    patch(this.#chooser, touched.pieces.map(button));
+    this.#chooser.hidden = false;
+    const [width, height] = [this.#chooser.offsetWidth, this.#chooser.offsetHeight];
+    const left = at[0] + 24 + width < this.view.sizePx[0] ? at[0] + 24 : at[0] - 24 - width;
+    this.#chooser.style.left = `${Math.max(4, left)}px`;
+    this.#chooser.style.top = `${Math.max(4, Math.min(this.view.sizePx[1] - height - 4, at[1] - height / 2))}px`;
+  }
+
+  #grab(at) {
+    this.#chooser.hidden = true;
+    const drag = this.#table && this.#tools[this.#tools.length - 1]?.drag?.(this.#touched(at));
+    if (!drag) return null;
+    return {
+      move: (now) => drag.move(this.view.tableFromScreen(now)),
+      end: (now) => drag.end?.(this.view.tableFromScreen(now)),
+      cancel: () => drag.cancel?.(),
+    };
+  }
+
+  #resize() {
+    if (!this.element.clientWidth || !this.element.clientHeight) return;
+    this.view.sizePx = [this.element.clientWidth, this.element.clientHeight];
+    if (this.#fitted) this.view.fit();
+    this.#look();
+  }
+
+  #look() {
+    const { pxPerMm, turnDeg, transform } = this.view;
+    this.#chooser.hidden = true;
+    this.#world.setAttribute("transform", transform);
+    this.#svg.style.setProperty("--px", 1 / pxPerMm);
+    this.#svg.style.setProperty("--turn", `${-turnDeg}deg`);
+    this.#svg.style.setProperty("--boost", Math.max(1, LEAST_FIGURE_PX / (FIGURE_MM * pxPerMm)));
+    this.#svg.classList.toggle("close-up", pxPerMm >= NAMES_FROM_PX_PER_MM);
+    const roomy = this.#places.filter(({ name, spanMm }) => spanMm * pxPerMm > name.length * LETTER_PX);
+    patch(this.#parts.places, roomy.map(({ name, point }) => label(point, name, ["place"])));
+  }
+
+  #drawGround() {
+    const { width_mm: width, depth_mm: height, display_unit: unit, terrain, areas, sides } = this.#table;
+    patch(this.#parts.mat, s("rect.cloth", { width, height }), s("path.grid", { d: gridData(width, height, unit) }));
+    this.#clip.setAttribute("width", width);
+    this.#clip.setAttribute("height", height);
+    patch(this.#parts.areas, namedAreas(areas, sides));
+    const described = JSON.stringify(terrain);
+    if (described === this.#terrainDrawn) return;
+    this.#terrainDrawn = described;
+    patch(this.#parts.scenery, terrainShapes(terrain));
+    this.#places = terrain
+      .filter((item) => item.polygons.length)
+      .map((item) => ({ name: item.name, point: labelPoint(item), spanMm: span(item) / (isThin(item) ? 2.5 : 1) }))
+      .filter(({ point }) => point);
+    this.#look();
+  }
+
+  #drawPieces() {
+    const { pieces, sides, camera, put_back: putBack } = this.#table;
+    const marksOf = ({ name }) => Object.keys(this.#marks).filter((mark) => this.#marks[mark].includes(name));
+    const unseen = ({ name }) => camera?.unseen?.[name]?.by_photo === false && "unseen";
+    const placed = pieces.filter((piece) => piece.pose).sort((a, b) => b.casualty - a.casualty);
+    const named = (piece) => marksOf(piece).some((mark) => mark === "selected" || mark === "target");
+    const trails = (piece) => (piece.paths_mm ?? []).map((path) => trail(path, [sideClass(sides, piece.side)]));
+    patch(this.#parts.pieces, placed.map((piece) => pieceShape(piece, sides, [...marksOf(piece), unseen(piece)])));
+    patch(this.#parts.names, placed.map((piece) => pieceName(piece, named(piece))));
+    patch(this.#parts.trails, placed.map(trails));
+    patch(this.#parts.guide, putBackGuide(putBack ?? []));
+  }
+}
+
+function span(item) {
+  const { left, right, bottom, top } = bounds(ringsOf(item.polygons).flat());
+  return Math.max(right - left, top - bottom);
+}
+
+function isThin(item) {
+  return item.form === "solid" || item.form === "screen";
+}
+
+function gridData(width, height, unit) {
+  const wantedMm = GRID_UNITS[unit] * MM_PER_UNIT[unit];
+  const spacing = wantedMm * Math.ceil(Math.max(width, height) / wantedMm / MOST_GRID_LINES);
+  const lines = (size) => Array.from({ length: Math.ceil(size / spacing - 1.01) }, (_, index) => (index + 1) * spacing);
+  return [...lines(width).map((x) => `M${x} 0V${height}`), ...lines(height).map((y) => `M0 ${y}H${width}`)].join("");
+}

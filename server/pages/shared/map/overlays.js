@@ -1,0 +1,123 @@
+// Things to draw on a map's layers. Each function gives SVG nodes in table millimetres.
+
+import { s } from "../dom.js";
+import { sideClass } from "../sides.js";
+import { length } from "../words.js";
+import { areaData, bearing, between, bounds, circleData, distance, lineData, pair, placeOf, step } from "./plane.js";
+
+const BAND_COLOURS = 5;
+
+/** Its children are measured in screen pixels from the point, and stay upright however the map is turned. */
+export function pinned(point, ...children) {
+  return s("g", { transform: `translate(${pair(point)})` }, s("g.upright", children));
+}
+
+export function label(point, text, classes = []) {
+  return pinned(point, s("text.label", { class: classes }, text));
+}
+
+/** A short figure on a solid ground, such as a range. `rise` lifts it by so many pixels. */
+export function badge(point, text, classes = [], rise = 0) {
+  const width = 14 + 7.6 * text.length;
+  const box = s("rect", { x: -width / 2, y: -11, width, height: 22, rx: 11 });
+  return pinned(point, s("g.badge", { class: classes, transform: `translate(0 ${-rise})` }, box, s("text", text)));
+}
+
+/** Something to drag. */
+export function handle(point) {
+  return pinned(point, s("circle.handle", { r: 13 }), s("circle.handle-dot", { r: 2.5 }));
+}
+
+/** The class that sets `--band` for the nth range band, nearest first. */
+export function bandClass(index) {
+  return `band-${Math.min(index, BAND_COLOURS - 1)}`;
+}
+
+export function area(polygons, classes) {
+  return s("path.area", { class: classes, d: areaData(polygons) });
+}
+
+/** Range rings, as far round as the weapon's arc. Names go toward `labelDeg`, or else along the facing. */
+export function rings(centre, { bands_mm: bands, minimum_mm: minimum, facing_deg: facing, arc_deg: arc }, labelDeg) {
+  const nameDeg = arc >= 360 ? (labelDeg ?? facing) : facing;
+  const data = (radius) => (arc >= 360 ? circleData(centre, radius) : sectorData(centre, radius, facing, arc));
+  return [
+    minimum > 0 && s("path.ring.minimum", { d: circleData(centre, minimum) }),
+    Object.entries(bands).map(([name, radius], index) =>
+      s(
+        "g",
+        { class: bandClass(index) },
+        s("path.ring", { d: data(radius) }),
+        label(step(centre, nameDeg, radius), name, ["band"]),
+      ),
+    ),
+  ];
+}
+
+function sectorData(centre, radius, facing, arc) {
+  const [start, end] = [-arc / 2, arc / 2].map((off) => pair(step(centre, facing + off, radius)));
+  return `M${pair(centre)}L${start}A${radius} ${radius} 0 ${arc > 180 ? 1 : 0} 1 ${end}Z`;
+}
+
+/** A verdict's or a resolution's shapes: templates, bursts and clouds. */
+export function shapes(list) {
+  return list.map((shape) => area([shape], ["shape", shape.style]));
+}
+
+/** A line of sight, dotted beyond the point where it is blocked. */
+export function sightLine(from, to, sight, blockedAt = null) {
+  const stop = blockedAt ?? to;
+  return s(
+    "g.sight",
+    { class: sight },
+    s("path.casing", { d: lineData([from, stop]) }),
+    s("path.line", { d: lineData([from, stop]) }),
+    blockedAt && s("path.beyond", { d: lineData([stop, to]) }),
+    blockedAt && pinned(stop, s("path.stop", { d: "M-6 -6L6 6M-6 6L6 -6" })),
+  );
+}
+
+/** A move, from a dot to an arrowhead. Give it a side's class for that side's colour. */
+export function trail(points, classes = []) {
+  if (points.length < 2) return null;
+  const [before, last] = points.slice(-2);
+  const turned = `translate(${pair(between(before, last, 0.5))}) rotate(${bearing(before, last)})`;
+  return s(
+    "g.trail",
+    { class: classes },
+    s("path.line", { d: lineData(points) }),
+    pinned(points[0], s("circle", { r: 3 })),
+    s("g", { transform: turned }, s("path.arrow", { d: "M5 0L-4 4.5V-4.5Z" })),
+  );
+}
+
+export function ruler(from, to, unit) {
+  return [
+    sightLine(from, to, "ruler"),
+    handle(from),
+    handle(to),
+    badge(between(from, to, 0.5), length(distance(from, to), unit), [], 20),
+  ];
+}
+
+/** Deployment areas and objectives. */
+export function namedAreas(areas, sides) {
+  return areas.map((entry) =>
+    s(
+      "g",
+      { class: sideClass(sides, entry.side) },
+      area([entry], ["named", entry.kind]),
+      label(bounds(entry.outline_mm).centre, entry.name, ["place"]),
+    ),
+  );
+}
+
+/** Where each model must go back to, and where it was last seen. */
+export function putBackGuide(entries) {
+  return entries
+    .filter((entry) => entry.to)
+    .map(({ from, to }) => [
+      from && trail([placeOf(from), placeOf(to)], ["put-back"]),
+      pinned(placeOf(to), s("circle.home", { r: 19 })),
+    ]);
+}

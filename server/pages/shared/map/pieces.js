@@ -1,0 +1,73 @@
+// Pieces on the map: shape and colour for the side, a pointer for the facing, bars for the posture.
+
+import { s } from "../dom.js";
+import { sideClass, sideShape } from "../sides.js";
+import { label } from "./overlays.js";
+import { pair, placeOf } from "./plane.js";
+
+const POSTURE_MARKS = { standing: "M0 0h.01", crouched: "M-.2 .42L.22 0L-.2 -.42", prone: "M-.5 0H.5" };
+const CROSS = "M-.8 -.8L.8 .8M-.8 .8L.8 -.8";
+
+/** `marks` are further classes, such as "selected". Figures grow when zoomed out, so as to stay visible. */
+export function pieceShape(piece, sides, marks = []) {
+  const round = piece.base.shape === "round";
+  const classes = [sideClass(sides, piece.side), piece.casualty && "casualty", piece.hidden && "secret", ...marks];
+  return s(
+    "g.piece",
+    { key: piece.name, class: classes, "data-piece": piece.name, transform: `translate(${pair(placeOf(piece.pose))})` },
+    s(
+      "g",
+      { class: piece.base.length_mm < 40 && "boosted" },
+      s("g", { transform: `rotate(${piece.pose.facing_deg})` }, round ? figure(piece, sides) : block(piece, sides)),
+    ),
+  );
+}
+
+/** Shown once there is room, and always for a piece that is marked. */
+export function pieceName(piece, marked) {
+  const text = label(placeOf(piece.pose), piece.name, ["name", marked && "always"]);
+  const scale = piece.base.length_mm < 40 ? "var(--boost)" : "1";
+  return s("g", { "--radius": `calc(${piece.base.length_mm / 2} * ${scale})` }, text);
+}
+
+function figure(piece, sides) {
+  const radius = piece.base.length_mm / 2;
+  const posture = POSTURE_MARKS[piece.state.posture ?? "standing"];
+  return s(
+    "g",
+    { transform: `scale(${radius})` },
+    s("circle.halo", { r: 1.65 }),
+    !piece.casualty && s("path.pointer", { d: "M1.72 0L.8 .55V-.55Z" }),
+    s("path.token", { d: sideShape(sides, piece.side) }),
+    s("path.glyph", { class: piece.state.posture ?? "standing", d: piece.casualty ? CROSS : posture }),
+  );
+}
+
+function block(piece, sides) {
+  const [ahead, left] = [piece.base.length_mm / 2, piece.base.width_mm / 2];
+  const box = (margin) => ({
+    x: -ahead - margin,
+    y: -left - margin,
+    width: 2 * (ahead + margin),
+    height: 2 * (left + margin),
+    rx: 3 + margin,
+  });
+  const size = Math.min(ahead, left) * 0.52;
+  return [
+    s("rect.halo", box(8)),
+    !piece.casualty && s("path.pointer", { d: `M${ahead + 10} 0L${ahead} 9V-9Z` }),
+    s("rect.token", box(0)),
+    piece.vehicle && s("path.tracks", { d: [1, -1].map((side) => trackData(ahead, left * side)).join("") }),
+    s(
+      "g",
+      { transform: `rotate(${piece.turret_deg}) scale(${size})` },
+      piece.vehicle && s("path.barrel", { d: `M0 0H${(ahead * 1.05) / size}` }),
+      s("path.turret", { d: sideShape(sides, piece.side) }),
+      piece.casualty && s("path.glyph", { d: CROSS }),
+    ),
+  ];
+}
+
+function trackData(ahead, edge) {
+  return `M${2 - ahead} ${edge * 0.94}H${ahead - 2}V${edge * 0.64}H${2 - ahead}Z`;
+}

@@ -1,0 +1,135 @@
+// Scenery, drawn by kind. Colours are in map.css.
+
+import { s } from "../dom.js";
+import { areaData, between, bounds, circleData, contains, distance, lineData, pair, ringsOf, step } from "./plane.js";
+
+const FORMS_BOTTOM_UP = ["ground", "flat", "dug", "volume", "screen", "solid", "shell"];
+const MOST_MARKS = 400;
+const WALL_MM = 3;
+
+const DETAILS = {
+  hill: contours,
+  woods: trees,
+  building: walls,
+  bunker: walls,
+  ruin: (item) => [marks(item, 16, (at) => `M${pair(at)}l3 1l-1 3l-3 -1z`), walls(item)],
+  hedge: (item) => s("path.detail", { d: areaData(item.polygons) }),
+  brush: (item) => marks(item, 18, (at) => `M${pair(at)}l-3 4m3 -4v5m0 -5l3 4`),
+  crops: (item) => marks(item, 9, (at) => lineData([at, step(at, item.pose.facing_deg, 6)]), 0),
+  rough: (item) => marks(item, 17, (at, chance) => circleData(at, 1 + 1.5 * chance)),
+  water: (item) => marks(item, 30, (at) => `M${pair(at)}m-7 0q3.5 3 7 0t7 0`),
+  minefield: (item) => marks(item, 24, (at) => circleData(at, 3.5), 0),
+  wire: (item) => marks(item, 11, (at) => `M${pair(at)}m-3 -3l6 6m0 -6l-6 6`, 0),
+  smoke: (item) => marks(item, 22, (at, chance) => circleData(at, 9 + 7 * chance)),
+};
+
+/** Every placed item, lowest first. Smoke drifts over all the rest. */
+export function terrainShapes(terrain) {
+  const rank = (item) => (item.kind === "smoke" ? FORMS_BOTTOM_UP.length : FORMS_BOTTOM_UP.indexOf(item.form));
+  return terrain
+    .filter((item) => item.polygons.length)
+    .sort((a, b) => rank(a) - rank(b) || a.pose.z_mm - b.pose.z_mm)
+    .map(terrainShape);
+}
+
+/** A place for the name that is on the item, even if it is a winding road. Null if none is found. */
+export function labelPoint(item) {
+  const { centre } = bounds(ringsOf(item.polygons).flat());
+  if (contains(item.polygons, centre)) return centre;
+  const inside = scattered(item, 15, 0).map(({ at }) => at);
+  return inside[Math.floor(inside.length / 2)] ?? null;
+}
+
+function terrainShape(item) {
+  const d = areaData(item.polygons);
+  const casts = ["ground", "shell", "solid"].includes(item.form);
+  const lift = Math.min(7, 1.5 + item.height_mm / 14).toFixed(1);
+  return s(
+    "g.terrain",
+    { key: item.name, class: [`kind-${item.kind}`, item.hidden && "secret"], "data-terrain": item.name },
+    casts && s("path.shadow", { d, transform: `translate(${lift} -${lift})` }),
+    s("path.body", { d }),
+    DETAILS[item.kind]?.(item),
+  );
+}
+
+function contours(item) {
+  return item.polygons.flatMap(({ outline_mm: outline }) => {
+    const { centre } = bounds(outline);
+    return [0.9, 0.8].map((share) => {
+      const ring = outline.map((corner) => between(centre, corner, share));
+      const fits = ring.every((corner) => contains(item.polygons, corner));
+      return fits && s("path.contour", { d: `${lineData(ring)}Z` });
+    });
+  });
+}
+
+function trees(item) {
+  const trunks = scattered(item, 27, 0.7).map(({ at, chance }) => ({ at, radius: 9 + 5 * chance }));
+  const crowns = (offset, share) =>
+    trunks.map(({ at, radius }) => circleData(step(at, 135, offset * radius), share * radius)).join("");
+  return [
+    s("path.shadow", { d: crowns(-0.3, 1) }),
+    s("path.crown", { d: crowns(0, 1) }),
+    s("path.sunlit", { d: crowns(0.25, 0.58) }),
+  ];
+}
+
+function walls(item) {
+  return [item.roofed && item.polygons.map(ridge), s("path.walls", { d: areaData(item.polygons) }), openings(item)];
+}
+
+/** The lines of a hipped roof, where the plan has four corners. */
+function ridge({ outline_mm: corners, holes_mm: holes }) {
+  if (corners.length !== 4 || holes.length) return null;
+  const first = distance(corners[0], corners[1]) < distance(corners[1], corners[2]) ? 0 : 1;
+  const [a, b, c, d] = [0, 1, 2, 3].map((index) => corners[(first + index) % 4]);
+  const [near, far] = [between(a, b, 0.5), between(c, d, 0.5)];
+  const hip = Math.min(0.5, distance(a, b) / 2 / distance(near, far));
+  const [start, end] = [between(near, far, hip), between(far, near, hip)];
+  return [
+    s("path.slope", { d: `${lineData([b, c, end, start])}Z` }),
+    s("path.ridge", { d: lineData([a, start, b]) + lineData([c, end, d]) + lineData([start, end]) }),
+  ];
+}
+
+function openings(item) {
+  return [...item.openings]
+    .sort((a, b) => b.floor - a.floor)
+    .map(({ kind, centre, outward_deg: outward, width_mm: width }) =>
+      s(
+        "g.opening",
+        { class: kind, transform: `translate(${pair(centre)}) rotate(${outward})` },
+        kind === "door" && s("path.swing", { d: `M0 ${width / 2}h${width}a${width} ${width} 0 0 0 -${width} -${width}` }),
+        s("rect", { x: -WALL_MM, y: -width / 2, width: 2 * WALL_MM, height: width }),
+      ),
+    );
+}
+
+function marks(item, spacingMm, draw, jitter = 0.8) {
+  const d = scattered(item, spacingMm, jitter).map(({ at, chance }) => draw(at, chance));
+  return s("path.detail", { d: d.join("") });
+}
+
+/** Points on the item in staggered rows along its facing. They are the same at every redraw, and move with it. */
+function scattered(item, wantedMm, jitter) {
+  const { left, right, bottom, top, centre } = bounds(ringsOf(item.polygons).flat());
+  const radius = Math.hypot(right - left, top - bottom) / 2;
+  const spacing = Math.max(wantedMm, (2 * radius) / Math.sqrt(2 * MOST_MARKS));
+  const reach = Math.ceil(radius / spacing);
+  const facing = item.pose.facing_deg;
+  const points = [];
+  for (let row = -reach; row <= reach; row++) {
+    for (let column = -reach; column <= reach; column++) {
+      const ahead = column + (row % 2) / 2 + jitter * (noise(row, column) - 0.5);
+      const across = row + jitter * (noise(column, row + 99) - 0.5);
+      const at = step(step(centre, facing, ahead * spacing), facing + 90, across * spacing);
+      if (contains(item.polygons, at)) points.push({ at, chance: noise(row + 7, column + 13) });
+    }
+  }
+  return points;
+}
+
+function noise(a, b) {
+  return Math.abs(Math.sin(a * 127.1 + b * 311.7) * 43758.5453) % 1;
+}

@@ -1,0 +1,32 @@
+// Numbers as players say them.
+
+export const MM_PER_UNIT = { in: 25.4, cm: 10 };
+
+/** A length on the table, in the game's display unit: "12.4 in". */
+export function length(mm, unit) {
+  return `${(mm / MM_PER_UNIT[unit]).toFixed(1)} ${unit}`;
+}
+
+/** Never rounded to a certainty that it is not. */
+export function percent(chance) {
+  if (chance > 0 && chance < 0.005) return "<1%";
+  if (chance < 1 && chance >= 0.995) return ">99%";
+  return `${Math.round(chance * 100)}%`;
+}
+
+export function signed(value) {
+  return value < 0 ? `\u2212${-value}` : `+${value}`;
+}
+
+export function age(seconds) {
+  if (seconds < 90) return `${Math.max(0, Math.round(seconds))} s`;
+  return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}
+
+export function count(number, one, many = `${one}s`) {
+  return `${number} ${number === 1 ? one : many}`;
+}
+
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
