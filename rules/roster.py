@@ -97,7 +97,7 @@ class _Reader:
             columns = self._checked([self._column(heading) for heading in headings])
         for row, cells in enumerate(sheet.rows[heading_row + 1 :], start=heading_row + 2):
             filled = [cell for cell in cells if cell]
-            if not filled or cells == headings or all(re.fullmatch("[-=: ]+", cell) for cell in filled):
+            if not filled or cells == headings or all(re.fullmatch("[-=:`_* ]+", cell) for cell in filled):
                 continue
             if filled[0].lower().rstrip(":") in ("total", "totals", "sum"):
                 self.notes.append(f"Row {row} is a total, and was left out.")

@@ -227,7 +227,7 @@ class Settled:
     kind: Literal["settled"] = "settled"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Fire:
     """One piece's share in a declaration."""
 

@@ -15,7 +15,7 @@ IN_PLACE_MM = 5.0
 IN_PLACE_DEG = 15.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Move:
     turn: int
     path_mm: tuple[Point, ...]
@@ -25,7 +25,7 @@ class Move:
     """Made while hidden, so that other sides do not learn it when the piece is revealed."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Shot:
     turn: int
     fire: Fire

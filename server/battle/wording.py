@@ -63,7 +63,9 @@ def listed(names: Sequence[str]) -> str:
 
 
 def spoken(identifier: str) -> str:
-    return identifier.replace("-", " ").replace("_", " ")
+    """`m1-garand` as `M1 garand`: a word with a digit in it is a model's number."""
+    words = identifier.replace("-", " ").replace("_", " ").split()
+    return " ".join(word.upper() if any(map(str.isdigit, word)) else word for word in words)
 
 
 def _of_piece(event: events.PieceEvent, *, by_camera: bool, unit: str) -> str:

@@ -1,7 +1,8 @@
 """A turn in words: moves gathered by unit, and each shot with its dice and outcome."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
 
@@ -29,11 +30,12 @@ class Passage:
     text: str
     unit: UnitKey | None = None
     details: list[str] = field(default_factory=list)
+    rolls: list[str] = field(default_factory=list)
 
 
 def account(chapter: Chapter) -> list[Passage]:
     passages: list[Passage] = []
-    worth_telling = (step for step in chapter.steps if _worth_telling(step, chapter))
+    worth_telling = (step for step in _condensed(chapter.steps) if _worth_telling(step, chapter))
     for moving, steps in groupby(worth_telling, key=lambda step: isinstance(step.entry.event, events.Moved)):
         if moving:
             passages += _moves(list(steps), chapter)
@@ -43,6 +45,17 @@ def account(chapter: Chapter) -> list[Passage]:
     # A phase in which nothing happened needs no heading.
     following = [*passages[1:], Passage("phase", "")]
     return [one for one, after in zip(passages, following, strict=False) if not one.style == after.style == "phase"]
+
+
+def _condensed(steps: list[Step]) -> Iterator[Step]:
+    """An action's casualties are told together, and its switches not at all where its outcome says it in words."""
+    for _, grouped in groupby(steps, key=lambda step: step.entry.action):
+        action = list(grouped)
+        happened = [step.entry.event for step in action]
+        told = events.Casualty | events.StateSet if any(one.kind == "outcome" for one in happened) else events.Casualty
+        yield from (step for step in action if not isinstance(step.entry.event, told))
+        if fallen := tuple(name for one in happened if isinstance(one, events.Casualty) for name in one.names):
+            yield Step(replace(action[-1].entry, event=events.Casualty(fallen)), None)
 
 
 def _worth_telling(step: Step, chapter: Chapter) -> bool:
@@ -59,7 +72,9 @@ def _tell(step: Step, chapter: Chapter, passages: list[Passage]) -> None:
         case events.TurnSet(_, phase, side):
             if phase or side:
                 passages.append(Passage("phase", " · ".join(filter(None, [phase, side]))))
-        case events.Rolled() | events.Outcome() | events.Overridden() if passages and passages[-1].style == "fire":
+        case events.Rolled() if passages and passages[-1].style == "fire":
+            passages[-1].rolls.append(text)
+        case events.Outcome() | events.Overridden() if passages and passages[-1].style == "fire":
             passages[-1].details.append(text)
         case events.Declared():
             passages.append(Passage("fire", text, step.unit))

@@ -94,14 +94,20 @@ def _figures(chapters: list[Chapter], final: State) -> dict[UnitKey, Figures]:
     felled_by: dict[str, UnitKey | None] = {}
     for chapter in chapters:
         attacked_by: dict[str, UnitKey | None] = {}
+        last_to_declare, action_with_outcome = None, None
         for step in chapter.steps:
             match event := step.entry.event:
                 case events.Moved() if step.unit and chapter.turn:
                     figures[step.unit].moved_mm += event.distance_mm
                 case events.Declared():
+                    last_to_declare = step.unit
                     attacked_by |= dict.fromkeys(_attacked(event), step.unit)
                     if step.unit and event.kind != "test":
                         figures[step.unit].shots += len(event.fire) or 1
+                case events.Outcome():
+                    action_with_outcome = step.entry.action
+                case events.Casualty(names) if step.entry.action == action_with_outcome:
+                    felled_by |= dict.fromkeys(names, last_to_declare)  # A stray round may fell anyone.
                 case events.Casualty(names):
                     felled_by |= {name: attacked_by.get(name) for name in names}
     for piece in final.game.pieces:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from rules.game import Game
+from rules.ground import footprint
 from rules.pieces import Piece, Point
 from rules.terrain import Terrain, rectangle
 from rules.units import MM_PER_UNIT
@@ -89,6 +90,22 @@ def _middle(points: Sequence[Point]) -> Point:
     return (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
 
 
+def _inside(item: Terrain) -> Point:
+    """A point on the item itself: the middle of a bent road lies beside it."""
+    region = footprint(item)
+    point = region.centroid if region.contains(region.centroid) else region.representative_point()
+    return item.placed.xy if point.is_empty else (point.x, point.y)
+
+
+def _half_extent_mm(piece: Piece) -> Point:
+    ahead, left = piece.base.length_mm / 2, piece.base.width_mm / 2
+    if piece.base.shape == "round":
+        return ahead, left
+    facing = math.radians(piece.placed.facing_deg)
+    cos, sin = abs(math.cos(facing)), abs(math.sin(facing))
+    return ahead * cos + left * sin, ahead * sin + left * cos
+
+
 class _Pen:
     def __init__(self, game: Game, side_styles: Mapping[str | None, int]) -> None:
         self.pixel_mm = max(game.width_mm, game.depth_mm) / PIXELS_ACROSS
@@ -145,18 +162,18 @@ class _Pen:
         for (side, name), group in groups.items():
             middle = _middle([piece.placed.xy for piece in group])
             central = min(group, key=lambda piece: math.dist(piece.placed.xy, middle))
-            gap_mm = central.base.width_mm / 2 + 12 * self.pixel_mm
+            gap_mm = _half_extent_mm(central)[1] + 12 * self.pixel_mm
             offsets = [-gap_mm, gap_mm, -2 * gap_mm, 2 * gap_mm]
             wanted.append((f"name side{self._side_styles.get(side, 0)}", name, central.placed.xy, offsets))
         for item in terrain:
             if item.form not in ("solid", "screen"):
                 offsets = [pixels * self.pixel_mm for pixels in (0, 20, -20, 40, -40)]
-                wanted.append(("place", item.name, item.placed.table_from_own(_middle(item.outline)), offsets))
+                wanted.append(("place", item.name, _inside(item), offsets))
         wanted += [("place", area.name, _middle(area.outline), [0.0]) for area in self._game.areas]
         return self._spaced(wanted, pieces)
 
     def _spaced(self, wanted: Sequence[tuple[str, str, Point, list[float]]], pieces: Sequence[Piece]) -> list[Label]:
-        taken = [(*piece.placed.xy, piece.base.width_mm / 2, piece.base.width_mm / 2) for piece in pieces]
+        taken = [(*piece.placed.xy, *_half_extent_mm(piece)) for piece in pieces]
         labels = []
         for style, text, (x, y), offsets in wanted:
             half_width, half_height = len(text) * _LETTER_PX[0] * self.pixel_mm / 2, _LETTER_PX[1] * self.pixel_mm / 2

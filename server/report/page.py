@@ -76,7 +76,7 @@ def html_report(battle: Battle, reader: Reader) -> str:
         ],
         house_rules=list(_flattened(game.house_rules)),
         length=lambda length_mm: show_length(length_mm, unit),
-        spoken=spoken,
+        equipment=lambda piece: ", ".join(map(spoken, filter(None, [piece.vehicle, *piece.weapons]))),
         symbol=lambda style: " ".join(f"{x:.1f},{-y:.1f}" for x, y in symbol(style, (0, 0), 5)),
     )
 

@@ -63,9 +63,10 @@ def test_encodings(encoding):
         CLEAN.replace("Gun,Red", "Gun,"),
         CLEAN.replace("Gun,Red,Picket,mg", "Gun,RED,picket,MG"),
         CLEAN.replace("12,", "12.0,-"),
+        f"```csv\n{CLEAN}```",
         CLEAN + "Total,,,,,,3\n",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_rosters_as_people_save_them(typed):
     assert pieces(typed) == PIECES

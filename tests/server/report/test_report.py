@@ -15,6 +15,7 @@ from rules.pieces import Piece, Pose
 from rules.terrain import Terrain, rectangle
 from server.battle import CAMERA, REFEREE, Battle, events
 from server.report import EVERYTHING, Reader, report_bytes
+from server.report.account import account
 from server.report.chronicle import Figures, chronicle
 from tests.server.battle.skirmish import GAME, play, shot
 
@@ -75,6 +76,22 @@ def test_figures_count_corrected_paths_and_not_what_was_undone(battle):
     assert figures["Blue", "1st squad"] == Figures(2, 1, pytest.approx(200 + 400 + 305.29, abs=0.01), 1, 1)
     assert figures["Blue", "Transport"] == Figures(1, 0, 0, 0, 0)
     assert figures["Red", "Picket"] == Figures(2, 1, 0, 0, 0)
+
+
+def test_a_stray_round_is_credited_and_told_once(tmp_path):
+    fallen = [
+        events.Casualty(("Pvt Dorn",)),
+        events.StateSet(("Cpl Köhl",), {"pinned": 1}),
+        events.Casualty(("Lurker",)),
+    ]
+    with Battle.start(tmp_path / "a.battle", GAME) as battle:
+        battle.record(shot("Sgt Ames", "Cpl Köhl"), author=REFEREE)
+        battle.record(events.Rolled("Scatter", 4), events.Outcome(("It goes wide",)), *fallen, author=REFEREE)
+        story = chronicle(battle, EVERYTHING)
+    assert story.figures["Blue", "1st squad"].inflicted == 2
+    fire, loss = account(story.chapters[0])
+    assert (fire.rolls, fire.details) == (["Scatter: 4."], ["It goes wide."])
+    assert loss.text == "Pvt Dorn and Lurker are casualties."
 
 
 @pytest.mark.parametrize("ending", ["html", "jsonl", "csv"])
