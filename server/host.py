@@ -3,6 +3,7 @@
 import importlib
 import secrets
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, Self, TypeVar
@@ -14,7 +15,10 @@ from server.battle import Battle
 from server.options import Options
 from server.sidecar import Sidecar
 from server.views.knowledge import Knowers, Knowledge
-from vision.sources import Source, open_source
+from vision.sources import PushedSource, Source, open_source
+from vision.sources.photos import FolderSource
+
+_FIRST_LOOK_S = 15.0
 
 _Service = TypeVar("_Service")
 
@@ -68,6 +72,20 @@ class Host:
         self.watcher.use(open_source(typed) if typed else None)
         self.sidecar.set(camera=typed)
         self.battle.touch()
+
+    def wait_for_first_look(self) -> None:
+        """Gives a camera a moment, so that the first page to open does not find the table bare."""
+        deadline_s = time.monotonic() + _FIRST_LOOK_S
+        while self._is_first_look() and time.monotonic() < deadline_s:
+            self.battle.wait_for_change(self.battle.revision, 0.1)
+
+    def _is_first_look(self) -> bool:
+        if not self.watcher:
+            return False
+        view, health = self.watcher.view, self.watcher.health
+        if health is None or isinstance(self.watcher.source, PushedSource | FolderSource) or health.state == "lost":
+            return False
+        return view.calibration is None and view.refusal is None
 
     def end_streams(self) -> None:
         self.closing.set()

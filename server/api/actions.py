@@ -74,8 +74,8 @@ def resolve(number: int) -> Json:
         resolution = verdict.resolve(dice.answers, roller) if verdict.possible else None
         if dice.apply and resolution and not declaration.settled:
             _apply(declaration, resolution)
-        elif dice.apply and host().battle.trouble:
-            raise asking.NotSaved("That has taken effect, but it is not saved yet. Tell the referee.")
+        elif dice.apply:
+            asking.require_saved()
     answer = to_json(resolution or Resolution(None, (), (), (f"{verdict.headline}.",), (), ()))
     return {
         **answer,

@@ -116,7 +116,12 @@ def record(*happened: Event, visible_to: Collection[str] | None = None) -> Recei
 
 def saved(receipt: Receipt) -> Receipt:
     if not receipt.saved:
-        trouble = host().battle.trouble
-        cause = trouble.message if trouble and role().is_referee else "Tell the referee."
-        raise NotSaved(f"That has taken effect, but it is not saved yet. {cause}")
+        require_saved()
     return receipt
+
+
+def require_saved() -> None:
+    """Refuses to acknowledge while anything waits for the disk."""
+    if trouble := host().battle.trouble:
+        cause = trouble.message if role().is_referee else "Tell the referee."
+        raise NotSaved(f"That has taken effect, but it is not saved yet. {cause}")

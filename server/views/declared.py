@@ -12,7 +12,16 @@ from server.views.rulings import Asked
 class Declaration:
     entry: Entry
     event: events.Declared
-    settled: bool
+    outcome: events.Outcome | None
+
+    @property
+    def settled(self) -> bool:
+        return self.outcome is not None
+
+    @property
+    def landed(self) -> tuple[events.Json, ...]:
+        """The shapes of where it really fell, after any scatter."""
+        return self.outcome.shapes if self.outcome else ()
 
     @property
     def asked(self) -> Asked:
@@ -28,11 +37,13 @@ def declarations(known: Knowledge) -> list[Declaration]:
 
     def find() -> list[Declaration]:
         standing = [entry for entry in known.this_turn() if entry.action not in known.whole.undone]
-        settled = {
-            getattr(entry.event, "declared", None) for entry in standing if isinstance(entry.event, events.Outcome)
+        outcomes = {
+            getattr(entry.event, "declared", None): entry.event
+            for entry in standing
+            if isinstance(entry.event, events.Outcome)
         }
         return [
-            Declaration(entry, entry.event, entry.number in settled)
+            Declaration(entry, entry.event, outcomes.get(entry.number))
             for entry in standing
             if isinstance(entry.event, events.Declared) and "request" in entry.event.verdict
         ]

@@ -1,0 +1,192 @@
+"""The camera: its health and questions, its pictures, photos and frames from phones, and the demo's hand."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import cv2
+from flask import Blueprint, Response, request
+from pydantic import Field
+from werkzeug.exceptions import Conflict, ServiceUnavailable
+
+from rules.rulesets import to_json
+from server import guard
+from server.access import CAMERA_PHONE, Forbidden, Role
+from server.api import asking
+from server.api.asking import Body, Name, PointMm, body, host, known, role
+from server.host import Host
+from server.views.knowledge import Knowledge
+from server.views.table import Json
+from vision.pictures import Picture, decode_picture
+from vision.sources import PushedSource
+
+_PICTURE_LIFE_S = 0.5
+_WIDTH_STEP_PX = 160
+_WIDEST_PX = 4000
+_UPLOADS_AT_ONCE = 3
+
+blueprint = Blueprint("camera", __name__, url_prefix="/camera")
+
+
+class _Answer(Body):
+    question: Name | int
+    yes: bool
+
+
+class _DemoOrder(Body):
+    playing: bool | None = None
+    piece: Name | None = None
+    to_mm: PointMm | None = None
+    facing_deg: Annotated[float, Field(ge=-3600, le=3600)] | None = None
+
+
+class _Pictures:
+    """Rations the work on pictures: one encoding serves all who ask, and few uploads are in memory at once."""
+
+    def __init__(self, table: Host) -> None:
+        self._jpegs: dict[tuple[str, int], tuple[float, object, bytes]] = {}
+        self._encoding = threading.Lock()
+        self._uploads = threading.Semaphore(_UPLOADS_AT_ONCE)
+
+    def jpeg(self, kind: str, make: Callable[[int], Picture | None]) -> Response:
+        if not known().may_see_pictures:
+            raise Forbidden("The camera's picture is for the referee alone just now. Use the drawn map.")
+        width_px = -(-asking.whole_number("width", 1280, 1, _WIDEST_PX) // _WIDTH_STEP_PX) * _WIDTH_STEP_PX
+        with self._encoding:
+            now_s, state = time.monotonic(), host().battle.state
+            self._jpegs = {
+                key: kept for key, kept in self._jpegs.items() if now_s - kept[0] < _PICTURE_LIFE_S and kept[1] is state
+            }
+            if (kind, width_px) not in self._jpegs:
+                if (image := make(width_px)) is None:
+                    raise Conflict(
+                        "There is no such picture yet. Start the camera with the marks in view, or take a photo."
+                    )
+                data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 82])[1].tobytes()
+                self._jpegs[kind, width_px] = time.monotonic(), state, data
+            return Response(self._jpegs[kind, width_px][2], mimetype="image/jpeg")
+
+    @contextmanager
+    def uploading(self) -> Iterator[bytes]:
+        if not self._uploads.acquire(blocking=False):
+            raise ServiceUnavailable("Other photos are being read. Send yours again in a moment.", retry_after=2)
+        try:
+            yield asking.upload()
+        finally:
+            self._uploads.release()
+
+
+def attach(table: Host) -> None:
+    table.state_parts["camera"] = lambda viewer: _camera_json(table, viewer) if table.watcher else None
+
+
+@blueprint.get("/picture")
+def picture() -> Response:
+    def shrunk(width_px: int) -> Picture | None:
+        if (snapshot := host().watcher.picture()) is None:
+            return None
+        scale = min(1.0, width_px / snapshot.image.shape[1])
+        size_px = [max(1, round(edge * scale)) for edge in snapshot.image.shape[1::-1]]
+        return cv2.resize(snapshot.image, size_px, interpolation=cv2.INTER_AREA)
+
+    return host().service(_Pictures).jpeg("picture", shrunk)
+
+
+@blueprint.get("/table")
+def table() -> Response:
+    def straightened(width_px: int) -> Picture | None:
+        game = host().battle.state.game
+        return host().watcher.straightened(min(width_px / game.width_mm, _WIDEST_PX / game.depth_mm))
+
+    return host().service(_Pictures).jpeg("table", straightened)
+
+
+@blueprint.post("/photos")
+def photos() -> Json:
+    author = role().author
+    with host().service(_Pictures).uploading() as data:
+        result = host().watcher.photo(decode_picture(data, "The photo"), author)
+    asking.require_saved()
+    knowledge = known()
+    moved = [name for name in result.moved if name in knowledge.state.items]
+    return {"moved": moved, "warnings": knowledge.discreet(result.warnings)}
+
+
+@blueprint.post("/frames")
+def frames() -> Json:
+    if not host().keys.role_for(guard.held_keys(), CAMERA_PHONE):
+        raise Forbidden("This phone is not the camera. Open the camera's link, which the referee has.")
+    source = host().watcher.source
+    if not isinstance(source, PushedSource):
+        raise Conflict('The table is not using a phone as its camera. Choose "phone" on the referee\'s page.')
+    source.push(asking.upload(), sender=str(request.remote_addr))
+    return {}
+
+
+@blueprint.post("/answers")
+def answers() -> Json:
+    asking.require_powers()
+    answer, watcher = body(_Answer), host().watcher
+    # A question that has gone was answered by somebody, or by this very request if it is a retry.
+    for question in watcher.view.questions:
+        if str(question.id) == str(answer.question) and _may_know(known(), question.name, question.text):
+            watcher.answer(question.id, answer.yes, role().author)
+    asking.require_saved()
+    return {}
+
+
+@blueprint.post("/demo")
+def demo() -> Json:
+    order, simulated = body(_DemoOrder), _demo_table(host())
+    asking.require_own()
+    if simulated is None:
+        raise Conflict("This is a real table, so move the model itself. `tablesight demo` runs a simulated one.")
+    if order.piece is not None:
+        piece = known().game.piece(order.piece)
+        asking.require_own(piece)
+        simulated.drag(piece.name, order.to_mm or piece.placed.xy, order.facing_deg)
+    if order.playing is not None:
+        simulated.playing = order.playing
+    host().battle.touch()
+    return {}
+
+
+def _demo_table(table: Host):
+    source = table.watcher.source
+    return source if hasattr(source, "drag") else None
+
+
+def _may_know(knowledge: Knowledge, name: str, text: str) -> bool:
+    return name in knowledge.state.items and not knowledge.betrays(text)
+
+
+def _camera_json(table: Host, viewer: Role) -> Json:
+    watcher, knowledge = table.watcher, table.known_to(viewer)
+    view, health, simulated = watcher.view, watcher.health, _demo_table(table)
+    calibration, powers = view.calibration, viewer.has_powers(knowledge.game)
+    questions = [question for question in view.questions if _may_know(knowledge, question.name, question.text)]
+    return {
+        "name": watcher.source.name if watcher.source else None,
+        "health": health and to_json(health) | {"live": health.live},
+        "calibration": calibration
+        and {"residual_mm": round(calibration.residual_mm, 2), "error_mm": round(calibration.error_mm, 2)},
+        "marks_seen": sorted(view.marks_seen),
+        "refusal": view.refusal,
+        "warnings": knowledge.discreet(view.warnings),
+        "picture": knowledge.may_see_pictures and watcher.picture() is not None,
+        "demo": simulated and {"playing": simulated.playing},
+        "unseen": {
+            name: {"since_s": seen.at_s, "by_photo": seen.by_photo, "doubt": _discreet(knowledge, seen.doubt)}
+            for name, seen in view.seen.items()
+            if name in knowledge.state.items and (seen.by_photo or not seen.in_view)
+        },
+        "questions": to_json(questions) if powers else [],
+        "doubled": [name for name in view.doubled if name in knowledge.state.items] if powers else [],
+        "unknown": [{"tag": tag, "pose": to_json(pose)} for tag, pose in view.unknown.items() if viewer.is_referee],
+    }
+
+
+def _discreet(knowledge: Knowledge, sentence: str | None) -> str | None:
+    return None if sentence is None or knowledge.betrays(sentence) else sentence

@@ -1,0 +1,29 @@
+"""Where a battle is kept when nobody says: in the data folder, under a name that finds it again."""
+
+import hashlib
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from rules.game import Game
+from rules.game_file.document import game_tables
+from rules.units import MM_PER_INCH
+from server.folders import data_folder
+
+EMPTY_GAME = Game("fire-and-maneuver", 72 * MM_PER_INCH, 48 * MM_PER_INCH)
+"""What the guided set-up starts from."""
+
+
+def battle_path(game: Game, game_path: Path | None, *, new: bool = False) -> Path:
+    """The latest battle of this game, or with `new` the next. A game file that has been edited is another game."""
+    stem = "table"
+    if game_path:
+        edition = hashlib.sha256(repr((game_path.resolve(), game_tables(game))).encode(errors="replace")).hexdigest()
+        words = re.sub(r"\W+", "-", game_path.stem)[:40]
+        stem = f"{words}-{edition[:8]}"
+    folder = data_folder() / "battles"
+    with suppress(OSError):  # The battle says what is wrong with its folder.
+        folder.mkdir(parents=True, exist_ok=True)
+    found = (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", path.stem) for path in folder.glob("*.battle"))
+    latest = max((int(match[1]) for match in found if match), default=0)
+    return folder / f"{stem}-{latest + 1 if new or not latest else latest}.battle"

@@ -1,0 +1,68 @@
+"""What `serve` and `demo` share: where to listen, the links, and running until Ctrl-C."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from server.battle import Battle
+    from vision.sources import Source
+
+DEFAULT_PORT = 8642
+
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
+
+def listening_options(command: _Command) -> _Command:
+    host_help = "Listen on this address alone. Without it, any phone on your network can join with a link."
+    port_type = click.IntRange(0, 65535)
+    for decorate in (
+        click.option("--port", type=port_type, default=DEFAULT_PORT, show_default=True, help="0 takes any free port."),
+        click.option("--host", default="0.0.0.0", metavar="ADDRESS", help=host_help),
+    ):
+        command = decorate(command)
+    return command
+
+
+def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, port: int) -> None:
+    """Standard output gets the links and nothing else, so that scripts can read them."""
+    from server.host import Host  # Late, so that --help does not wait for OpenCV.
+    from server.serving import Serving
+
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt), Host(battle, source) as table, Serving(table, host, port) as serving:
+            table.wait_for_first_look()
+            links = serving.links()
+            click.echo("\n".join(f"{label}: {link}" for label, link in links.items()))
+            _show_join_code(links["join"])
+            if others := serving.listener.urls[1:]:
+                click.echo(f"If phones cannot connect, try {' or '.join(others)} in the link.", err=True)
+            click.echo("Open the referee's link on this computer. Ctrl-C stops.", err=True)
+            while True:
+                time.sleep(1)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _show_join_code(link: str) -> None:
+    import segno
+
+    rows = [list(row) for row in segno.make(link, error="l").matrix_iter(border=2)]
+    rows.append([0] * len(rows[0]))
+    # Two modules to a character, in explicit colours: a code is not read white on black by every phone.
+    lines = [
+        "".join(" ▄▀█"[2 * bool(top) + bool(bottom)] for top, bottom in zip(*pair, strict=True))
+        for pair in zip(rows[::2], rows[1::2], strict=False)
+    ]
+    try:
+        "▄▀█".encode(sys.stderr.encoding or "ascii")
+    except UnicodeEncodeError:
+        lines = ["".join("##" if dark else "  " for dark in row) for row in rows]
+    click.echo("\nPlayers scan this to join:", err=True)
+    click.echo("\n".join(click.style(line, fg="black", bg="bright_white") for line in lines), err=True)

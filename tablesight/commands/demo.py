@@ -1,0 +1,36 @@
+"""`tablesight demo`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from tablesight.commands._serving import listening_options, serve_until_stopped
+
+
+@click.command("demo")
+@click.option(
+    "--ruleset",
+    default="fire-and-maneuver",
+    show_default=True,
+    metavar="NAME",
+    help="Play this book's scenario. `tablesight rules` lists the books.",
+)
+@listening_options
+def command(ruleset: str, host: str, port: int) -> None:
+    """Play a small skirmish on a simulated table.
+
+    A simulated camera films it, and its pictures are read just as a real camera's are. The battle is not kept:
+    download it from the referee's page if you want it.
+    """
+    from rules.game_file import load_game
+    from rules.rulesets import scenario_path
+    from server.battle import Battle
+    from server.demo import DemoTable
+
+    game = load_game(scenario_path(ruleset))
+    with (
+        tempfile.TemporaryDirectory(prefix="tablesight-") as folder,
+        Battle.start(Path(folder) / "demo.battle", game) as battle,
+    ):
+        serve_until_stopped(battle, DemoTable(game), host, port)

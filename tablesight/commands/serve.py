@@ -1,0 +1,70 @@
+"""`tablesight serve`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tablesight.commands._serving import listening_options, serve_until_stopped
+
+if TYPE_CHECKING:
+    from server.sidecar import Sidecar
+    from vision.sources import Source
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("serve")
+@click.argument("game_path", metavar="[GAME]", type=_FILE, required=False)
+@click.option(
+    "--camera",
+    metavar="SOURCE",
+    help="A number from `tablesight cameras`, an rtsp:// or http:// address, the word phone, a picture, a video, "
+    "a folder of photos, or none. A resumed battle keeps its camera.",
+)
+@click.option("--battle", "battle_file", type=_FILE, help="Record in this file, or resume the battle in it.")
+@click.option("--new", is_flag=True, help="Begin a new battle. The last one is kept.")
+@listening_options
+def command(
+    game_path: Path | None, camera: str | None, battle_file: Path | None, new: bool, host: str, port: int
+) -> None:
+    """Run a table, and print the links that join it.
+
+    Without GAME, the referee's page guides you through set-up. Everything is recorded as it happens: run the same
+    command again and the battle resumes where it was, with the same links.
+    """
+    from rules.game_file import load_game
+    from server import shelf
+    from server.battle import Battle
+    from server.host import check_playable
+    from server.sidecar import Sidecar
+    from vision.sources import open_source
+
+    game = load_game(game_path) if game_path else shelf.EMPTY_GAME
+    check_playable(game)
+    if new and battle_file and battle_file.exists():
+        raise click.ClickException(f"{battle_file} exists already. Choose another name, or leave out --new to resume.")
+    source = open_source(camera) if camera not in (None, "none") else None
+    with Battle.start(battle_file or shelf.battle_path(game, game_path, new=new), game) as battle:
+        if battle.state.number:
+            click.echo(f"Resuming {battle.path} at turn {battle.state.turn}. --new begins afresh.", err=True)
+        else:
+            click.echo(f"Recording in {battle.path}.", err=True)
+        if camera is None:
+            source = _last_camera(Sidecar(battle.path))
+        else:
+            Sidecar(battle.path).set(camera=camera if source else None)
+        serve_until_stopped(battle, source, host, port)
+    if battle.trouble:
+        raise click.ClickException(f"The last {battle.trouble.unsaved} events were not saved. {battle.trouble.message}")
+
+
+def _last_camera(sidecar: "Sidecar") -> "Source | None":
+    from vision.errors import VisionError
+    from vision.sources import open_source
+
+    try:
+        return open_source(typed) if (typed := sidecar.get("camera")) else None
+    except VisionError as refusal:
+        click.echo(f"Going on without the camera of last time. {refusal}", err=True)
+        return None
