@@ -1,6 +1,5 @@
 """What `shot` and `template` share: their options, the table they rule on, and the verdict in words."""
 
-import importlib
 import json
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -45,8 +44,9 @@ def print_ruling(game_path: Path, picture: Path | None, request: Request, *, as_
 
 def _seen_in(game: Game, picture: Path) -> Game:
     # OpenCV takes longer to import than a ruling takes to make.
-    seen: Game = importlib.import_module("server.scanning").game_seen_in(game, picture)
-    return seen
+    from server.scanning import game_seen_in
+
+    return game_seen_in(game, picture)
 
 
 def _lines(verdict: Verdict, weapon: str) -> Iterator[str]:

@@ -51,7 +51,9 @@ def show(name_or_path: str, as_json: bool) -> None:
     click.secho(f"{book.title} ({book.scale})", bold=True)
     click.echo("\n".join(filter(None, [book.summary, book.credit])))
     sections = {
-        f"Weapons (ranges in {book.unit})": [(key, row.name, _bands(row)) for key, row in book.weapons.items()],
+        f"Weapons, with their ranges ({book.unit})": [
+            (key, row.name, _bands(row)) for key, row in book.weapons.items()
+        ],
         "Vehicles": [(key, row.name, ", ".join(row.weapons)) for key, row in book.vehicles.items()],
         "Templates": [(key, row.label, row.help) for key, row in book.templates.items()],
         "State of a piece": _switches(book.state),

@@ -1,6 +1,7 @@
 """What all books share: requests, overruling, dice, house rules, checks and the commands."""
 
 import json
+import math
 from random import Random
 
 import pytest
@@ -207,3 +208,12 @@ def test_rules_command(tablesight):
     assert "short 25, medium 80, long 150" in tablesight("rules", "show", "fire-and-maneuver").stdout
     assert json.loads(tablesight("rules", "show", "fire-and-maneuver", "--json").stdout)["unit"] == "in"
     assert "sound game" in tablesight("rules", "check", SCENARIO).stdout
+
+
+def test_a_shot_is_measured_from_a_picture(tablesight, shared):
+    folder = shared / "tables" / "town-1080p-4x3"
+    one, other = json.loads((folder / "truth.json").read_text(encoding="utf-8"))["pieces"][:2]
+    words = "--from", one["tag"], "--to", other["tag"], "--weapon", "carbine", "--picture", folder / "frame.jpg"
+    answer = json.loads(tablesight("shot", folder / "game.toml", *words, "--json").stdout)
+    apart_mm = math.dist((one["x_mm"], one["y_mm"]), (other["x_mm"], other["y_mm"]))
+    assert (answer["range_mm"], answer["band"]) == (pytest.approx(apart_mm, abs=2), "short")
