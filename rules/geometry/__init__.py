@@ -3,6 +3,7 @@
 from rules.geometry import templates
 from rules.geometry.buildings import Gap
 from rules.geometry.cover import AtGap, Position, Profile, at_gaps, just_behind, position, profile
+from rules.geometry.going import IMPASSABLE, MoveCosts
 from rules.geometry.groups import Cohesion, cohesion, within_radius
 from rules.geometry.measure import (
     Angle,
@@ -18,23 +19,33 @@ from rules.geometry.measure import (
     off_facing,
     step,
 )
+from rules.geometry.movement import Crossed, Route, cheapest_route, reach, route
+from rules.geometry.reaction import Glimpse, Interruption, glimpses, interrupt
 from rules.geometry.scene import Scene, Veil
 from rules.geometry.sight import Crossing, Sight, exposure_table, sight, watchers
 from rules.geometry.templates import Cloud, Hit, Template, hits, near_misses, scatter
+from rules.geometry.zones import FireZone, fire_zone, rings_of, seen_from
 
 __all__ = [
+    "IMPASSABLE",
     "Angle",
     "Aspect",
     "AtGap",
     "Cloud",
     "Cohesion",
+    "Crossed",
     "Crossing",
     "Distance",
+    "FireZone",
     "Gap",
+    "Glimpse",
     "Hit",
+    "Interruption",
+    "MoveCosts",
     "Place",
     "Position",
     "Profile",
+    "Route",
     "Scene",
     "Sight",
     "Template",
@@ -43,18 +54,26 @@ __all__ = [
     "at_gaps",
     "base_outline",
     "bearing_deg",
+    "cheapest_route",
     "cohesion",
     "distance",
     "exposure_table",
+    "fire_zone",
+    "glimpses",
     "group_centre",
     "hits",
     "in_contact",
+    "interrupt",
     "just_behind",
     "near_misses",
     "off_facing",
     "position",
     "profile",
+    "reach",
+    "rings_of",
+    "route",
     "scatter",
+    "seen_from",
     "sight",
     "step",
     "templates",

@@ -91,6 +91,7 @@ class Scene:
     def __init__(self, game: Game, veils: Mapping[str, Veil] | None = None) -> None:
         landscape = _landscape(game.terrain)
         self.game = game
+        self.veils = veils
         self.terrain = landscape.terrain
         self.footprints = landscape.footprints
         self.vehicles = tuple(sorted((p for p in game.pieces if p.is_vehicle and p.pose), key=lambda p: p.name))
@@ -109,6 +110,12 @@ class Scene:
                 limits = [[veil.through_mm, veil.into_mm], [veil.out_of_mm, veil.within_mm]]
                 self.veil_limits_mm[(self.blocks.owner == index) & (self.blocks.role == Role.SHEER)] = limits
         self.veiled = np.isfinite(self.veil_limits_mm).any(axis=(1, 2))
+
+    def without(self, name: str) -> "Scene":
+        """The same scene with no vehicle of that name, so that one on the move does not hide behind itself."""
+        if all(vehicle.name != name for vehicle in self.vehicles):
+            return self
+        return Scene(self.game.without(name), self.veils)
 
     def terrain_at(self, point: Point) -> tuple[Terrain, ...]:
         """The terrain whose footprint a point is on, edge included, in order of name."""
