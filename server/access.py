@@ -79,14 +79,14 @@ class Keys:
     def of(self, role: Role) -> str:
         with self._lock:
             if role.id not in self._keys:
-                self.revoke(role)
+                self._sidecar.set(keys=self._keys | {role.id: _new_key()})
             return self._keys[role.id]
 
     def revoke(self, role: Role) -> None:
         """Shuts out everyone who holds the role's key, and makes a new one."""
         with self._lock:
             taken = [other for other in self._sidecar.get("taken", []) if other != role.id]
-            self._sidecar.set(keys=self._keys | {role.id: secrets.token_urlsafe(16)}, taken=taken)
+            self._sidecar.set(keys=self._keys | {role.id: _new_key()}, taken=taken)
 
     def role_for(self, held: Iterable[str], wanted: Role | None = None) -> Role | None:
         """The role of the first key that is good, or else the one wanted. The referee's key opens every role."""
@@ -110,3 +110,7 @@ class Keys:
     def _keys(self) -> dict[str, str]:
         keys: dict[str, str] = self._sidecar.get("keys", {})
         return keys
+
+
+def _new_key() -> str:
+    return secrets.token_urlsafe(16)

@@ -44,7 +44,7 @@ def create_app(host: Host) -> Flask:
 def _refuse(refusal: Exception) -> Response:
     message = str(refusal)
     # A name that the asker sent tells them nothing new, and to withhold it would confirm their guess.
-    if "role" in g and known().betrays(message) and not known().betrays(g.get("sent", "")):
+    if "role" in g and any(name not in g.get("sent", "") for name in known().betrayed_by(message)):
         message = "That cannot be done just now. Ask the referee."
     return _error(message, 403 if isinstance(refusal, Forbidden) else 507 if isinstance(refusal, NotSaved) else 400)
 

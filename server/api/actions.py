@@ -104,8 +104,8 @@ def _apply(declaration: Declaration, resolution: Resolution) -> None:
     battle, entry = host().battle, declaration.entry
     game = battle.state.game
     effects = tuple(_clear_of_secrets(resolution.effects, entry))
-    happened = declaring.result(game, replace(resolution, effects=effects))
-    told = [_settling(event, entry) for event in happened if isinstance(event, events.Remark)]
+    happened = declaring.result(game, replace(resolution, effects=effects), entry.number)
+    told = [event for event in happened if isinstance(event, events.Remark)]
     changed = [event for event in happened if not isinstance(event, events.Remark)]
     audience = _audience(declaration)
     if audience is None:
@@ -115,14 +115,6 @@ def _apply(declaration: Declaration, resolution: Resolution) -> None:
     if changed:
         battle.record(*changed, author=role().author, request=f"effects/{entry.number}/{len(battle.state.undone)}")
     saved(battle.record(*told, author=role().author, visible_to=audience))
-
-
-def _settling(event: events.Event, declared: Entry) -> events.Event:
-    return (
-        replace(event, declared=declared.number)
-        if isinstance(event, events.Outcome) and hasattr(event, "declared")
-        else event
-    )
 
 
 def _audience(declaration: Declaration) -> tuple[str, ...] | None:

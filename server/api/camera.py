@@ -159,7 +159,7 @@ def _demo_table(table: Host):
 
 
 def _may_know(knowledge: Knowledge, name: str, text: str) -> bool:
-    return name in knowledge.state.items and not knowledge.betrays(text)
+    return name in knowledge.state.items and not knowledge.betrayed_by(text)
 
 
 def _camera_json(table: Host, viewer: Role) -> Json:
@@ -189,4 +189,4 @@ def _camera_json(table: Host, viewer: Role) -> Json:
 
 
 def _discreet(knowledge: Knowledge, sentence: str | None) -> str | None:
-    return None if sentence is None or knowledge.betrays(sentence) else sentence
+    return None if sentence is None or knowledge.betrayed_by(sentence) else sentence

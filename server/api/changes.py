@@ -1,6 +1,6 @@
 """Changing the table, and taking changes back."""
 
-from itertools import groupby
+from collections.abc import Callable
 from typing import Annotated
 
 from flask import Blueprint
@@ -8,7 +8,8 @@ from pydantic import Field
 
 from server.access import Role
 from server.api.asking import Body, body, host, known, record, request_id, role, saved
-from server.battle import Author, Entry, Receipt, events
+from server.battle import Author, Receipt, events
+from server.battle.undoing import Action
 from server.battle.wording import describe
 from server.changes import AnyChange
 from server.errors import ServerError
@@ -36,32 +37,40 @@ def attach(table: Host) -> None:
 @blueprint.post("/changes")
 def change() -> Json:
     wanted = body(AnyChange).root
-    with host().changing:
-        return _acknowledged(record(*wanted.happenings(known()), visible_to=wanted.audience()))
+    return _once(role().author, lambda: record(*wanted.happenings(known()), visible_to=wanted.audience()))
 
 
 @blueprint.post("/undo")
 def undo() -> Json:
     number, table = body(_Undoing).number, host()
     author = _undoer(table, role())
-    with table.changing:
+
+    def take_back() -> Receipt:
         action = _undoable(table, role(), None if number is None else known().true_number(number))
-        # With nothing to undo the battle is still asked, since this may be a retry of an undo that worked.
-        receipt = table.battle.undo(author, request=request_id(), number=action[0].number if action else -1)
-        return _acknowledged(saved(receipt))
+        if action is None:
+            raise ServerError("There is nothing for you to undo. Ask the referee, or put it right by hand.")
+        return table.battle.undo(author, request=request_id(), number=action[0].number)
+
+    return _once(author, take_back)
 
 
 @blueprint.post("/redo")
 def redo() -> Json:
     table = host()
     author = _undoer(table, role())
-    with table.changing:
-        if table.battle.redoable(author) and not _redoable(table, role()):
-            raise ServerError("There is nothing for you to redo.")
-        return _acknowledged(saved(table.battle.redo(author, request=request_id())))
+
+    def do_again() -> Receipt:
+        if _redoable(table, role()) is None:
+            raise ServerError("There is nothing for you to redo. Make the change again.")
+        return table.battle.redo(author, request=request_id())
+
+    return _once(author, do_again)
 
 
-def _acknowledged(receipt: Receipt) -> Json:
+def _once(author: Author, carry_out: Callable[[], Receipt]) -> Json:
+    """A retry is answered before it is checked, since the first try may have changed what it speaks of."""
+    with host().changing:
+        receipt = saved(host().battle.receipt(author, request_id()) or carry_out())
     return {"number": known().own_number(receipt.entries[0].number)}
 
 
@@ -69,26 +78,36 @@ def _undoer(table: Host, viewer: Role) -> Author:
     return Author("referee", viewer.side) if viewer.has_powers(table.battle.state.game) else viewer.author
 
 
-def _undoable(table: Host, viewer: Role, true_number: int | None = None) -> tuple[Entry, ...] | None:
-    """With the referee's powers a player may undo anything that they know of, and nothing else."""
+def _undoable(table: Host, viewer: Role, true_number: int | None = None) -> Action | None:
     if viewer.kind not in ("referee", "player"):
         return None
     author, knowledge = _undoer(table, viewer), table.known_to(viewer)
-    if true_number is not None or viewer.is_referee or author.role == "player":
-        return table.battle.undoable(author, true_number)
-    latest = [entry for _, entry in knowledge.entries(max(0, knowledge.log_length - _LOOK_BACK), _LOOK_BACK)]
-    numbers = (number for number, _ in groupby(entry.action for entry in reversed(latest)))
-    return next(filter(None, (table.battle.undoable(author, number) for number in numbers)), None)
+    numbers = [true_number]
+    if true_number is None and author.role == "referee" and not viewer.is_referee:
+        latest = knowledge.entries(max(0, knowledge.log_length - _LOOK_BACK), _LOOK_BACK)
+        numbers = [*reversed(dict.fromkeys(recorded.action for _, recorded in latest))]
+    actions = (table.battle.undoable(author, number) for number in numbers)
+    return next((action for action in actions if action and _may_reverse(knowledge, action)), None)
 
 
-def _redoable(table: Host, viewer: Role) -> tuple[Entry, ...] | None:
+def _redoable(table: Host, viewer: Role) -> Action | None:
     if viewer.kind not in ("referee", "player"):
         return None
     action = table.battle.redoable(_undoer(table, viewer))
-    return action if action and any(map(table.known_to(viewer).told, action)) else None
+    return action if action and _may_reverse(table.known_to(viewer), action) else None
 
 
-def _label(knowledge: Knowledge, action: tuple[Entry, ...] | None) -> str | None:
+def _may_reverse(knowledge: Knowledge, action: Action) -> bool:
+    """Even with the referee's powers, a player cannot unhide another side's piece this way, or change the options."""
+    told = [entry.event for entry in map(knowledge.told, action) if entry]
+    return knowledge.sees_all or (
+        bool(told)
+        and not any(isinstance(event, events.SettingsChanged) for event in told)
+        and not any(knowledge.secrets.intersection(events.subjects(event)) for event in told)
+    )
+
+
+def _label(knowledge: Knowledge, action: Action | None) -> str | None:
     told = [entry for entry in map(knowledge.told, action or ()) if entry]
     telling = [entry for entry in told if not isinstance(entry.event, events.Rolled | events.PlayStarted)] or told
     return describe(telling[0], knowledge.state) if telling else None

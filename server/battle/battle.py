@@ -46,6 +46,11 @@ def _local_time() -> datetime:
     return datetime.now().astimezone()
 
 
+def _request_key(author: Author, request: str) -> str:
+    """Ids count only for their author, so that nobody is handed another side's receipt."""
+    return f"{author}:{request}"
+
+
 class _Draft:
     """One action on its way into the log. If any part is refused, nothing has changed."""
 
@@ -138,6 +143,14 @@ class Battle:
                     draft.add(settled, visible_to)
 
         return self._commit(compose, author, request, t)
+
+    def receipt(self, author: Author, request: str | None) -> Receipt | None:
+        """What this author's request of that id was given, if it has been recorded."""
+        if request is not None and not (0 < len(request) <= LONGEST_REQUEST_ID and request.isprintable()):
+            raise ServerError(f"A request's id is 1 to {LONGEST_REQUEST_ID} printable characters. Send a random one.")
+        with self._writing:
+            first = self._history.number_of_request(_request_key(author, request)) if request else None
+            return None if first is None else self._receipt_again(first)
 
     def undo(self, author: Author, *, request: str | None = None, number: int | None = None) -> Receipt:
         """Takes back the latest action that this author may, or the one that holds the entry of that number."""
@@ -250,15 +263,12 @@ class Battle:
     def _commit(
         self, compose: Callable[[_Draft], None], author: Author, request: str | None, t: float | None
     ) -> Receipt:
-        if request is not None and not (0 < len(request) <= LONGEST_REQUEST_ID and request.isprintable()):
-            raise ServerError(f"A request's id is 1 to {LONGEST_REQUEST_ID} printable characters. Send a random one.")
-        # Ids count only for their author, so that nobody is handed another side's receipt.
-        key = request and f"{author}:{request}"
+        key = request and _request_key(author, request)
         with self._writing:
             if not self._writable:
                 raise ServerError(f"{self.path} is not open for recording.")
-            if key and (first := self._history.number_of_request(key)) is not None:
-                return self._receipt_again(first)
+            if earlier := self.receipt(author, request):
+                return earlier
             action, time = self.state.number + 1, self._clock()
             seconds = round((time - self.began).total_seconds(), 3) if t is None else t
             draft = _Draft(self.state, self._history, lambda at, event: Entry(at, action, time, seconds, author, event))

@@ -24,12 +24,12 @@ def declaration(request: Request, verdict: Verdict) -> list[Event]:
     return [declared, *dict.fromkeys(_overrides(verdict))]
 
 
-def result(game: Game, resolution: Resolution) -> list[Event]:
+def result(game: Game, resolution: Resolution, declared: int | None = None) -> list[Event]:
     """The rolls, the outcome in words, and what it changes in this game. Record it once no question is left."""
     rolls = [
         events.Rolled(roll.question.label, roll.answer, roll.question.dice, roll.faces) for roll in resolution.rolls
     ]
-    outcome = events.Outcome(resolution.lines, tuple(to_json(resolution.shapes)))
+    outcome = events.Outcome(resolution.lines, tuple(to_json(resolution.shapes)), declared)
     return [*rolls, outcome, *changes(game, resolution.effects)]
 
 

@@ -269,6 +269,7 @@ class Outcome:
 
     lines: tuple[_Line, ...]
     shapes: tuple[Json, ...] = ()
+    declared: int | None = None  # the number of the declaration that it settles
     kind: Literal["outcome"] = "outcome"
 
 

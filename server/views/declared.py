@@ -37,11 +37,7 @@ def declarations(known: Knowledge) -> list[Declaration]:
 
     def find() -> list[Declaration]:
         standing = [entry for entry in known.this_turn() if entry.action not in known.whole.undone]
-        outcomes = {
-            getattr(entry.event, "declared", None): entry.event
-            for entry in standing
-            if isinstance(entry.event, events.Outcome)
-        }
+        outcomes = {entry.event.declared: entry.event for entry in standing if isinstance(entry.event, events.Outcome)}
         return [
             Declaration(entry, entry.event, outcomes.get(entry.number))
             for entry in standing

@@ -78,11 +78,12 @@ class Knowledge:
                 self._answers[question] = answer
         return answer
 
-    def betrays(self, text: str) -> bool:
-        return any(name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in self.secrets)
+    def betrayed_by(self, text: str) -> set[str]:
+        """The hidden things that it names."""
+        return {name for name in self.secrets if name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)}
 
     def discreet(self, sentences: Iterable[str]) -> list[str]:
-        return [sentence for sentence in sentences if not self.betrays(sentence)]
+        return [sentence for sentence in sentences if not self.betrayed_by(sentence)]
 
     def true_number(self, number: int) -> int:
         """The battle's own number for an entry of this audience's log."""
@@ -112,7 +113,7 @@ class Knowledge:
         event = entry.event
         if isinstance(event, events.Undone | events.Redone):
             event = replace(event, first=self.own_number(event.first), last=bisect_right(self._numbers, event.last) - 1)
-        if isinstance(event, events.Outcome) and getattr(event, "declared", None) is not None:
+        if isinstance(event, events.Outcome) and event.declared is not None:
             event = replace(event, declared=self.own_number(event.declared))
         return replace(entry, number=self.own_number(entry.number), action=self.own_number(entry.action), event=event)
 
