@@ -33,6 +33,7 @@ class Targets:
     length_mm: Floats
     facing_rad: Floats
     held_by: Flags  # (bodies, blocks)
+    table_mm: tuple[float, float]
 
     @staticmethod
     def of(scene: Scene, bodies: Sequence[Body]) -> "Targets":
@@ -42,7 +43,8 @@ class Targets:
         for row, body in zip(held_by, bodies, strict=True):
             row[list(body.held_by)] = True
         foot_mm, height_mm, width_mm, length_mm, facing_deg = table[:, 2:].T
-        return Targets(table[:, :2], foot_mm, height_mm, width_mm, length_mm, np.radians(facing_deg), held_by)
+        size_mm = scene.game.width_mm, scene.game.depth_mm
+        return Targets(table[:, :2], foot_mm, height_mm, width_mm, length_mm, np.radians(facing_deg), held_by, size_mm)
 
     def strips(self, eye: Body, which: Ints, across: Floats) -> Floats:
         """(bodies, strips, 2): where the strips stand. A figure's face the eye; a box's lie on its near faces."""
@@ -57,7 +59,11 @@ class Targets:
         between_sides = (-left * cos * np.sign(sin) - width / 2) / np.maximum(np.abs(sin), 1e-9)
         ahead = np.where(length > 0, np.maximum(between_ends, between_sides), 0.0)
         x, y = ahead * np.cos(view) - left * np.sin(view), ahead * np.sin(view) + left * np.cos(view)
-        return np.asarray(self.xy[which, None, :] + np.stack([x, y], axis=-1))
+        centres = self.xy[which, None, :]
+        strips = centres + np.stack([x, y], axis=-1)
+        # What overhangs the table is drawn back onto it, or it would be seen round a wall that runs to the edge.
+        on_table = ((centres >= 0) & (centres <= self.table_mm)).all(axis=-1, keepdims=True)
+        return np.where(on_table, np.clip(strips, 0, self.table_mm), strips)
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ def shadows(scene: Scene, eye: Body, targets: Targets, which: Ints, across: Floa
     """The shadows that the blocks `among` throw on some strips of some targets. Rays count strips, then targets."""
     blocks = scene.blocks
     ends = targets.strips(eye, which, across).reshape(-1, 2)
-    entered = targets.held_by[which].any(axis=0)
+    entered = np.asarray(targets.held_by[which].any(axis=0))
     entered[list(eye.held_by)] = True
     owner_entered = np.zeros(len(scene.owners), dtype=bool)
     owner_entered[blocks.owner[entered]] = True
@@ -153,5 +159,5 @@ def _plainly_hidden(scene: Scene, eye: Body, targets: Targets, which: Ints, opaq
     cast = shadows(scene, eye, targets, which, ACROSS[[0, -1]], opaque & blocks.convex & (blocks.role != Role.INNER))
     whole = cast.spans.where((cast.low == 0) & (cast.high == 1))
     pairs, count = np.unique(whole.ray // 2 * len(opaque) + whole.cell, return_counts=True)
-    hidden = which[pairs[count == 2] // max(len(opaque), 1)]
+    hidden: Ints = which[pairs[count == 2] // max(len(opaque), 1)]
     return hidden[targets.length_mm[hidden] == 0]

@@ -189,13 +189,13 @@ class _Shade:
         convex = blocks.convex[cell]
         images = np.stack([start * near, start * far], axis=1)[convex].reshape(-1, 2) + self.source
         owners = np.repeat(np.unique(cell[convex], return_inverse=True)[1], 2)
-        hulls = shapely.convex_hull(shapely.linestrings(images, indices=owners)) if convex.any() else []
+        hulls = np.asarray(shapely.convex_hull(shapely.linestrings(images, indices=owners)) if convex.any() else [])
 
         # Any other's is its nearest image, and the sweep of each edge that faces away from the source.
         away = ~convex & (start[:, 0] * end[:, 1] - start[:, 1] * end[:, 0] > 1e-6) & (far > near)[:, 0]
         sweeps = np.stack([start * near, start * far, end * far, end * near], axis=1)[away] + self.source
         caps = [self._image(index, least[index]) for index in np.unique(cell[~convex])]
-        return np.array([*hulls, *shapely.polygons(sweeps), *caps], dtype=object)
+        return np.array([*hulls, *np.asarray(shapely.polygons(sweeps)), *caps], dtype=object)
 
     def _image(self, cell: int, scale: float) -> Region:
         region: Region = self.scene.blocks.cells.regions[cell]

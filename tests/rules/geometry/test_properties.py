@@ -1,0 +1,115 @@
+"""The fast answers against slow, obvious ones, on seeded random tables."""
+
+import math
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+
+from rules import geometry
+from rules.geometry import MoveCosts, Veil, templates
+from rules.ground import footprint
+from rules.pieces import Pose
+from tests.rules.geometry.tables import man, random_table, scene, tank
+
+EVERY_FORM = ["hill", "hill", "building", "ruin", "bunker", "wall", "hedge", "woods", "trench", "fence"]
+VEILS = {"woods": Veil(25, 25, 150, 0)}
+
+
+def sampled_exposure(table, observer, target):
+    """Walks along 7 x 30 rays in half-millimetre steps, asking at each whether it is inside anything."""
+    start, end = np.array(observer.placed.xy), np.array(target.placed.xy)
+    eye_mm = table.game.ground_height(observer.placed.xy) + 0.9 * observer.body_height_mm
+    heights_mm = table.game.ground_height(target.placed.xy) + (np.arange(30) + 0.5) / 30 * target.body_height_mm
+    left = np.array([start[1] - end[1], end[0] - start[0]]) / math.dist(start, end)
+    shares = np.linspace(0, 1, int(2 * math.dist(start, end)))[:, None]
+    ray_mm = eye_mm + shares * (heights_mm - eye_mm)
+    hidden = np.zeros((7, 30), dtype=bool)
+    for column, across_mm in zip(hidden, (np.arange(7) - 3) * 12 / 7, strict=True):
+        x, y = (start + shares * (end + across_mm * left - start)).T
+        for thing in table.terrain:
+            astride = thing.kind != "hill" and shapely.intersects_xy(footprint(thing), [start, end]).any()
+            if not astride:
+                over = shapely.intersects_xy(footprint(thing), x, y)
+                column |= (ray_mm[over] < thing.placed.z_mm + thing.tall_mm).any(axis=0)
+    return 1 - hidden.mean()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_exposure_agrees_with_a_ray_sampler(seed):
+    terrain, men = random_table(seed, ["hill", "hill", "wall", "wall", "hedge", "rock"], men=10)
+    table = scene(*terrain)
+    fast = geometry.exposure_table(table, men[:3], men[3:])
+    slow = np.array([[sampled_exposure(table, a, b) for b in men[3:]] for a in men[:3]])
+    assert np.abs(fast - slow).max() <= 1 / 7  # one column of the sampler's
+    assert np.abs(fast - slow).mean() < 0.015
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_table_of_exposures_is_that_of_single_rulings(seed):
+    terrain, men = random_table(seed, EVERY_FORM, men=9)
+    pieces = [*men, tank(400, 400, 30)]
+    table = scene(*terrain, *pieces, veils=VEILS)
+    singly = [[geometry.sight(table, a, b).exposure for b in pieces[3:]] for a in pieces[:3]]
+    assert geometry.exposure_table(table, pieces[:3], pieces[3:]).tolist() == singly
+
+
+def transformed(thing, frame, mirror):
+    sign = -1 if mirror else 1
+    x, y = frame.table_from_own((thing.placed.x_mm, sign * thing.placed.y_mm))
+    moved = replace(thing, pose=Pose(x, y, 0, frame.facing_deg + sign * thing.placed.facing_deg))
+    return replace(moved, outline=tuple((a, sign * b) for a, b in thing.outline)) if hasattr(thing, "kind") else moved
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_turning_mirroring_shifting_and_reordering_change_no_verdict(seed):
+    def verdicts(things):
+        table = scene(*things, veils=VEILS)
+        first, *others = sorted(table.game.pieces, key=lambda piece: piece.name)
+        lines = [geometry.sight(table, first, other) for other in others]
+        caught = geometry.hits(table, templates.wedge(first, geometry.bearing_deg(first, others[0]), 90, 400))
+        return (
+            [(line.verdict, line.exposure, line.blocked_by, [c.name for c in line.crossings]) for line in lines],
+            [(hit.piece.name, hit.covered, hit.shielded_by) for hit in caught],
+            geometry.cohesion(table.game.pieces, 150),
+        )
+
+    terrain, men = random_table(seed, EVERY_FORM)
+    things, dice = [*terrain, *men, tank(400, 400, 30)], random.Random(seed)
+    frame = Pose(dice.uniform(-900, 900), dice.uniform(-900, 900), 0, dice.uniform(0, 360))
+    changed = [transformed(thing, frame, mirror=seed % 2) for thing in dice.sample(things, len(things))]
+    assert verdicts(changed) == verdicts(things)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_fire_zone_and_its_reverse_agree_with_single_lines(seed):
+    terrain, (piece, *_) = random_table(seed, EVERY_FORM)
+    table, dice = scene(*terrain, veils=VEILS), random.Random(seed)
+    zone, reverse = geometry.fire_zone(table, piece).visible, geometry.seen_from(table, piece)
+    own = table.body(piece)
+    wrong = 0
+    for _ in range(100):
+        spot = dice.uniform(0, 800), dice.uniform(0, 800)
+        if any(thing.form == "solid" for thing in table.terrain_at(spot)):
+            continue
+        there = man(*spot)
+        outward = geometry.exposure_table(table, [piece], [(*spot, table.body(there).top_mm)])[0, 0]
+        inward = geometry.exposure_table(table, [there], [(*own.xy, own.top_mm)])[0, 0]
+        wrong += (outward > 0) != zone.covers(shapely.Point(spot))
+        wrong += (inward > 0) != reverse.covers(shapely.Point(spot))
+    assert wrong <= 2  # zones measure the depth of woods as if from above
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_reach_holds_just_the_places_that_the_cheapest_route_affords(seed):
+    terrain, _ = random_table(seed, ["woods", "rough", "wall", "hedge", "building", "road", "hill"])
+    costs = MoveCosts({"woods": 2, "rough": 1.5}, {"wall": 50, "hedge": math.inf, "window": 100, "hill": 30})
+    table, mover, dice = scene(*terrain), man(400, 400), random.Random(seed)
+    area = geometry.reach(table, mover, 200, costs)
+    for _ in range(12):
+        goal = geometry.step(mover, dice.uniform(0, 360), dice.uniform(60, 200))
+        cost_mm = geometry.cheapest_route(table, mover, goal, costs).cost_mm
+        assert cost_mm <= geometry.route(table, mover, [goal], costs).cost_mm + 1e-6
+        assert abs(cost_mm - 200) < 5 or area.covers(shapely.Point(goal)) == (cost_mm < 200)
