@@ -63,7 +63,7 @@ class Targets:
         strips = centres + np.stack([x, y], axis=-1)
         # What overhangs the table is drawn back onto it, or it would be seen round a wall that runs to the edge.
         on_table = ((centres >= 0) & (centres <= self.table_mm)).all(axis=-1, keepdims=True)
-        return np.where(on_table, np.clip(strips, 0, self.table_mm), strips)
+        return np.asarray(np.where(on_table, np.clip(strips, 0, self.table_mm), strips))
 
 
 @dataclass(frozen=True)
@@ -160,4 +160,4 @@ def _plainly_hidden(scene: Scene, eye: Body, targets: Targets, which: Ints, opaq
     whole = cast.spans.where((cast.low == 0) & (cast.high == 1))
     pairs, count = np.unique(whole.ray // 2 * len(opaque) + whole.cell, return_counts=True)
     hidden: Ints = which[pairs[count == 2] // max(len(opaque), 1)]
-    return hidden[targets.length_mm[hidden] == 0]
+    return np.asarray(hidden[targets.length_mm[hidden] == 0])

@@ -17,7 +17,7 @@ from rules.geometry.scene import Scene
 from rules.geometry.sight import exposure_table, sight
 from rules.ground import Region, as_region, enclosed
 from rules.pieces import Piece, Point, Pose, check_coordinates, check_length
-from rules.terrain import Outline, Terrain
+from rules.terrain import MOST_CORNERS, Outline, encloses_area
 from rules.units import within
 
 Covered = Literal["whole", "part", "clear"]
@@ -89,6 +89,8 @@ def hits(scene: Scene, template: Template, pieces: Sequence[Piece] | None = None
     A piece that is itself the origin, as the firer of a cone is, is left out.
     """
     origin = template.origin
+    if scene.veiled.any():
+        scene = Scene(scene.game)  # smoke and leaves hide a man, but do not shield him
     caught = []
     for piece in _near(template, scene.game.in_play if pieces is None else pieces):
         zone, covered = template.covers(piece)
@@ -201,9 +203,9 @@ def flame(
 
 def drawn(outline: Sequence[Point]) -> Template:
     """Any outline on the table, such as a barrage's."""
-    region = enclosed(Terrain("a template", "rough", tuple(outline)).outline if outline else ())
-    if region.is_empty:
-        raise RulesError("A drawn template encloses nothing. Give three corners or more, not in line.")
+    check_coordinates("A drawn template", *(value for corner in outline for value in corner))
+    if len(outline) > MOST_CORNERS or not encloses_area(tuple(outline)) or (region := enclosed(outline)).is_empty:
+        raise RulesError(f"A drawn template needs 3 to {MOST_CORNERS} corners that enclose some ground. Draw it again.")
     return Template((Zone("area", region),), (region.centroid.x, region.centroid.y))
 
 

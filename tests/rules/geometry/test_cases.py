@@ -150,3 +150,10 @@ def test_impossible_lengths_are_refused(length):
         templates.circle((0, 0), length)
     with pytest.raises(RulesError, match="Give a length"):
         item("wall", 0, 0, height_mm=length)
+
+
+def test_smoke_hides_a_man_but_does_not_shield_him():
+    table = scene(EAST, item("smoke", 460, 400), veils={"smoke": Veil.depth(0)})
+    assert sight(table, WEST, EAST).blocked_by == "smoke"
+    (hit,) = geometry.hits(table, templates.drawn([(300, 350), (550, 350), (550, 450), (300, 450)]))
+    assert (hit.exposure, hit.shielded_by) == (1, None)
