@@ -20,6 +20,7 @@ const FIGURE_MM = 25;
 const NAMES_FROM_PX_PER_MM = 1.3;
 const LETTER_PX = 6.5;
 const HANDLE_REACH_PX = 30;
+const BUTTONS_PX = 46;
 const KEY_STEPS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 const KEY_ZOOMS = { "+": 1.4, "=": 1.4, "-": 1 / 1.4 };
 
@@ -74,7 +75,7 @@ export class TableMap {
     patch(this.#layers.get(name), nodes);
   }
 
-  /** Lists of names by class: selected, target, caught, friend, warned, faded. Lists not given stay as they are. */
+  /** Lists of names by class: selected, target, unit, caught, friend, warned, faded. Lists not given stay as they are. */
   mark(marks) {
     Object.assign(this.#marks, marks);
     if (this.#table) this.#drawPieces();
@@ -83,7 +84,7 @@ export class TableMap {
   /**
    * Gives taps and drags to a tool, until the function returned is called. The tool used last has them all.
    * Both `tap` and `drag` get { point, piece, terrain, near(point) }, and `tap` asks which piece where there is doubt,
-   * unless the tool says `picks: false`. `drag` returns { move(point), end(point), cancel() }, or null to pan.
+   * unless the tool's `picks` is or returns false. `drag` returns { move(point), end(point), cancel() }, or null to pan.
    */
   use(tool) {
     this.#tools.push(tool);
@@ -92,22 +93,23 @@ export class TableMap {
     };
   }
 
-  /** Lays a picture of exactly the table under everything, once it has loaded. Null takes it away. */
+  /** Lays a picture of exactly the table under everything, and tells whether it loaded. Null takes it away. */
   async showPicture(address) {
     this.#pictureWanted = address;
-    if (address) {
-      const image = new Image();
-      image.src = address;
-      const loaded = await image.decode().then(
-        () => true,
-        () => false,
-      );
-      if (!loaded || this.#pictureWanted !== address) return false;
+    const local = address && (await loaded(address));
+    if (this.#pictureWanted !== address || (address && !local)) {
+      if (local) URL.revokeObjectURL(local);
+      return false;
     }
     const [width, height] = this.view.tableMm;
     const placing = { width, height, preserveAspectRatio: "none", transform: `matrix(1 0 0 -1 0 ${height})` };
-    patch(this.#parts.picture, address && s("image", { href: address, ...placing }));
-    this.element.classList.toggle("over-picture", Boolean(address));
+    // The picture before stays underneath, so that the table does not blink while this one is decoded.
+    if (local) this.#parts.picture.append(s("image", { href: local, ...placing }));
+    for (const old of [...this.#parts.picture.children].slice(0, local ? -2 : undefined)) {
+      URL.revokeObjectURL(old.getAttribute("href"));
+      old.remove();
+    }
+    this.element.classList.toggle("over-picture", Boolean(local));
     return true;
   }
 
@@ -127,6 +129,7 @@ export class TableMap {
 
   #listen() {
     this.view.turnDeg = recall("turn", 0);
+    this.view.footPx = BUTTONS_PX;
     const turn = () => {
       this.view.turnDeg = (this.view.turnDeg + 90) % 360;
       remember("turn", this.view.turnDeg);
@@ -159,7 +162,7 @@ export class TableMap {
     const pieces = piecesAt(this.#table.pieces, point, this.view.pxPerMm);
     const under = this.#table.terrain.filter((item) => contains(item.polygons, point));
     const terrain = under.sort((a, b) => span(a) - span(b))[0] ?? null;
-    const near = (other) => distance(point, other) * this.view.pxPerMm <= HANDLE_REACH_PX;
+    const near = (other, withinPx = HANDLE_REACH_PX) => distance(point, other) * this.view.pxPerMm <= withinPx;
     return { point, pieces, piece: pieces[0] ?? null, terrain, near };
   }
 
@@ -169,7 +172,8 @@ export class TableMap {
     this.#chooser.hidden = true;
     if (choosing || !tool?.tap || !this.#table) return;
     const touched = this.#touched(at);
-    if (touched.pieces.length > 1 && tool.picks !== false) this.#offer(touched, at, tool);
+    const picks = typeof tool.picks === "function" ? tool.picks() : (tool.picks ?? true);
+    if (touched.pieces.length > 1 && picks) this.#offer(touched, at, tool);
     else tool.tap(touched);
   }
 
@@ -247,6 +251,15 @@ export class TableMap {
     patch(this.#parts.names, placed.map((piece) => pieceName(piece, named(piece))));
     patch(this.#parts.trails, placed.map(trails));
     patch(this.#parts.guide, putBackGuide(putBack ?? []));
+  }
+}
+
+async function loaded(address) {
+  try {
+    const response = await fetch(address);
+    return response.ok ? URL.createObjectURL(await response.blob()) : null;
+  } catch {
+    return null;
   }
 }
 

@@ -3,7 +3,7 @@
 import { bounds, radians } from "./plane.js";
 
 const MOST_PX_PER_MM = 8;
-const MARGIN_PX = 14;
+const MARGIN_PX = 10;
 
 export class View {
   centre = [0, 0];
@@ -12,6 +12,8 @@ export class View {
   turnDeg = 0;
   sizePx = [1, 1];
   tableMm = [1, 1];
+  /** Kept clear at the bottom for buttons, when the whole table is shown. */
+  footPx = 0;
 
   screenFromTable([x, y]) {
     const [right, down] = this.#turned([x - this.centre[0], this.centre[1] - y], this.turnDeg);
@@ -31,6 +33,7 @@ export class View {
   fit() {
     this.centre = [this.tableMm[0] / 2, this.tableMm[1] / 2];
     this.pxPerMm = this.#scaleFor(this.tableMm, MARGIN_PX);
+    this.centre = this.tableFromScreen([this.sizePx[0] / 2, (this.sizePx[1] + this.footPx) / 2]);
   }
 
   /** Brings the points into view with room round them, no closer than `mostPxPerMm`. */
@@ -51,7 +54,8 @@ export class View {
 
   #scaleFor(sizeMm, marginPx) {
     const [across, down] = this.turnDeg % 180 ? [sizeMm[1], sizeMm[0]] : sizeMm;
-    const [width, height] = this.sizePx.map((px) => Math.max(px / 2, px - 2 * marginPx));
+    const room = [this.sizePx[0], this.sizePx[1] - this.footPx];
+    const [width, height] = room.map((px) => Math.max(px / 2, px - 2 * marginPx));
     return Math.min(width / across, height / down);
   }
 

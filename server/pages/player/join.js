@@ -1,0 +1,20 @@
+// After scanning the join code: which side?
+
+import { post } from "../shared/api.js";
+import { attempt } from "../shared/controls.js";
+import { h } from "../shared/dom.js";
+import { sideClass, sideMark } from "../shared/sides.js";
+
+export function sidePicker({ sides, pieces }) {
+  const pick = async (side) => {
+    const picked = await attempt(post("/links/pick", { side }));
+    if (picked) location.replace(picked.page);
+  };
+  const button = (side) => {
+    const units = new Set(pieces.filter((piece) => piece.side === side && piece.unit).map((piece) => piece.unit));
+    const words = h(".grow", side, h("small", [...units].join(", ")));
+    return h("button.side", { class: sideClass(sides, side), onclick: () => pick(side) }, sideMark(sides, side), words);
+  };
+  const advice = sides.length ? "Or just watch: tap any piece." : "The referee has not entered the forces yet.";
+  return h(".play-body", h("h2", "Pick your side"), sides.map(button), h("small", advice));
+}

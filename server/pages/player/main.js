@@ -1,0 +1,62 @@
+// The phone page, for a player or a spectator.
+
+import { mountBanner } from "../shared/banner.js";
+import { iconButton } from "../shared/controls.js";
+import { h, patch } from "../shared/dom.js";
+import { undoButtons } from "../shared/history.js";
+import { Live } from "../shared/live.js";
+import { TableMap } from "../shared/map/map.js";
+import { photoButton } from "../shared/photo.js";
+import { mountPicture } from "../shared/picture.js";
+import { mountPlay } from "../shared/play/play.js";
+import { sideMark } from "../shared/sides.js";
+import "../shared/theme.js";
+import { sidePicker } from "./join.js";
+import { mountMenu } from "./menu.js";
+import { mountGrip } from "./sheet.js";
+
+const part = (id) => document.getElementById(id);
+
+const live = new Live();
+const map = new TableMap(part("map"));
+live.subscribe(() => live.state && map.show(live.state));
+const play = mountPlay(part("play"), live, map);
+const menuButton = iconButton("more", "Game", () => show(part("menu").hidden ? "menu" : "play"));
+
+mountBanner(part("banners"), live);
+mountPicture(map, live);
+mountGrip(part("grip"));
+mountMenu(part("menu"), play, () => show("play"));
+map.buttons.prepend(photoButton(live));
+part("bar").append(undoButtons(live), menuButton);
+live.subscribe(drawPage);
+
+let lastScreen = play.screen;
+play.onChange = () => {
+  if (play.screen !== lastScreen) show("play");
+  lastScreen = play.screen;
+};
+
+function show(wanted) {
+  const joining = live.state?.you.role === "join";
+  const shown = joining && wanted === "play" && !play.request ? "join" : wanted;
+  for (const id of ["play", "menu", "join"]) part(id).hidden = id !== shown;
+  menuButton.setAttribute("aria-pressed", shown === "menu");
+}
+
+function drawPage() {
+  if (!live.state) return;
+  const { title, you, sides, playing, turn, phase, side, put_back: putBack } = live.state;
+  const who = you.side ?? (you.role === "referee" ? "Referee" : "Watching");
+  const when = playing ? [`Turn ${turn}`, side, phase].filter(Boolean).join(" · ") : "Setting up";
+  const toPutBack = putBack.length > 0 && h("button.put-back.warn", { onclick: () => play.home() }, `Put back ${putBack.length}`);
+  document.title = `${title || "Tablesight"} · ${who}`;
+  patch(
+    part("status"),
+    h(".grow", h("h1.clipped", when), h("small.row", you.side && sideMark(sides, you.side), h("span.clipped", who, title && ` · ${title}`))),
+    toPutBack,
+  );
+  if (you.role !== "join") return;
+  patch(part("join"), sidePicker(live.state));
+  if (part("menu").hidden) show("play");
+}

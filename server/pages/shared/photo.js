@@ -1,0 +1,37 @@
+// "Update table": a photo taken by hand moves the pieces that it shows. A file input needs no HTTPS.
+
+import { upload } from "./api.js";
+import { attempt, toast } from "./controls.js";
+import { h } from "./dom.js";
+import { icon } from "./icons.js";
+import { count } from "./words.js";
+
+const MOST_NAMED = 4;
+
+export function photoButton(live) {
+  // Naming only common formats makes an iPhone send JPEG.
+  const input = h("input", { type: "file", accept: "image/jpeg,image/png", capture: "environment", hidden: true });
+  const text = h("span", "Update table");
+  const button = h("button.photo", { type: "button", onclick: () => input.click() }, icon("camera"), text);
+  input.onchange = async () => {
+    const [file] = input.files;
+    if (!file) return;
+    button.disabled = true;
+    text.textContent = "Reading…";
+    const result = await attempt(upload("/camera/photos", file));
+    button.disabled = false;
+    text.textContent = "Update table";
+    input.value = "";
+    if (result) toast([whatMoved(result.moved), ...result.warnings].join(" "), result.warnings.length ? "warn" : "good");
+  };
+  const holder = h("span.photo-holder", { hidden: true }, button, input);
+  live.subscribe(() => {
+    holder.hidden = !["referee", "player"].includes(live.state?.you.role);
+  });
+  return holder;
+}
+
+function whatMoved(names) {
+  if (!names.length) return "The photo was read. Nothing in it has moved.";
+  return `Updated ${names.length > MOST_NAMED ? count(names.length, "piece") : names.join(", ")}.`;
+}

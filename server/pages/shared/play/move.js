@@ -1,0 +1,144 @@
+// Where a piece can go, trying a move before making it, and moving or placing it by hand.
+
+import { dropDown, field, stepper } from "../controls.js";
+import { h } from "../dom.js";
+import { area, handle } from "../map/overlays.js";
+import { contains, placeOf } from "../map/plane.js";
+import { capitalised } from "../words.js";
+import * as parts from "./parts.js";
+import { lastMoveScreen, routeCost, routeShapes } from "./route.js";
+import { briefRow } from "./verdict.js";
+
+const TURN_STEP_DEG = 15;
+
+export function moveTab(play, name) {
+  let goal = null;
+  let dragging = false;
+  const aim = (point) => {
+    goal = point;
+    play.redraw();
+  };
+
+  async function go(kind) {
+    if (await play.change(kind, { name, to_mm: goal })) aim(null);
+  }
+
+  function plan(piece) {
+    if (!piece.pose || !play.state.you.may_measure) return {};
+    const route = play.ask("path", { piece: name, to_mm: goal }, `plan/${name}`);
+    const threats = dragging ? {} : play.ask("threats", { piece: name, point_mm: goal }, JSON.stringify([name, goal]));
+    return {
+      body: [
+        h(".answer", { "aria-busy": !route.fresh }, route.answer ? routeCost(play, route.answer) : parts.waiting(route)),
+        threats.answer && threatList(play, threats.answer),
+      ],
+      over: route.answer && routeShapes(play, route.answer),
+    };
+  }
+
+  function foot(piece) {
+    const mine = play.mayChange(piece);
+    return [
+      h("button", { onclick: () => aim(null) }, "Cancel"),
+      mine && piece.pose && h("button", { disabled: play.busy, onclick: () => go("place") }, "Just place"),
+      mine && parts.mainButton(play, piece.pose ? "Move here" : "Place here", () => go(piece.pose ? "move" : "place")),
+    ];
+  }
+
+  return {
+    view(piece, about) {
+      const inPlay = piece.pose && !piece.casualty;
+      const reach = inPlay && play.state.you.may_measure && play.ask("reach", { piece: name }).answer?.reach;
+      const under = reach && area(reach, ["reach"]);
+      if (goal) {
+        const planned = plan(piece);
+        return { under, body: planned.body, over: [planned.over, handle(goal)], foot: foot(piece) };
+      }
+      const own = play.state.warnings.filter((warning) => warning.piece === name).map(({ text }) => text);
+      const review = () => play.push(lastMoveScreen(play, name));
+      return {
+        under,
+        body: [
+          about.answer?.movement && allowance(play, about.answer.movement),
+          parts.warnings(own),
+          h("small", piece.pose ? "Tap the map to try a move." : "Tap the map where it stands."),
+          piece.paths_mm.length > 0 && h("button", { onclick: review }, "Last move: correct or interrupt"),
+          play.mayChange(piece) && parts.section("By hand", h("div", byHand(play, piece))),
+          about.answer?.movement?.reasons.map(({ text }) => h("p.reason.muted", text)),
+        ],
+      };
+    },
+    tap({ point }) {
+      aim(point);
+      return true;
+    },
+    drag({ piece, near }) {
+      const onPiece = piece?.name === name && !play.state.camera?.demo;
+      if (!onPiece && !(goal && near(goal))) return null;
+      dragging = true;
+      const stop = () => {
+        dragging = false;
+        play.redraw();
+      };
+      return { move: aim, end: stop, cancel: stop };
+    },
+  };
+}
+
+function allowance(play, { allowance_mm: limit, spent_mm: spent, paces_mm: paces }) {
+  if (limit === null) return h("p", h("b", play.length(spent)), " moved this turn");
+  const pace = ([word, mm]) => h("span.pill", `${capitalised(word)} ${play.length(mm)}`);
+  const share = limit ? Math.min(1, spent / limit) : 1;
+  return h(
+    ".stack.allowance",
+    h(".row", h("b.figure", play.length(Math.max(0, limit - spent))), h("span.muted", `left of ${play.length(limit)}`)),
+    h(".meter", { class: spent > limit && "bad", "--share": share }),
+    h(".row.wrapped", Object.entries(paces).map(pace)),
+  );
+}
+
+function threatList(play, { seen_by: seenBy, threats }) {
+  const unarmed = Object.keys(seenBy).filter((name) => !threats.some(({ actor }) => actor === name));
+  return parts.section(
+    "Who covers that spot",
+    h(".list", threats.map((brief) => briefRow(play, brief, brief.actor, () => play.select(brief.actor)))),
+    unarmed.length > 0 && h("p.muted", `Also seen by ${unarmed.join(", ")}.`),
+    !Object.keys(seenBy).length && h("p.muted", "No enemy that you know of."),
+  );
+}
+
+function byHand(play, piece) {
+  const { name, pose } = piece;
+  const angle = (label, degrees, set) => {
+    const limits = { minimum: -360, maximum: 720, step: TURN_STEP_DEG, whole: true };
+    const turn = (value) => value !== null && set((value + 360) % 360);
+    return field(label, "Degrees, anticlockwise", stepper(label, Math.round(degrees), turn, limits));
+  };
+  const takeOff = () => play.change("place", { name, off_table: true });
+  return [
+    pose && angle("Facing", pose.facing_deg, (facing_deg) => play.change("move", { name, facing_deg })),
+    pose && piece.vehicle && angle("Turret", piece.turret_deg, (turret_deg) => play.change("turret", { name, turret_deg })),
+    indoors(play, piece),
+    pose && field("Off the table", "In reserve, or in a vehicle", h("button", { onclick: takeOff }, "Take off")),
+  ];
+}
+
+/** Buildings to go into, or once inside one, its floors and openings. */
+function indoors(play, { name, pose }) {
+  const buildings = play.state.terrain.filter((item) => item.form === "shell" && item.pose);
+  const inside = pose && buildings.find((item) => contains(item.polygons, placeOf(pose)));
+  const places = inside ? placesIn(inside) : buildings.map((item) => [{ building: item.name }, item.name]);
+  const label = inside ? `In ${inside.name}` : "Into a building";
+  const go = (place) => place && play.change(pose ? "move" : "place", { name, ...place });
+  return places.length > 0 && field(label, null, dropDown(label, [[null, "Choose…"], ...places], null, go));
+}
+
+function placesIn({ name, floors, roofed, openings }) {
+  const storey = (floor) => (floor === floors ? "roof" : floor ? `floor ${floor}` : "ground floor");
+  const levels = Array.from({ length: floors + roofed }, (_, floor) => [{ floor }, capitalised(storey(floor))]);
+  const gaps = openings.map(({ kind, floor, outward_deg: outward }, opening) => [
+    { building: name, opening },
+    `${capitalised(kind)} ${opening + 1}, ${storey(floor)}, facing ${Math.round(outward)}°`,
+  ]);
+  return [...levels, ...gaps];
+}

@@ -1,0 +1,98 @@
+// What several screens show alike.
+
+import { choice, dropDown, iconButton, note } from "../controls.js";
+import { h } from "../dom.js";
+import { icon } from "../icons.js";
+import { sideMark } from "../sides.js";
+import { age, capitalised } from "../words.js";
+
+const MOST_CHIPS = 8;
+
+export function title(play, name, detail, ...buttons) {
+  return h(
+    ".row",
+    h(".grow", h("h2.clipped", name), detail && h("small.detail", detail)),
+    buttons,
+    iconButton("close", "Close", () => play.home()),
+  );
+}
+
+export function backButton(play, text = "Back") {
+  return h("button", { onclick: () => play.back() }, icon("back"), text);
+}
+
+/** The screen's main button. It is off while a change is being sent, so that a double tap counts once. */
+export function mainButton(play, text, onclick, disabled = false) {
+  return h("button.primary.grow", { onclick, disabled: disabled || play.busy }, text);
+}
+
+export function section(heading, ...content) {
+  return h("section.part", { key: heading }, h("h3", heading), content);
+}
+
+export function warnings(texts = []) {
+  return texts.map((text) => note("warn", text));
+}
+
+/** What stands in for an answer that has not come. */
+export function waiting({ refusal }) {
+  return refusal ? note("bad", refusal) : h("p.muted.waiting", "Measuring…");
+}
+
+export function weaponName(play, id) {
+  return play.book.weapons[id]?.name ?? id;
+}
+
+/** Chips for a few choices, and a drop-down for many. */
+export function oneOf(label, choices, chosen, choose) {
+  return (choices.length > MOST_CHIPS ? dropDown : choice)(label, choices, chosen, choose, "chips");
+}
+
+export function pieceRow(play, piece, detail, onclick, ...trailing) {
+  const words = h(".grow", piece.name, detail && h("small", detail));
+  return h("button.item", { key: piece.name, onclick }, sideMark(play.state.sides, piece.side), words, trailing);
+}
+
+/** What is out of the ordinary about a piece, in a word or two each. */
+export function standing(play, piece) {
+  const unseen = play.state.camera?.unseen?.[piece.name];
+  const since = unseen && age(play.live.nowS - unseen.since_s);
+  const posture = piece.state.posture;
+  return [
+    piece.casualty && h("span.pill.bad", "Casualty"),
+    !piece.pose && h("span.pill", "Off the table"),
+    piece.hidden && h("span.pill", "Hidden"),
+    !piece.casualty && posture && posture !== "standing" && h("span.pill", capitalised(posture)),
+    !piece.casualty && unseen && h("span.pill.warn", unseen.by_photo ? `Photo ${since} ago` : `Unseen ${since}`),
+  ];
+}
+
+export function areEnemies(one, other) {
+  return one.name !== other.name && (one.side === null || one.side !== other.side);
+}
+
+/** The pieces of its unit that are not casualties, or itself alone. */
+export function unitOf(play, piece) {
+  const mate = (other) => other.side === piece.side && other.unit === piece.unit && !other.casualty;
+  return piece.unit ? play.state.pieces.filter(mate) : [piece];
+}
+
+/** Whether a declared switch applies to this piece with any of these weapons. */
+export function applies(play, declared, piece, weapons) {
+  const fits = !piece || declared.of === "any" || declared.of === (piece.vehicle ? "vehicle" : "figure");
+  const kinds = declared.weapon_kinds;
+  const armed = weapons.some((id) => kinds.includes(play.book.weapons[id]?.kind));
+  return fits && (!kinds.length || !weapons.length || armed);
+}
+
+/** Action ids, with those that the book puts first in this phase at the front. */
+export function inPhaseOrder(play, ids) {
+  const first = play.book.sequence.find((phase) => phase.name === play.state.phase)?.actions ?? [];
+  return [...first.filter((id) => ids.includes(id)), ...ids.filter((id) => !first.includes(id))];
+}
+
+export function actionRow(play, id, onclick) {
+  const { label, help } = play.book.actions[id];
+  const words = h(".grow", label, help && h("small", help));
+  return h("button.item", { key: id, "data-action": id, onclick }, words, icon("forward"));
+}

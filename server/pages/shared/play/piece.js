@@ -1,0 +1,150 @@
+// One piece: whom it can hit, where it can go, its switches, and all else that it can do.
+
+import { choice, iconButton, note } from "../controls.js";
+import { h } from "../dom.js";
+import { area, badge, bandClass, rings } from "../map/overlays.js";
+import { bearing, placeOf } from "../map/plane.js";
+import { recall, remember } from "../remembered.js";
+import { sideMark } from "../sides.js";
+import { percent } from "../words.js";
+import { moveTab } from "./move.js";
+import * as parts from "./parts.js";
+import { projectButton } from "./projecting.js";
+import { rulingScreen } from "./ruling.js";
+import { stateTab } from "./switches.js";
+import { briefRow } from "./verdict.js";
+
+const TABS = [
+  ["targets", "Targets"],
+  ["move", "Move"],
+  ["state", "State"],
+  ["actions", "Actions"],
+];
+const MOST_BADGES = 3;
+
+export function pieceScreen(play, name) {
+  const tabs = {
+    targets: { view: (piece, about) => targets(play, piece, about) },
+    move: moveTab(play, name),
+    state: stateTab(play),
+    actions: { view: (piece, about) => actions(play, piece, about) },
+  };
+  const { pose, casualty } = play.live.piece(name) ?? {};
+  let tab = casualty ? "state" : pose ? "targets" : "move";
+  const choose = (chosen) => {
+    tab = chosen;
+    play.redraw();
+  };
+
+  return {
+    names: [name],
+    get request() {
+      return { actor: name, weapon: play.weapons.get(name) };
+    },
+    view() {
+      const piece = play.live.piece(name);
+      const view = tabs[tab].view(piece, askAbout(play, name));
+      const detail = [sideMark(play.state.sides, piece.side), piece.unit ?? piece.side, parts.standing(play, piece)];
+      const buttons = [view.buttons, tab === "targets" && projectButton(play)];
+      return {
+        ...view,
+        head: [parts.title(play, name, detail, buttons), choice("About this piece", TABS, tab, choose, "tabs")],
+        body: h(".stack", { key: tab }, view.body),
+        marks: { selected: [name], ...view.marks },
+      };
+    },
+    tap(touch) {
+      const [piece, other] = [play.live.piece(name), touch.piece];
+      if (!other && tabs[tab].tap?.(touch)) return;
+      const fighting = other && piece.pose && !piece.casualty && !other.casualty && parts.areEnemies(piece, other);
+      if (fighting) play.push(rulingScreen(play, { actor: name, target: other.name }));
+      else play.pick(touch);
+    },
+    drag: (touch) => tabs[tab].drag?.(touch),
+  };
+}
+
+/** The piece's offers, rings and enemies, with the weapon last chosen for it. */
+export function askAbout(play, name) {
+  const weapon = play.weapons.get(name);
+  return play.ask("piece", { piece: name, weapon }, `${name}/${weapon}`);
+}
+
+function targets(play, piece, about) {
+  if (!about.answer) return { body: parts.waiting(about) };
+  const { weapon, offers, enemies, caveats } = about.answer;
+  const arm = (id) => {
+    play.weapons.set(piece.name, id);
+    play.redraw();
+  };
+  const weapons = (offers.shot ?? []).map((id) => [id, parts.weaponName(play, id)]);
+  const open = (target) => {
+    play.push(rulingScreen(play, { actor: piece.name, target }));
+    play.reveal(piece.name, target);
+  };
+  const measured = play.state.you.may_measure && weapon;
+  const rows = measured
+    ? enemies.map((brief) => briefRow(play, brief, brief.target, () => open(brief.target)))
+    : unmeasured(play, piece, open);
+  return {
+    ...(measured && piece.pose && !piece.casualty ? fireOverlay(play, piece, about.answer) : {}),
+    body: [
+      weapons.length > 0 && parts.oneOf("Weapon", weapons, weapon, arm),
+      parts.warnings(caveats),
+      !play.state.you.may_measure && note("info", "No measuring in this game: you learn the range by declaring."),
+      h(".list.answer", { "aria-busy": !about.fresh }, rows.length ? rows : h("p.muted", "Nobody to shoot at.")),
+    ],
+  };
+}
+
+function unmeasured(play, piece, open) {
+  return play.state.pieces
+    .filter((other) => other.pose && !other.casualty && parts.areEnemies(piece, other))
+    .map((other) => parts.pieceRow(play, other, other.unit, () => open(other.name)));
+}
+
+function fireOverlay(play, piece, about) {
+  const shown = recall("zone", true);
+  const toggle = () => {
+    remember("zone", !shown);
+    play.redraw();
+  };
+  const asked = shown && play.ask("zone", { piece: piece.name, weapon: about.weapon }, `${piece.name}/${about.weapon}`);
+  const placed = about.enemies.filter((brief) => play.live.piece(brief.target)?.pose);
+  const odds = (brief) => badge(placeOf(play.live.piece(brief.target).pose), percent(brief.chance), [], 21);
+  return {
+    buttons: iconButton("target", "Fire zone", toggle, { "aria-pressed": shown }),
+    under: [asked?.answer && zoneShapes(asked.answer), ringsOf(play, piece, about)],
+    over: apart(play, placed.filter((brief) => brief.chance > 0)).map(odds),
+    marks: { faded: placed.filter((brief) => !brief.possible).map((brief) => brief.target) },
+  };
+}
+
+/** The best few whose badges do not cover each other. */
+function apart(play, briefs) {
+  const onScreen = (brief) => play.map.view.screenFromTable(placeOf(play.live.piece(brief.target).pose));
+  const clear = ([x0, y0], [x1, y1]) => Math.abs(x0 - x1) > 44 || Math.abs(y0 - y1) > 40;
+  const kept = [];
+  for (const brief of briefs) {
+    if (kept.length < MOST_BADGES && kept.every((other) => clear(onScreen(brief), onScreen(other)))) kept.push(brief);
+  }
+  return kept;
+}
+
+function zoneShapes({ bands, visible, dead }) {
+  const banded = Object.keys(bands).length ? Object.values(bands) : [visible];
+  return [area(dead, ["dead"]), banded.map((polygons, index) => area(polygons, ["zone", bandClass(index)]))];
+}
+
+/** Band names go toward the far corner of the table, where the most rings are on it. */
+export function ringsOf(play, piece, about) {
+  if (!about?.rings || !piece.pose) return null;
+  const [[x, y], { width_mm: width, depth_mm: depth }] = [placeOf(piece.pose), play.state];
+  return rings([x, y], about.rings, bearing([x, y], [x < width / 2 ? width : 0, y < depth / 2 ? 0.7 * depth : 0.3 * depth]));
+}
+
+function actions(play, piece, about) {
+  if (!about.answer) return { body: parts.waiting(about) };
+  const row = (id) => parts.actionRow(play, id, () => play.push(rulingScreen(play, { action: id, actor: piece.name })));
+  return { body: h(".list", parts.inPhaseOrder(play, Object.keys(about.answer.offers)).map(row)) };
+}

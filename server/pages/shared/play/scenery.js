@@ -1,0 +1,38 @@
+// One item of terrain: what it is, and its switches.
+
+import { switchField } from "../controls.js";
+import { h } from "../dom.js";
+import { area } from "../map/overlays.js";
+import { capitalised, count } from "../words.js";
+import * as parts from "./parts.js";
+
+/** What comes and goes during a game. The rest belongs to set-up. */
+const PASSING = ["smoke", "minefield", "crater", "wire"];
+
+export function terrainScreen(play, name) {
+  return {
+    scenery: true,
+    view() {
+      const item = play.state.terrain.find((other) => other.name === name);
+      if (!item) return { head: parts.title(play, name, "It is no longer on the table.") };
+      const set = (key) => (value) => play.change("switch", { names: [name], values: { [key]: value } });
+      const switches = Object.entries(play.book.terrain_state[item.kind] ?? {});
+      const fields = switches.map(([key, declared]) => switchField(declared, item.state[key], set(key)));
+      const remove = async () => (await play.change("remove", { name })) && play.home();
+      const removable = play.mayChange(item) && PASSING.includes(item.kind);
+      return {
+        head: parts.title(play, name, described(item)),
+        body: h("fieldset", { disabled: !play.mayChange(item) }, fields),
+        foot: [parts.backButton(play), removable && h("button.danger.grow", { onclick: remove }, "Take it off")],
+        under: area(item.polygons, ["reach"]),
+      };
+    },
+  };
+}
+
+function described({ kind, form, material, height_mm: height, floors, hidden }) {
+  const size = height > 0 && `${Math.round(height)} mm ${form === "dug" ? "deep" : "high"}`;
+  const built = ["shell", "solid", "screen"].includes(form);
+  const facts = [capitalised(kind), built && material, size, form === "shell" && count(floors, "floor"), hidden && "hidden"];
+  return facts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,85 @@
+// The line of sight seen from the side, with whatever stands on it. Heights are drawn larger than lengths.
+
+import { s } from "../dom.js";
+import { distance } from "../map/plane.js";
+import { sideClass } from "../sides.js";
+
+const WIDTH = 360;
+const HEIGHT = 86;
+const MARGIN = 22;
+const SKY = 17;
+const SOIL = 7;
+const LEAST_TOP_MM = 45;
+const LETTER_WIDTH = 6;
+
+export function sideView(play, verdict) {
+  const view = verdict.side_view;
+  const [actor, target] = [verdict.actor, verdict.target].map((name) => play.live.piece(name));
+  if (!view || !actor || !target) return null;
+  const heights = [...view.observer_mm, ...view.target_mm, ...view.slices.flatMap((part) => [part.bottom_mm, part.top_mm])];
+  const [low, high] = [Math.min(0, ...heights), Math.max(LEAST_TOP_MM, ...heights)];
+  const x = (mm) => MARGIN + (mm / Math.max(1, view.length_mm)) * (WIDTH - 2 * MARGIN);
+  const y = (mm) => HEIGHT - SOIL - ((mm - low) / (high - low)) * (HEIGHT - SOIL - SKY);
+
+  const [eye, aim] = [`${x(0)} ${y(view.eye_mm)}`, `${x(view.length_mm)} ${y(view.to_mm[2])}`];
+  const block = view.blocked_at_mm;
+  const stop = block && `${x(distance(view.from_mm, block))} ${y(block[2])}`;
+  const body = (piece, atMm, [foot, top]) => figure(play, piece, x(atMm), y(foot), y(foot) - y(top), atMm ? -1 : 1);
+  const [foot, top] = view.target_mm.map((mm) => `${x(view.length_mm)} ${y(mm)}`);
+  const inTheWay = [...new Set(view.slices.map((part) => part.name))].join(", ");
+  return s(
+    "svg.side-view",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `Side view. On the line: ${inTheWay || "nothing"}` },
+    s("rect.soil", { y: y(0), width: WIDTH, height: HEIGHT }),
+    view.slices.map((part) =>
+      s("rect.slice", {
+        class: [`kind-${part.kind}`, !part.opaque && "sheer"],
+        x: x(part.start_mm),
+        y: y(part.top_mm),
+        width: Math.max(2.5, x(part.end_mm) - x(part.start_mm)),
+        height: y(part.bottom_mm) - y(part.top_mm),
+      }),
+    ),
+    s(
+      "g.sight",
+      { class: verdict.sight },
+      s("path.fan", { d: `M${eye}L${foot}L${top}Z` }),
+      s("path.line", { d: `M${eye}L${stop ?? aim}` }),
+      stop && s("path.beyond", { d: `M${stop}L${aim}` }),
+      stop && s("path.stop", { d: `M${stop}m-4 -4l8 8m0 -8l-8 8` }),
+    ),
+    body(actor, 0, view.observer_mm),
+    body(target, view.length_mm, view.target_mm),
+    names(view.slices, verdict.blocked_by, x, y),
+  );
+}
+
+/** Drawn one unit tall, looking toward +x. */
+const SILHOUETTES = {
+  upright: "M0 -1a.11 .11 0 010 .22a.11 .11 0 010 -.22M-.13 -.75h.26l.27 .07v.06h-.25v.25l-.02 .37h-.1l-.03 -.33l-.03 .33h-.1l-.02 -.37z",
+  prone: "M.5 -1a.36 .36 0 010 .72a.36 .36 0 010 -.72M-1.7 0v-.3l1.8 -.35l.3 .65z",
+  vehicle: "M-.5 0l-.15 -.25l.1 -.35h.22l.06 -.4h.45l.07 .14h.6v.08h-.57l.04 .18h.18l.15 .35l-.15 .25z",
+};
+
+function figure(play, piece, x, y, height, looking) {
+  const d = SILHOUETTES[piece.vehicle ? "vehicle" : piece.state.posture === "prone" ? "prone" : "upright"];
+  const across = Math.min(height, piece.vehicle ? 32 : 45) * looking;
+  const transform = `translate(${x} ${y}) scale(${across} ${height})`;
+  return s("path.figure", { class: sideClass(play.state.sides, piece.side), d, transform });
+}
+
+/** One name over each thing, as far as there is room. What blocks the view comes first. */
+function names(slices, blockedBy, x, y) {
+  const taken = [];
+  const named = [...new Set([blockedBy, ...slices.map((part) => part.name).reverse()])];
+  return named.map((name) => {
+    const own = slices.filter((part) => part.name === name);
+    if (!own.length) return null;
+    const half = (name.length * LETTER_WIDTH) / 2;
+    const middle = (x(own[0].start_mm) + x(Math.max(...own.map((part) => part.end_mm)))) / 2;
+    const at = Math.max(half + 4, Math.min(WIDTH - half - 4, middle));
+    if (taken.some((other) => Math.abs(other.at - at) < other.half + half)) return null;
+    taken.push({ at, half });
+    return s("text", { x: at, y: y(Math.max(...own.map((part) => part.top_mm))) - 5 }, name);
+  });
+}

@@ -1,0 +1,154 @@
+// A verdict, for any action of any book: whichever of its fields are filled.
+
+import { iconButton, note, stepper } from "../controls.js";
+import { h } from "../dom.js";
+import { badge, shapes, sightLine } from "../map/overlays.js";
+import { between, placeOf } from "../map/plane.js";
+import { capitalised, count, percent, signed } from "../words.js";
+import { pieceRow, section, warnings } from "./parts.js";
+import { sideView } from "./sideview.js";
+
+const SIGHT_TONES = { clear: "good", partial: "warn", blocked: "bad" };
+const MOST_OVERRULE = 1000;
+
+/** The answer in large type, with all that could make it wrong. */
+export function verdictSummary(verdict) {
+  const { headline, possible, chance, shots } = verdict;
+  return [
+    h(
+      ".hero",
+      { class: !possible && "bad", role: "status" },
+      h("p.headline", { class: headline.length > 26 && "long" }, headline),
+      possible && chance !== null && h("p.chance", percent(chance), shots > 1 && h("small", `each of ${shots}`)),
+    ),
+    facts(verdict),
+    verdict.close_calls.map((text) => note("warn", h("b", "Close call. "), text)),
+    warnings(verdict.caveats),
+  ];
+}
+
+function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, shots, chance }) {
+  const fact = (name, value, detail, tone) =>
+    h(".fact", { class: tone, "data-fact": name }, h("span.eyebrow", name), h("b", { class: String(value).length > 12 && "long" }, value), detail && h("small", detail));
+  const seen = sight === "blocked" ? blockedBy && `by ${blockedBy}` : exposure !== null && `${percent(exposure)} in view`;
+  const all = [
+    range && fact("Range", `${range.value} ${range.unit}`, band),
+    sight && fact("Sight", capitalised(sight), seen, SIGHT_TONES[sight]),
+    (cover || sight) && fact("Cover", capitalised(cover ?? "none")),
+    shots > 1 && chance === null && fact("Shots", shots),
+  ].filter(Boolean);
+  return all.length > 0 && h(".facts", all);
+}
+
+/**
+ * All the reasons. `overruling` is { overrides, set(id, value), editing, edit(id) }, or null where the verdict is
+ * only to be read.
+ */
+export function verdictDetails(play, verdict, overruling = null) {
+  const odds = ({ label, chance }) =>
+    h(".odds", { "--share": chance }, h("span.grow", label), h("b", percent(chance)));
+  const hit = (one) => hitRow(one, overruling);
+  const part = (one) => partRow(play, one, overruling);
+  const friends = verdict.hits.filter((one) => one.friend).map((one) => one.name);
+  return [
+    friends.length > 0 && note("bad", h("b", "Friends caught: "), friends.join(", ")),
+    sideView(play, verdict),
+    verdict.hits.length > 0 && section(count(verdict.hits.length, "piece"), h(".list", verdict.hits.map(hit))),
+    verdict.modifiers.length + verdict.reasons.length > 0 && section("Why", why(verdict, overruling)),
+    verdict.parts.length > 0 && section("One by one", h(".list", verdict.parts.map(part))),
+    verdict.odds.length > 0 && section("Odds", verdict.odds.map(odds)),
+    verdict.assumptions.length > 0 && section("Assumed", verdict.assumptions.map((text) => h("p.reason.muted", text))),
+  ];
+}
+
+function why({ modifiers, reasons = [] }, overruling) {
+  return h(
+    "div",
+    modifiers.map((modifier) => modifierRow(modifier, overruling)),
+    reasons.map((reason) => reasonRow(reason, overruling)),
+  );
+}
+
+function ourRuling() {
+  return h("span.pill", { title: "The book is silent or unclear here, so this is Tablesight's ruling." }, "our ruling");
+}
+
+function modifierRow({ id, name, value, times, ours, source, overruled_from: was }, overruling) {
+  const written = (number) => (times ? `×${number}` : signed(number));
+  const origin = was === null ? source === "state" && "from a switch" : `overruled from ${written(was)}`;
+  const words = h(".grow", name, " ", ours && ourRuling(), origin && h("small", origin));
+  if (!overruling) return h(".modifier", words, h("b.value", written(value)));
+  const editing = overruling.editing === id;
+  const limits = { minimum: times ? 0 : -MOST_OVERRULE, maximum: MOST_OVERRULE, step: times ? 0.25 : 1 };
+  const set = (number) => overruling.set(id, number);
+  const button = { "aria-label": `Overrule ${name}`, "aria-expanded": editing, onclick: () => overruling.edit(id) };
+  return h(
+    ".modifier",
+    { key: id },
+    words,
+    h("button.value", { ...button, class: was !== null && "overruled" }, written(value)),
+    editing &&
+      h(
+        ".row.overrule",
+        h("button", { onclick: () => set(times ? 1 : 0) }, "Ignore"),
+        stepper(name, overruling.overrides[id] ?? value, set, limits),
+        iconButton("undo", "As worked out", () => set(null), { disabled: !(id in overruling.overrides) }),
+      ),
+  );
+}
+
+function reasonRow({ text, ours, id, overruled }, overruling) {
+  const words = h("p.reason.grow", { class: [id && "forbids", overruled && "lifted"] }, text, " ", ours && ourRuling());
+  if (!id || !overruling) return words;
+  const onclick = () => overruling.set(id, overruled ? null : 1);
+  return h(".row", words, h("button", { onclick }, overruled ? "Restore" : "Overrule"));
+}
+
+function hitRow(hit, overruling) {
+  const detail = [hit.zone && `${hit.zone} zone`, hit.covered === "part" && "partly under", hit.cover, hit.note];
+  const summary = [
+    h(".grow", hit.name, " ", hit.friend && h("span.pill.bad", "Friend"), h("small", detail.filter(Boolean).join(" · "))),
+    hit.chance !== null && h("b.figure", percent(hit.chance)),
+  ];
+  if (!hit.modifiers.length) return h(".item", { key: hit.name }, summary);
+  return h("details.fold", { key: hit.name }, h("summary.item", summary), why(hit, overruling));
+}
+
+function partRow(play, part, overruling) {
+  const parties = [part.actor, part.target].filter(Boolean).join(" → ");
+  const summary = [h(".grow", parties || part.headline, parties && h("small", part.headline)), chanceOf(part)];
+  return h("details.fold", h("summary.item", summary), h(".stack", facts(part), verdictDetails(play, part, overruling)));
+}
+
+function chanceOf({ possible, chance }) {
+  return possible && chance !== null && h("b.figure", percent(chance));
+}
+
+/** One line of a list of targets or threats, about the piece called `name`. */
+export function briefRow(play, brief, name, onclick) {
+  const piece = play.live.piece(name);
+  if (!piece) return null;
+  const range = brief.range && `${brief.range.value} ${brief.range.unit}`;
+  const rest = brief.possible ? [brief.band, brief.cover, brief.chance === null && brief.headline] : [brief.headline];
+  const close = brief.close_calls.length > 0 && h("span.pill.warn", "close call");
+  const detail = [range, ...rest].filter(Boolean).join(" · ");
+  return pieceRow(play, piece, detail, onclick, close, brief.possible ? chanceOf(brief) : h("b.figure.muted", "—"));
+}
+
+/** What the map shows of a verdict: { under, over, marks }. */
+export function verdictOverlay(play, verdict) {
+  const view = verdict.side_view;
+  const place = (name) => play.live.piece(name)?.pose && placeOf(play.live.piece(name).pose);
+  const partLine = ({ actor, target, possible, sight }) =>
+    possible && place(actor) && place(target) && sightLine(place(actor), place(target), sight);
+  const caught = (friend) => verdict.hits.filter((hit) => hit.friend === friend).map((hit) => hit.name);
+  const range = verdict.range && `${verdict.range.value} ${verdict.range.unit}`;
+  return {
+    under: [
+      shapes(verdict.shapes),
+      view ? sightLine(view.from_mm, view.to_mm, verdict.sight, view.blocked_at_mm) : verdict.parts.map(partLine),
+    ],
+    over: view && range && badge(between(view.from_mm, view.to_mm, 0.42), range, [SIGHT_TONES[verdict.sight]]),
+    marks: { caught: caught(false), friend: caught(true) },
+  };
+}
