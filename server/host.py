@@ -1,6 +1,5 @@
 """Everything that one running table is made of. Routes reach it through `server.api.asking.host()`."""
 
-import importlib
 import secrets
 import threading
 import time
@@ -10,8 +9,9 @@ from typing import Any, Self, TypeVar
 
 from rules.game import Game
 from rules.rulesets import ruleset_for
-from server.access import Keys, Role
+from server.access import CAMERA_PHONE, Keys, Role, roles_of
 from server.battle import Battle
+from server.camera.watching import Watcher
 from server.options import Options
 from server.sidecar import Sidecar
 from server.views.knowledge import Knowers, Knowledge
@@ -37,7 +37,7 @@ class Host:
         self.battle = battle
         self.sidecar = Sidecar(battle.path)
         self.keys = Keys(self.sidecar)
-        self.watcher = _watcher(battle, source)
+        self.watcher = Watcher(battle, source)
         self.state_parts: dict[str, Callable[[Role], object]] = {}
         """Further keys of the state. Each gives JSON for a role; call `battle.touch()` when that changes."""
         self.changing = threading.RLock()
@@ -55,6 +55,10 @@ class Host:
     def known_to(self, role: Role) -> Knowledge:
         """The battle as this role may know it now."""
         return self._knowers.of(role)
+
+    def linked_roles(self) -> list[Role]:
+        phone_is_camera = isinstance(self.watcher.source, PushedSource)
+        return [role for role in roles_of(self.battle.state.game) if role != CAMERA_PHONE or phone_is_camera]
 
     def link(self, role: Role) -> str:
         return f"{self.address_for(role)}/join/{self.keys.of(role)}"
@@ -80,8 +84,6 @@ class Host:
             self.battle.wait_for_change(self.battle.revision, 0.1)
 
     def _is_first_look(self) -> bool:
-        if not self.watcher:
-            return False
         view, health = self.watcher.view, self.watcher.health
         if health is None or isinstance(self.watcher.source, PushedSource | FolderSource) or health.state == "lost":
             return False
@@ -92,17 +94,9 @@ class Host:
         self.battle.touch()
 
     def __enter__(self) -> Self:
-        if self.watcher:
-            self.on_close.enter_context(self.watcher)
+        self.on_close.enter_context(self.watcher)
         return self
 
     def __exit__(self, *failure: object) -> None:
         self.end_streams()
         self.on_close.close()
-
-
-def _watcher(battle: Battle, source: Source | None) -> Any:
-    try:
-        return importlib.import_module("server.camera.watching").Watcher(battle, source)
-    except ModuleNotFoundError:
-        return None

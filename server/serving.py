@@ -4,7 +4,7 @@ import threading
 from contextlib import ExitStack
 from typing import Self
 
-from server.access import CAMERA_PHONE, Role, roles_of
+from server.access import CAMERA_PHONE, Role
 from server.addresses import reachable_hosts
 from server.app import create_app
 from server.errors import ServerError
@@ -12,7 +12,6 @@ from server.folders import data_folder
 from server.host import Host
 from server.https import tls_context
 from server.listening import Listener
-from vision.sources import PushedSource
 
 _LAST_PORT = 65535
 
@@ -31,9 +30,7 @@ class Serving:
         table.address_for = self._address_for
 
     def links(self) -> dict[str, str]:
-        phone_is_camera = isinstance(self._table.watcher and self._table.watcher.source, PushedSource)
-        roles = roles_of(self._table.battle.state.game)
-        return {role.label: self._table.link(role) for role in roles if role != CAMERA_PHONE or phone_is_camera}
+        return {role.label: self._table.link(role) for role in self._table.linked_roles()}
 
     def __enter__(self) -> Self:
         return self

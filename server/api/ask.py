@@ -79,7 +79,8 @@ def ruling() -> Json:
 def piece() -> Json:
     asked, knowledge = body(_AboutPiece), known()
     found = knowledge.game.piece(asked.piece)
-    answer = rulings.choices_json(knowledge, found, asked.weapon) | {"rings": None, "enemies": [], "movement": None}
+    answer = rulings.choices_json(knowledge, found, asked.weapon)
+    answer.update(rings=None, enemies=[], movement=None)
     if found.in_play:
         answer["movement"] = moves.movement_json(knowledge, found)
         if (weapon := answer["weapon"]) and role().may_measure(knowledge.game):
@@ -146,7 +147,7 @@ def caveats(names: list[str]) -> list[str]:
     """What the camera cannot vouch for, of the pieces that an answer rests on."""
     watcher, knowledge = host().watcher, known()
     misplaced = [f"{name} has not been put back in its place." for name in names if name in knowledge.state.put_back]
-    return knowledge.discreet([*(watcher.view.caveats(names, time.time()) if watcher else ()), *misplaced])
+    return knowledge.discreet([*watcher.view.caveats(names, time.time()), *misplaced])
 
 
 def _slowly(knowledge: Knowledge, question: Hashable, work_out: Callable[[], Json]) -> Json:

@@ -92,6 +92,11 @@ def require_powers() -> None:
         raise Forbidden("Only the referee can do that. Ask them.")
 
 
+def require_player() -> None:
+    """For players and the referee, but not for those who only watch."""
+    _ = role().author
+
+
 def require_own(*items: Piece | Terrain) -> None:
     side = role().author.side
     if not role().has_powers(host().battle.state.game):

@@ -4,13 +4,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Protocol, runtime_checkable
 
 import cv2
 from flask import Blueprint, Response, request
 from pydantic import Field
 from werkzeug.exceptions import Conflict, ServiceUnavailable
 
+from rules.pieces import Point
 from rules.rulesets import to_json
 from server import guard
 from server.access import CAMERA_PHONE, Forbidden, Role
@@ -31,7 +32,7 @@ blueprint = Blueprint("camera", __name__, url_prefix="/camera")
 
 
 class _Answer(Body):
-    question: Name | int
+    question: Name
     yes: bool
 
 
@@ -40,6 +41,15 @@ class _DemoOrder(Body):
     piece: Name | None = None
     to_mm: PointMm | None = None
     facing_deg: Annotated[float, Field(ge=-3600, le=3600)] | None = None
+
+
+@runtime_checkable
+class _Simulated(Protocol):
+    """The demo's table, described here so that a real game never loads the simulator."""
+
+    playing: bool
+
+    def drag(self, name: str, to_mm: Point, facing_deg: float | None = None, /) -> None: ...
 
 
 class _Pictures:
@@ -79,7 +89,7 @@ class _Pictures:
 
 
 def attach(table: Host) -> None:
-    table.state_parts["camera"] = lambda viewer: _camera_json(table, viewer) if table.watcher else None
+    table.state_parts["camera"] = lambda viewer: _camera_json(table, viewer)
 
 
 @blueprint.get("/picture")
@@ -105,9 +115,9 @@ def table() -> Response:
 
 @blueprint.post("/photos")
 def photos() -> Json:
-    author = role().author
+    asking.require_player()
     with host().service(_Pictures).uploading() as data:
-        result = host().watcher.photo(decode_picture(data, "The photo"), author)
+        result = host().watcher.photo(decode_picture(data, "The photo"))
     asking.require_saved()
     knowledge = known()
     moved = [name for name in result.moved if name in knowledge.state.items]
@@ -131,7 +141,7 @@ def answers() -> Json:
     answer, watcher = body(_Answer), host().watcher
     # A question that has gone was answered by somebody, or by this very request if it is a retry.
     for question in watcher.view.questions:
-        if str(question.id) == str(answer.question) and _may_know(known(), question.name, question.text):
+        if question.id == answer.question and _may_know(known(), question.name, question.text):
             watcher.answer(question.id, answer.yes, role().author)
     asking.require_saved()
     return {}
@@ -140,7 +150,7 @@ def answers() -> Json:
 @blueprint.post("/demo")
 def demo() -> Json:
     order, simulated = body(_DemoOrder), _demo_table(host())
-    asking.require_own()
+    asking.require_player()
     if simulated is None:
         raise Conflict("This is a real table, so move the model itself. `tablesight demo` runs a simulated one.")
     if order.piece is not None:
@@ -153,9 +163,9 @@ def demo() -> Json:
     return {}
 
 
-def _demo_table(table: Host):
+def _demo_table(table: Host) -> _Simulated | None:
     source = table.watcher.source
-    return source if hasattr(source, "drag") else None
+    return source if isinstance(source, _Simulated) else None
 
 
 def _may_know(knowledge: Knowledge, name: str, text: str) -> bool:
@@ -178,9 +188,14 @@ def _camera_json(table: Host, viewer: Role) -> Json:
         "picture": knowledge.may_see_pictures and watcher.picture() is not None,
         "demo": simulated and {"playing": simulated.playing},
         "unseen": {
-            name: {"since_s": seen.at_s, "by_photo": seen.by_photo, "doubt": _discreet(knowledge, seen.doubt)}
+            name: {
+                "in_view": seen.in_view,
+                "since_s": seen.at_s,
+                "by_photo": seen.by_photo,
+                "doubt": _discreet(knowledge, seen.doubt),
+            }
             for name, seen in view.seen.items()
-            if name in knowledge.state.items and (seen.by_photo or not seen.in_view)
+            if name in knowledge.state.items and (seen.doubt or not seen.in_view)
         },
         "questions": to_json(questions) if powers else [],
         "doubled": [name for name in view.doubled if name in knowledge.state.items] if powers else [],

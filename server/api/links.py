@@ -5,11 +5,10 @@ from flask import Blueprint, Response, jsonify
 
 from rules.files import suggestion
 from server import guard, site
-from server.access import CAMERA_PHONE, JOIN, Forbidden, Role, roles_of
+from server.access import JOIN, Forbidden, Role
 from server.api.asking import Body, Name, body, host, known, require_referee, role
 from server.errors import ServerError
 from server.views.table import Json
-from vision.sources import PushedSource
 
 blueprint = Blueprint("links", __name__)
 
@@ -25,16 +24,14 @@ class _Choice(Body):
 @blueprint.get("/links")
 def links() -> Json:
     """All of them for the referee. Anyone else gets their own, to show to a team-mate."""
-    roles = roles_of(host().battle.state.game) if role().is_referee else [role()]
-    phone_is_camera = isinstance(host().watcher and host().watcher.source, PushedSource)
-    return {"links": [_link_json(one) for one in roles if one != CAMERA_PHONE or phone_is_camera]}
+    return {"links": [_link_json(one) for one in (host().linked_roles() if role().is_referee else [role()])]}
 
 
 @blueprint.post("/links/revoke")
 def revoke() -> Response:
     require_referee()
     wanted = body(_Revocation).id
-    roles = {one.id: one for one in roles_of(host().battle.state.game)}
+    roles = {one.id: one for one in host().linked_roles()}
     if wanted not in roles:
         raise ServerError(f'There is no link "{wanted}". {suggestion(wanted, roles)}')
     revoked = roles[wanted]
@@ -59,7 +56,11 @@ def pick() -> Response:
     return guard.hand_over(host().keys.of(player), jsonify(id=player.id, page=site.home_of(player)))
 
 
+def qr_address(url: str) -> str:
+    """The address of an image of its QR code."""
+    return segno.make(url, error="m").svg_data_uri(border=4, light="#fff", omitsize=True)
+
+
 def _link_json(linked: Role) -> Json:
     url = host().link(linked)
-    code = segno.make(url, error="m").svg_data_uri(border=4, light="#fff", omitsize=True)
-    return {"id": linked.id, "role": linked.kind, "side": linked.side, "url": url, "qr": code}
+    return {"id": linked.id, "role": linked.kind, "side": linked.side, "url": url, "qr": qr_address(url)}

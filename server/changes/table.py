@@ -37,9 +37,9 @@ class Turn(Change):
         for what, given, choices in (("phase", self.phase, phases), ("side", self.side, whole.game.sides)):
             if given is not None and given not in choices:
                 raise ServerError(f'This game has no {what} "{given}". {suggestion(given, choices)}')
-        upkeep = ()
-        if self.turn > whole.turn:  # Hidden things age too, whoever turns the page.
-            upkeep = known.ruleset.upkeep(replace(whole.situation, turn=self.turn, phase=self.phase))
+        # Hidden things age too, whoever turns the page.
+        beginning = replace(whole.situation, turn=self.turn, phase=self.phase)
+        upkeep = known.ruleset.upkeep(beginning) if self.turn > whole.turn else ()
         return [events.TurnSet(self.turn, self.phase, self.side), *declaring.changes(whole.game, upkeep)]
 
 

@@ -65,7 +65,8 @@ class Knowledge:
     @property
     def may_see_pictures(self) -> bool:
         """A camera cannot keep a secret."""
-        return not any(self.whole.items[name].pose for name in self.secrets)
+        hidden = (self.whole.items[name] for name in self.secrets)
+        return not any(item.pose or item.tag for item in hidden)
 
     def remembered(self, question: Hashable, work_out: Callable[[], _Answer]) -> _Answer:
         """Works an answer out once for all the phones of a side, until the table changes."""
