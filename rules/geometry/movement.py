@@ -92,6 +92,8 @@ def cheapest_route(scene: Scene, mover: Piece, goal: Place, costs: MoveCosts) ->
     while True:
         span_mm = bound_mm / least_factor
         going = Going.of(scene, mover, costs, [start, end], span_mm / 2)
+        if (going.fee_mm[going.cells.holding(end) & ~going.cells.holding(start)] == IMPASSABLE).any():
+            return route(scene, mover, [goal], costs)
         waypoints = _waypoints(scene, going)
         waypoints = waypoints[np.hypot(*(waypoints - start).T) + np.hypot(*(waypoints - end).T) <= span_mm]
         nodes = np.vstack([start, end, waypoints])

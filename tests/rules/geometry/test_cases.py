@@ -157,3 +157,8 @@ def test_smoke_hides_a_man_but_does_not_shield_him():
     assert sight(table, WEST, EAST).blocked_by == "smoke"
     (hit,) = geometry.hits(table, templates.drawn([(300, 350), (550, 350), (550, 450), (300, 450)]))
     assert (hit.exposure, hit.shielded_by) == (1, None)
+
+
+def test_a_goal_that_cannot_be_reached_names_what_bars_it():
+    way = geometry.cheapest_route(scene(tank(500, 400)), WEST, (500, 400), MoveCosts())
+    assert (way.cost_mm, way.barred_by.name) == (math.inf, "tank")
