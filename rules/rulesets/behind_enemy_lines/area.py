@@ -1,0 +1,66 @@
+"""Everyone under a template, each with his own odds and his own rolls."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rules import geometry
+from rules.rulesets.behind_enemy_lines.tables import Ruling
+from rules.rulesets.behind_enemy_lines.wounds import as_now
+from rules.rulesets.play import Play, Procedure
+from rules.rulesets.shapes import Shape
+from rules.rulesets.verdict import Hit, Verdict
+
+
+@dataclass(frozen=True)
+class Peril:
+    hit: Hit
+    procedure: Procedure | None = None
+
+
+@dataclass(frozen=True)
+class Area:
+    case: Ruling
+    perils: tuple[Peril, ...]
+    shapes: tuple[Shape, ...]
+
+    @staticmethod
+    def of(case: Ruling, perils: Iterable[Peril], shapes: Iterable[Shape]) -> "Area":
+        return Area(case, tuple(perils), tuple(shapes))
+
+    @property
+    def hits(self) -> tuple[Hit, ...]:
+        return tuple(peril.hit for peril in self.perils)
+
+    def resolve(self, play: Play) -> None:
+        play.show(*self.shapes)
+        for peril in self.perils:
+            if peril.procedure and not as_now(play, self.case, self.case.game.piece(peril.hit.name)).casualty:
+                peril.procedure(play)
+        if not any(peril.procedure for peril in self.perils):
+            play.say("Nobody is in harm's way.")
+
+    def verdict(self, what: str) -> Verdict:
+        """For an area that takes no roll to place."""
+        at_risk = sum(bool(hit.chance) for hit in self.hits)
+        headline = f"{what}: {at_risk or 'nobody'} at risk"
+        return Verdict(headline, shapes=self.shapes, hits=self.hits, procedure=self.resolve)
+
+
+def listed(
+    sheet: Ruling,
+    caught: geometry.Hit,
+    chance: Fraction,
+    note: str,
+    *,
+    cover: str | None = None,
+    needs: float | None = None,
+) -> Hit:
+    """One line of the verdict, with the modifiers noted on that man's own sheet."""
+    piece, modifiers = caught.piece, tuple(sheet.modifiers)
+    friend = sheet.is_friend(piece)
+    return Hit(piece.name, piece.tag, caught.zone, caught.covered, chance, friend, cover, needs, modifiers, note)
+
+
+def unharmed(sheet: Ruling, caught: geometry.Hit, why: str, cover: str | None = None) -> Peril:
+    return Peril(listed(sheet, caught, Fraction(0), why, cover=cover))

@@ -1,0 +1,175 @@
+"""Mines, charges placed on tanks, breaching and demolition."""
+
+import math
+from fractions import Fraction
+
+import shapely
+
+from rules import geometry
+from rules.ground import footprint
+from rules.pieces import Piece
+from rules.rulesets import odds
+from rules.rulesets.behind_enemy_lines import armour, blasts, dice
+from rules.rulesets.behind_enemy_lines.movement import pace_of
+from rules.rulesets.behind_enemy_lines.rows import Arm, Damage, Plate
+from rules.rulesets.behind_enemy_lines.soldier import require_able
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.play import Play
+from rules.rulesets.verdict import Odds, Verdict
+from rules.terrain import Terrain
+
+_ARMS_LENGTH = 2
+_INCHES_PER_ARMOUR = {"metal": 0.25, "stone": 1, "wood": 3}
+_FIRES = 9
+_MINUTES_A_SPAN = 5
+_MAN_TRIPS, _VEHICLE_TRIPS, _PROBED_MINE_FIRES = 12, 9, 11
+
+
+def lay_charge(case: Ruling) -> Verdict:
+    """On a vehicle, or else on the ground."""
+    require_able(case)
+    target = case.target if case.request.target else None
+    at = target or case.point_mm
+    case.measure(geometry.distance(case.actor, at))
+    if target is None or not target.is_vehicle:
+        case.assume("The charge has been laid there, and is set off now.")
+        return case.conclude(blasts.burst(case, at).verdict("Blast"))
+    if not case.within(geometry.distance(case.actor, target, edges=True), _ARMS_LENGTH, "arm's length"):
+        case.forbid("range", f"{case.actor.name} must be within {_ARMS_LENGTH} yd to place it.", ours=True)
+    return case.conclude(_on_armour(case, target, arm_of(case)))
+
+
+def mines(case: Ruling) -> Verdict:
+    piece, field = case.actor, _field_crossed(case)
+    if field is None:
+        case.forbid("no-mines", f"{piece.name} has not been in a minefield this turn.")
+    anti_tank = field is not None and case.state(field, "mines").text == "anti-tank"
+    if piece.is_vehicle:
+        return case.conclude(_driving_through(case, piece, anti_tank=anti_tank))
+    drill = case.option("mine_drill").text
+    if anti_tank and drill != "probing":
+        case.forbid("too-light", "A man does not set off anti-tank mines.", ours=True)
+    if drill == "following in file":
+        case.forbid("in-file", "In single file, only the leader rolls.")
+    rolls = 2 if drill == "moving" and pace_of(case, piece)[0] == "run" else 1
+    area = blasts.burst(case, piece, direct=piece, blast="mine")
+
+    def resolve(play: Play) -> None:
+        if not any(dice.reaches(play, f"{piece.name} comes on a mine", _MAN_TRIPS) for _ in range(rolls)):
+            play.say(f"{piece.name} comes on no mine.")
+        elif drill == "probing" and not dice.reaches(play, "It explodes", _PROBED_MINE_FIRES):
+            play.say(f"{piece.name} finds a mine, and marks it.")
+        else:
+            play.say(f"A mine explodes under {piece.name}.")
+            area.resolve(play)
+
+    chance = odds.at_least(_MAN_TRIPS)
+    bang = odds.at_least_once(chance, rolls) * (odds.at_least(_PROBED_MINE_FIRES) if drill == "probing" else 1)
+    headline = f"A mine on {_MAN_TRIPS}{', rolled twice for running' if rolls == 2 else ''}"
+    return case.conclude(
+        Verdict(headline, _MAN_TRIPS, chance, rolls, odds=(Odds("One explodes", bang),), procedure=resolve)
+    )
+
+
+def breach(case: Ruling) -> Verdict:
+    require_able(case)
+    material, stand_off = case.option("material").text, case.option("stand_off").whole
+    strength = math.floor(case.option("inches").number / _INCHES_PER_ARMOUR[material])
+    case.modify("units", "Units of explosive", _units(case), "state")
+    case.modify("armour", f"Armour value of the {material}", -strength, "state")
+    if material == "metal" and stand_off:
+        case.forbid("contact", "A charge must touch metal to breach it.")
+    highest = armour.pierces_on(case, case.total, stand_off) if strength else 6
+    case.explain("The anti-tank table decides it, one column worse for each yard from the wall.", ours=True)
+
+    def resolve(play: Play) -> None:
+        if armour.pierced(play, "It is breached", highest):
+            play.say("It is breached. Men behind it take the blast on 7+.")
+        else:
+            play.say("It holds.")
+
+    headline = f"Breached on {highest} or less, on one die" if highest else "Too little to breach it"
+    return case.conclude(Verdict(headline, highest, Fraction(highest, 6), procedure=resolve))
+
+
+def demolish(case: Ruling) -> Verdict:
+    require_able(case)
+    value, minutes = case.option("value").whole, case.option("minutes")
+    skipped = math.ceil(max(value - minutes.whole, 0) / _MINUTES_A_SPAN) if minutes.is_set else 0
+    skill = case.state(case.actor, "demolitions").whole + case.option("helpers_skill").whole
+    care = case.modify("skill", "Demolition skill", skill, "state") + case.modify("haste", "Haste", -skipped, "state")
+    case.modify("units", "Units of explosive", _units(case), "state")
+    force = case.total
+    case.explain(f"Setting it properly takes {value} minutes. Modifiers add to the roll.")
+
+    def resolve(play: Play) -> None:
+        lit = play.roll(f"It fires on {_FIRES - care:g}+") + care
+        if lit < _FIRES:
+            play.say(f"{lit:g}: the charge fails to fire.")
+            return
+        play.say(f"{lit:g}: the charge fires.")
+        blow = play.roll(f"It is destroyed on {value - force:g}+") + force
+        play.say(f"{blow:g} against {value}: it {'is destroyed' if blow >= value else 'still stands'}.")
+
+    fires, enough = odds.at_least(_FIRES - care), odds.at_least(value - force)
+    chances = (Odds("Fires", fires), Odds("Fires and destroys it", fires * enough))
+    return case.conclude(
+        Verdict(dice.headline("Destroys it", value - force), value - force, enough, odds=chances, procedure=resolve)
+    )
+
+
+def _units(case: Ruling) -> int:
+    return case.option("units").whole or arm_of(case).units
+
+
+def _on_armour(case: Ruling, vehicle: Piece, arm: Arm) -> Verdict:
+    card = armour.card_of(case, vehicle)
+    plate: Plate = "hull rear"
+    held: dict[str, Damage] = {arm.breaks_track: "track"} if arm.breaks_track else {}
+    if not held:
+        placing = case.book.gunnery.satchel[case.option("placed").text]
+        plate, held = placing.plate, placing.held
+    case.modify("penetration", "Penetration", _units(case) if arm.penetration is None else arm.penetration, "state")
+    case.modify("armour", f"Armour of the {plate}", -card.armour(plate), "state")
+    highest = armour.pierces_on(case, case.total)
+
+    def resolve(play: Play) -> None:
+        if armour.pierced(play, f"It pierces the {plate}", highest):
+            armour.roll_damage(play, case, vehicle, armour.pierced_table(card, plate))
+        else:
+            armour.roll_damage(play, case, vehicle, held, 0 if arm.breaks_track else card.sturdiness)
+
+    headline = f"Pierces on {highest} or less, on one die" if highest else "It cannot pierce, but may do damage"
+    return Verdict(headline, highest, Fraction(highest, 6), shots=1, procedure=resolve)
+
+
+def _field_crossed(case: Ruling) -> Terrain | None:
+    moves = case.situation.moves_of(case.actor.name)
+    track = [
+        shapely.Point(case.actor.placed.xy),
+        *(shapely.LineString(move.path_mm) for move in moves if len(move.path_mm) > 1),
+    ]
+    fields = (item for item in case.scene.terrain if item.kind == "minefield")
+    return next((field for field in fields if any(map(footprint(field).intersects, track))), None)
+
+
+def _driving_through(case: Ruling, vehicle: Piece, *, anti_tank: bool) -> Verdict:
+    soft = armour.card_of(case, vehicle).build == "soft"
+    heavy_mine = _on_armour(case.part("mine"), vehicle, case.book.weapons["anti-tank-mine"]).procedure
+
+    def resolve(play: Play) -> None:
+        if not dice.reaches(play, f"{vehicle.name} runs over a mine", _VEHICLE_TRIPS):
+            play.say(f"{vehicle.name} gets through.")
+        elif anti_tank and heavy_mine:
+            heavy_mine(play)
+        elif soft:
+            armour.damage(play, case, vehicle, "engine")
+            play.say("Each rider takes 1D-4 wounds on 9+.")
+            armour.roll_damage(play, case, vehicle, {"11+": "fire"})
+        else:
+            armour.roll_damage(play, case, vehicle, {"9+": "track"})
+            play.say("Each man riding outside takes a wound on 10+.")
+
+    return Verdict(
+        dice.headline("A mine", _VEHICLE_TRIPS), _VEHICLE_TRIPS, odds.at_least(_VEHICLE_TRIPS), 1, procedure=resolve
+    )

@@ -1,0 +1,203 @@
+"""Hand and rifle grenades: low is good, a 2 is a dud, and anything too high scatters."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+import shapely
+
+from rules import geometry
+from rules.geometry import Distance
+from rules.geometry.measure import pose_of
+from rules.ground import footprint
+from rules.pieces import Point
+from rules.rulesets import odds, shapes
+from rules.rulesets.behind_enemy_lines import armour, blasts, dice, view, visibility
+from rules.rulesets.behind_enemy_lines.area import Area
+from rules.rulesets.behind_enemy_lines.gunnery import Aim
+from rules.rulesets.behind_enemy_lines.soldier import checks, require_able, stat
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.centres import bare_scene
+from rules.rulesets.play import Play
+from rules.rulesets.verdict import Odds, Verdict
+
+_DUD = 2
+_SURE = 12
+_OFF_THE_WALL_MM = 2.0
+_FUSE_SECONDS = 4
+_DIRECTIONS = {0: "long", 90: "right", 180: "short", 270: "left"}
+
+
+def bands(case: Ruling) -> Mapping[str, float]:
+    """A throw is limited by the man's strength, and a rifle grenade by his rifle."""
+    arm, thrower = arm_of(case), case.actor
+    if arm.kind == "grenade":
+        furthest = max(case.book.throwing.yards_per_strength * stat(case, thrower, "strength"), 1)
+        limits = list(arm.bands.values())
+        reached = 1 + sum(limit < furthest for limit in limits[:-1])
+        return {band: min(limit, furthest) for band, limit in list(arm.bands.items())[:reached]}
+    rifle = next((row for key in thrower.weapons if (row := case.book.weapons[key]).kind == "rifle"), None)
+    return {band: rifle.bands[band] / 2 for band in arm.bands} if rifle else arm.bands
+
+
+def throw(case: Ruling) -> Verdict:
+    thrower, arm, aim = case.actor, arm_of(case), Aim.of(case)
+    length, limits = geometry.distance(thrower, aim.place), bands(case)
+    require_able(case)
+    band = case.measure(length, limits)
+    if band is None:
+        case.forbid("range", f"Out of range: {thrower.name} can send it {max(limits.values()):g} yd.")
+    if arm.minimum and case.within(length, arm.minimum, "point blank range"):
+        case.forbid("too-close", "A rifle grenade cannot be fired at point blank range.")
+    if case.look(thrower, aim.place).verdict == "blocked" and not aim.building:
+        case.assume(f"It is lobbed over or past {case.blocked_by}.")
+    column = list(arm.bands).index(band or list(limits)[-1])
+    opening = case.option("opening").text or (_opening_of(aim) if aim.building else "none")
+    if arm.kind == "grenade":
+        _by_hand(case, aim, length, column, opening)
+    else:
+        _by_rifle(case, column, opening)
+    needs = min(arm.needs[column] - case.total, _SURE)
+    case.explain(f"At this range it lands on 3 to {arm.needs[column]}. Modifiers add to the roll, and a 2 is a dud.")
+    strike = _against_vehicle(case, aim, length, opening)
+    aimed_at = pose_of(aim.place).xy
+    if arm.blast is None:
+        area = Area.of(case, (), shapes.zones_drawn(visibility.first_smoke(case, aimed_at)))
+    else:
+        area = blasts.burst(case, aim.place, direct=aim.vehicle if strike else None)
+
+    def resolve(play: Play) -> None:
+        roll = play.roll(f"{thrower.name} lands it on 3 to {needs:g}")
+        if roll == _DUD:
+            play.say("It is a dud.")
+            return
+        landed = aimed_at if roll <= needs else _scatter(play, case, aim)
+        if roll <= needs:
+            play.say("It lands on target.")
+        if arm.blast is None:
+            visibility.lay_smoke(play, case, landed)
+        elif roll > needs:
+            blasts.burst(case.part("scattered"), landed).resolve(play)
+        else:
+            if strike:
+                strike.resolve(play)
+            area.resolve(play)
+
+    dud = odds.at_most(_DUD)
+    chance = max(odds.at_most(needs) - dud, Fraction(0))
+    return case.conclude(
+        Verdict(
+            f"On target on 3 to {needs:g}" if chance else "It cannot land on target",
+            needs,
+            chance,
+            shots=1,
+            odds=(Odds("Scatters", 1 - chance - dud), Odds("Dud", dud), *(strike.odds if strike else ())),
+            shapes=area.shapes,
+            hits=area.hits,
+            parts=strike.plates if strike else (),
+            procedure=resolve,
+        )
+    )
+
+
+def throw_back(case: Ruling) -> Verdict:
+    man = case.actor
+    require_able(case)
+    reach = geometry.distance(man, case.point_mm, edges=True)
+    case.measure(reach)
+    yards = case.modify("reach", "Yards to reach it", round(reach.mm / case.mm_per_unit), "geometry")
+    agility = stat(case, man, "agility")
+    case.explain("1D-2 seconds are left on the fuse, and each under 4 adds 1 to his agility check.")
+    by_face = (odds.at_most(agility - yards - (_FUSE_SECONDS - max(face - 2, 1))) for face in range(1, 7))
+
+    def resolve(play: Play) -> None:
+        seconds = dice.amount(play, "Seconds left on the fuse", "1D-2")
+        if not checks(play, case, man, "agility", "to reach it in time", yards + _FUSE_SECONDS - seconds):
+            play.say(f"{man.name} is too slow. Burst the grenade where it lies.")
+        elif seconds == 1:
+            play.say(
+                f"It bursts in the air: {man.name} is in the inner ring if it is fragmentation, or else the outer."
+            )
+        else:
+            play.say(f"{man.name} throws it back. Burst it up to {case.book.throwing.throw_back} yd away.")
+
+    return case.conclude(
+        Verdict("Roll for the fuse, then for agility", chance=sum(by_face, Fraction(0)) / 6, procedure=resolve)
+    )
+
+
+def _opening_of(aim: Aim) -> str:
+    return "slit" if aim.building and aim.building.kind == "bunker" else "window"
+
+
+def _by_hand(case: Ruling, aim: Aim, length: Distance, column: int, opening: str) -> None:
+    tables, needs, thrower = case.book.throwing, arm_of(case).needs, case.actor
+    if not view.rise(case, thrower, aim.place).within(case.mm(tables.highest)):
+        case.forbid("too-high", f"Nobody can throw more than {tables.highest} yd up.")
+    if opening == "none":
+        if view.is_above(case, aim.place, thrower):
+            worse = needs[min(column + 1, len(needs) - 1)]
+            case.modify("higher", "Target is over 5 yd higher", needs[column] - worse, "geometry")
+    elif case.under(aim.gap_to(thrower), tables.sure_within, "arm's length"):
+        case.modify("opening", f"Posted through the {opening}", needs[column] - _SURE, "geometry")
+    else:
+        case.modify("opening", f"Through a {opening}, as at long range", needs[column] - needs[-1], "geometry")
+        if opening == "slit":
+            case.forbid("slit", f"A slit or hatch can be reached only from under {tables.sure_within} yd.")
+        elif not case.within(
+            aim.gap_to(thrower) if aim.building else length, tables.window_within, "the limit for windows"
+        ):
+            case.forbid("window", f"A window can be hit only from within {tables.window_within} yd.")
+
+
+def _by_rifle(case: Ruling, column: int, opening: str) -> None:
+    tables, band = case.book.throwing, list(arm_of(case).bands)[column]
+    if opening == "none":
+        return
+    penalty = tables.rifle_slit if opening == "slit" else tables.rifle_window[band]
+    case.modify("opening", f"Through a {opening}", penalty, "geometry")
+    case.modify("skill", "Skill", -case.state(case.actor, "skill").whole, "state")
+    if opening == "slit" and column > 0:
+        case.forbid("slit", "A rifle grenade can be put through a slit only at close range.")
+
+
+def _against_vehicle(case: Ruling, aim: Aim, length: Distance, opening: str) -> armour.Strike | None:
+    arm, vehicle = arm_of(case), aim.vehicle
+    if vehicle is None or arm.blast is None:
+        return None
+    card = armour.card_of(case, vehicle)
+    if arm.magnetic and case.state(vehicle, "anti_magnetic"):
+        case.forbid("coating", f"It will not stick to the coating on {vehicle.name}.")
+    if opening != "none" or (card.build == "soft" and arm.penetration is None):
+        case.explain("A grenade inside any vehicle destroys it.")
+        return armour.by_table(case, vehicle, {dice.ALWAYS: "destroyed"})
+    if arm.penetration is not None or arm.ignites is not None:
+        return armour.strike(case, vehicle, length)
+    return armour.by_table(case, vehicle, card.grenade_under) if card.grenade_under else None
+
+
+def _scatter(play: Play, case: Ruling, aim: Aim) -> Point:
+    start = _outside(case, aim)
+    turn_deg = case.book.throwing.scatter_deg[play.roll("Scatter: 1-2 short, 3 left, 4 right, 5-6 long", 1) - 1]
+    yards = play.roll("Yards that it scatters")
+    play.say(f"It lands {yards} yd {_DIRECTIONS[turn_deg]}.")
+    end = geometry.scatter(case.actor, start, turn_deg, case.mm(yards))
+    scene = bare_scene(case.game)
+    line = geometry.sight(scene, start, end)
+    walls = [
+        crossing
+        for crossing in line.crossings
+        if crossing.opaque and crossing.kind in ("wall", "building", "bunker", "ruin")
+    ]
+    if not walls:
+        return end
+    play.say(f"It drops at the foot of {walls[0].name}.")
+    return geometry.step(start, geometry.bearing_deg(start, end), max(walls[0].start_mm - _OFF_THE_WALL_MM, 0.0))
+
+
+def _outside(case: Ruling, aim: Aim) -> Point:
+    """A grenade that misses a window scatters from the foot of that wall, not from inside the room."""
+    start, end = case.actor.placed.xy, pose_of(aim.place).xy
+    if aim.building is None:
+        return end
+    wall_mm = shapely.Point(start).distance(shapely.LineString([start, end]).intersection(footprint(aim.building)))
+    return geometry.step(start, geometry.bearing_deg(start, end), max(wall_mm - _OFF_THE_WALL_MM, 0.0))

@@ -1,0 +1,176 @@
+"""Paces: which one a piece has used this turn, and how far it may go."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from rules import geometry
+from rules.geometry import MoveCosts
+from rules.geometry.going import IMPASSABLE
+from rules.ground import footprint
+from rules.pieces import Piece
+from rules.rulesets.behind_enemy_lines.soldier import incapacity
+from rules.rulesets.behind_enemy_lines.tables import Ruling
+from rules.rulesets.ruleset import Allowance
+from rules.rulesets.verdict import Source
+from rules.terrain import Terrain
+
+CRAWLS = ("slow crawl", "crawl")
+UPRIGHT_PACES = ("slow walk", "walk", "trot", "run")
+FAST_PACES = ("trot", "run", "evade")
+
+_YARDS_A_TURN_PER_MPH = 1760 / 360
+_LOW_WALL = 5 / 6  # of a man's height
+_SURFACES = {"firm": "open", "sand": "sand", "ploughland": "crops"}  # snow, mud and rubble are all "rubble"
+
+
+def carrier_of(case: Ruling, piece: Piece) -> Piece | None:
+    """The vehicle that a figure is standing on."""
+    if piece.is_vehicle:
+        return None
+    centre = shapely.Point(piece.placed.xy)
+    return next((vehicle for vehicle in case.scene.vehicles if geometry.base_outline(vehicle).covers(centre)), None)
+
+
+def pace_of(case: Ruling, piece: Piece) -> tuple[str, Source]:
+    """The pace declared, or else the slowest that would have carried him along this turn's path."""
+    if (declared := case.state(piece, "pace")).is_set:
+        return declared.text, "state"
+    if not case.situation.moved_mm(piece.name):
+        return "still", "geometry"
+    if piece.is_vehicle:
+        return "walk", "geometry"
+    lengths_mm = _path_by_going(case, piece)
+    # A move that the camera cannot tell from the allowance is given the benefit of the doubt.
+    doubt = 2 * piece.placed.error_mm / case.situation.moved_mm(piece.name) + 1e-9
+    for pace in (*CRAWLS, *UPRIGHT_PACES) if piece.posture == "prone" else UPRIGHT_PACES:
+        speeds = {going: case.mm(_yards(case, pace, going)) for going in lengths_mm}
+        if all(speeds.values()) and sum(lengths_mm[going] / speeds[going] for going in speeds) <= 1 + doubt:
+            return pace, "geometry"
+    case.assume(f"{piece.name} has gone further than any pace allows on that ground, so he counts as running.")
+    return "run", "geometry"
+
+
+def is_moving(case: Ruling, piece: Piece) -> bool:
+    return pace_of(case, carrier_of(case, piece) or piece)[0] != "still"
+
+
+def allowance(case: Ruling) -> Allowance:
+    piece = case.actor
+    if why := incapacity(case, piece) or ("cannot move" if case.state(piece, "immobilised") else None):
+        case.explain(f"{piece.name} {why}.")
+        return Allowance(0.0, {}, tuple(case.reasons))
+    return _driving(case, piece) if piece.is_vehicle else _on_foot(case, piece)
+
+
+def _on_foot(case: Ruling, man: Piece) -> Allowance:
+    ground = _bare_ground(case)
+    paces = _paces_open_to(case, man)
+    declared = case.state(man, "pace").text
+    if declared == "still":
+        return Allowance(0.0, {}, tuple(case.reasons))
+    if declared and declared not in paces:
+        case.explain(f"{man.name} cannot {declared} as things stand.")
+    chosen = [declared] if declared in paces else paces
+
+    def yards(going: str) -> float:
+        return max(_yards(case, pace, going) for pace in chosen)
+
+    if not yards(ground):
+        case.explain(f"Nobody can {declared} on this ground, except by road.")
+    turn_yd = yards(ground) or yards("road")
+    turn_mm = case.mm(turn_yd)
+    per_mm = {"wire": turn_yd}  # he crawls under at 1 yd a turn
+    crossing_mm = dict.fromkeys(("fence", "window", "rock"), turn_mm / 2)
+    for item in case.scene.terrain:
+        if going := _going(case, item):
+            per_mm[item.name] = turn_yd / yards(going) if yards(going) else IMPASSABLE
+        if item.kind == "wall":
+            crossing_mm[item.name] = turn_mm / 2 if item.tall_mm < _LOW_WALL * man.height_mm else turn_mm
+    case.explain("Half of it may be used in each phase. Over mixed ground, each stretch takes its share.", ours=True)
+    paces_mm = {pace: case.mm(_yards(case, pace, ground)) for pace in paces if _yards(case, pace, ground)}
+    slowest_first = dict(sorted(paces_mm.items(), key=lambda entry: entry[1]))
+    return Allowance(turn_mm, slowest_first, tuple(case.reasons), MoveCosts(per_mm, crossing_mm, storey_mm=turn_mm))
+
+
+def _paces_open_to(case: Ruling, man: Piece) -> list[str]:
+    fastest = min((case.book.weapons[key].fastest for key in man.weapons), key=UPRIGHT_PACES.index, default="run")
+    if fastest != "run":
+        case.explain(f"His weapon holds him to a {fastest}.")
+    limping = case.condition("quick_wounds") and case.state(man, "wound").text == "moderate"
+    if limping or case.condition("weather").text == "storm":
+        case.explain(f"{'His wound' if limping else 'The storm'} holds him to a slow walk.")
+        return ["slow crawl", "slow walk"]
+    if man.posture == "prone" and not case.state(man, "pace").is_set:
+        case.explain("He is prone, so he crawls unless he stands up.")
+        return list(CRAWLS)
+    return [*CRAWLS, "evade", *UPRIGHT_PACES[: UPRIGHT_PACES.index(fastest) + 1]]
+
+
+def _driving(case: Ruling, vehicle: Piece) -> Allowance:
+    card = case.book.vehicles[vehicle.vehicle or ""]
+    per_mm = {"water": IMPASSABLE}
+    if card.mph and case.condition("full_speed"):
+        mph = card.off_road_mph or card.mph
+        per_mm["road"] = mph / card.mph
+        turn_mm = case.mm(mph * _YARDS_A_TURN_PER_MPH)
+        case.explain(f"At {mph:g} mph.")
+    else:
+        turn_mm = case.mm(case.book.rulings.vehicle_move)
+        case.explain("Vehicles keep to the pace of men on foot.", ours=True)
+    if card.afloat_mph:
+        per_mm["water"] = max(turn_mm / case.mm(card.afloat_mph * _YARDS_A_TURN_PER_MPH), 1.0)
+    barred = {item.name: IMPASSABLE for item in case.scene.terrain if _going(case, item) == "woods"}
+    return Allowance(turn_mm, {"drive": turn_mm}, tuple(case.reasons), MoveCosts(per_mm, barred))
+
+
+def _bare_ground(case: Ruling) -> str:
+    return _SURFACES.get(case.condition("ground").text, "rubble")
+
+
+def _going(case: Ruling, item: Terrain) -> str | None:
+    """Its column in the table of paces, or None where it is no different from the ground about it."""
+    match item.kind:
+        case "road" | "building" | "bunker":
+            return "road"
+        case "crops" | "brush":
+            return "brush" if case.state(item, "growth").text == "dense" else "crops"
+        case "woods" if case.state(item, "density").text != "light":
+            return "woods"
+        case "hedge" if not case.state(item, "thin"):
+            return "woods"
+        case "rough":
+            return _SURFACES.get(case.state(item, "surface").text, "rubble")
+        case "ruin":
+            return "rubble"
+        case "water":
+            return case.state(item, "depth").text
+    return None
+
+
+def _yards(case: Ruling, pace: str, going: str) -> float:
+    """In a turn. 0 where that pace cannot be used."""
+    row = case.book.paces[pace]
+    if going == "road":
+        return row["open"]
+    if not case.condition("ground").text.startswith("deep"):
+        return row.get(going, 0)
+    return 0 if pace in FAST_PACES else row.get(going, 0) / 2
+
+
+def _path_by_going(case: Ruling, piece: Piece) -> dict[str, float]:
+    """Where areas overlap, a road counts, or else the one that is slowest to walk."""
+    areas = [(going, footprint(item)) for item in case.scene.terrain if (going := _going(case, item))]
+    areas.sort(key=lambda area: (area[0] != "road", _yards(case, "walk", area[0])))
+    lengths_mm: dict[str, float] = defaultdict(float)
+    for move in case.situation.moves_of(piece.name):
+        for leg in pairwise(move.path_mm):
+            rest: BaseGeometry = shapely.LineString(leg)
+            for going, region in areas:
+                if rest.intersects(region):
+                    lengths_mm[going] += rest.intersection(region).length
+                    rest = rest.difference(region)
+            lengths_mm[_bare_ground(case)] += rest.length
+    return {going: length_mm for going, length_mm in lengths_mm.items() if length_mm > 1e-6}

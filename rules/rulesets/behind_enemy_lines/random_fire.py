@@ -1,0 +1,165 @@
+"""Beaten zones: unaimed fire into nested cones, which smoke and darkness do not stop."""
+
+import bisect
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import shapely
+
+from rules import geometry
+from rules.geometry import Template, templates
+from rules.pieces import Piece
+from rules.rulesets import odds, shapes
+from rules.rulesets.behind_enemy_lines import dice, view
+from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, unharmed
+from rules.rulesets.behind_enemy_lines.cover import cover_from
+from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS, Arm
+from rules.rulesets.behind_enemy_lines.soldier import incapacity, require_ready
+from rules.rulesets.behind_enemy_lines.tables import LEVELS, BlindFire, Ruling, arm_of
+from rules.rulesets.behind_enemy_lines.wounds import wound
+from rules.rulesets.centres import caught_by_centre
+from rules.rulesets.play import Play
+from rules.rulesets.ruleset import weapons_of
+from rules.rulesets.situation import Fired
+from rules.rulesets.verdict import Verdict
+
+_VERY_HEAVY = 4
+_EXPOSED_FIRST = ("none", "soft", "hard", "enclosed")
+
+
+@dataclass(frozen=True)
+class _Firer:
+    piece: Piece
+    weapon: str
+    arm: Arm
+
+
+@dataclass(frozen=True)
+class _Threat:
+    """One firer's cone over one man."""
+
+    firer: _Firer
+    caught: geometry.Hit
+    cover: str
+
+
+def by_one(case: Ruling) -> Verdict:
+    """From one position, for as many men as the players say."""
+    firer = _Firer(case.actor, case.weapon, arm_of(case))
+    require_ready(case)
+    view.require_bearing(case, case.point_mm)
+    case.measure(geometry.distance(case.actor, case.point_mm))
+    if view.viewpoint(case, case.actor, case.point_mm) is None:
+        case.forbid("window", f"No door, window or slit near {case.actor.name} bears that way.")
+    return case.conclude(_beaten(case, [firer], case.option("men").whole or case.actor.figures))
+
+
+def by_unit(case: Ruling) -> Verdict:
+    firers = []
+    for piece in case.game.unit_of(case.actor):
+        weapon = next((key for key in weapons_of(case.book, piece) if case.book.weapons[key].kind in SMALL_ARMS), None)
+        able = not (incapacity(case, piece) or case.state(piece, "jammed"))
+        if weapon and able and view.viewpoint(case, piece, case.point_mm):
+            firers.append(_Firer(piece, weapon, case.book.weapons[weapon]))
+    if not firers:
+        case.forbid("nobody", "Nobody in the unit can fire that way.")
+        return case.conclude(Verdict("No fire"))
+    verdict = case.conclude(_beaten(case, firers, sum(firer.piece.figures for firer in firers)))
+    turn, action = case.situation.turn, case.request.action
+    fired = tuple(Fired(turn, action, firer.piece.name, firer.weapon, None, case.point_mm) for firer in firers)
+    return replace(verdict, fired=fired) if verdict.possible else verdict
+
+
+def _beaten(case: Ruling, firers: list[_Firer], men: int) -> Verdict:
+    level = _level(case, firers, men)
+    length_mm = case.mm(max(firer.arm.bands["extreme"] for firer in firers))
+    case.explain("The cones reach as far as the longest-ranged weapon, and solid terrain cuts them off.", ours=True)
+    cones = [_cones(case, firer, length_mm) for firer in firers]
+    shooting = {firer.piece.name for firer in firers}
+    threats: dict[str, list[_Threat]] = {}
+    for firer, template in zip(firers, cones, strict=True):
+        for caught in caught_by_centre(case, template):
+            if not caught.piece.is_vehicle and caught.piece.name not in shooting:
+                cover = cover_from(case, template.origin, caught.piece).kind
+                threats.setdefault(caught.piece.name, []).append(_Threat(firer, caught, cover))
+    perils = [_peril(case.part(name), level, on_him) for name, on_him in threats.items()]
+    table = shapely.box(0, 0, case.game.width_mm, case.game.depth_mm)
+    whole = shapely.union_all([template.region for template in cones]).intersection(table)
+    core = shapely.union_all([template.zones[0].region for template in cones]).intersection(table)
+    drawn = (*shapes.drawn("outer", "outer", whole), *shapes.drawn("inner", "inner", core))
+    return Area.of(case, perils, drawn).verdict(f"{LEVELS[level].capitalize()} fire")
+
+
+def _level(case: Ruling, firers: list[_Firer], men: int) -> int:
+    tables, turns = case.book.random_fire, case.option("turns_per_clip").whole
+    row = bisect.bisect_left(tables.men, men)
+    if 2 * sum(firer.arm.action == "auto" for firer in firers) > len(firers):
+        row += 1
+        case.explain("Most have automatics, so they count as the next larger group.")
+    if case.state(case.actor, "training").text in ("second rate", "third rate"):
+        row -= 1
+        case.explain("Poor troops count as the next smaller group.")
+    level = tables.levels[min(max(row, 0), len(tables.levels) - 1)][-turns]
+    case.modify("level", f"Level of fire for {men} firing, a clip in {turns} turns", level, "state")
+    if case.option("concentrated"):
+        case.modify("concentrated", "At flashes or suspected movement", 1, "state", ours=True)
+    case.modify("suppression", "Suppressed", -case.state(case.actor, "suppression").whole, "state")
+    return min(max(int(case.total), 0), _VERY_HEAVY)
+
+
+def _cones(case: Ruling, firer: _Firer, length_mm: float) -> Template:
+    apex = view.viewpoint(case, firer.piece, case.point_mm) or firer.piece
+    narrow_deg, wide_deg = case.book.random_fire.cones_deg
+    slits = [at.gap for at in geometry.at_gaps(case.scene, firer.piece, case.point_mm) if at.gap.kind == "slit"]
+    if slits or firer.arm.mount == "hull":
+        fixed_deg = slits[0].outward_deg if slits else apex.placed.facing_deg
+        return templates.nested({"inner": templates.wedge(apex, fixed_deg, narrow_deg, length_mm)})
+    toward_deg = geometry.bearing_deg(apex, case.point_mm)
+    inner, outer = (templates.wedge(apex, toward_deg, arc_deg, length_mm) for arc_deg in (narrow_deg, wide_deg))
+    return templates.nested({"inner": inner, "outer": outer})
+
+
+def _peril(sheet: Ruling, level: int, threats: list[_Threat]) -> Peril:
+    """He rolls once, against the firer who is worst for him, and once more if a machine gun bears."""
+    tables = sheet.book.random_fire
+    live = [threat for threat in threats if threat.cover != "enclosed"]
+    if not live:
+        shield = threats[0].caught.shielded_by
+        return unharmed(sheet, threats[0].caught, f"Safe behind {shield}." if shield else "Ducked.", "enclosed")
+
+    def level_of(threat: _Threat) -> int:
+        return max(level - (threat.caught.zone == "outer"), 0)
+
+    def needs_of(threat: _Threat) -> int:
+        return tables.needs[threat.cover][level_of(threat) - 1] if level_of(threat) else 13
+
+    worst = min(live, key=lambda threat: (needs_of(threat), -level_of(threat), _EXPOSED_FIRST.index(threat.cover)))
+    man, felt, hard = worst.caught.piece, level_of(worst), worst.cover == "hard"
+    name = f"{LEVELS[felt].capitalize()} fire, {'no' if worst.cover == 'none' else worst.cover} cover"
+    resting = felt == 1 and sheet.situation.turn % 2 == 0
+    needs = sheet.modify("needs", name, 13 if resting else needs_of(worst), "geometry")
+    note = f"{name}{'; rolled only in odd turns' if felt == 1 else ''}."
+    guns = [_blind(sheet, threat) for threat in live if threat.firer.arm.kind == "machine-gun"]
+    gun_needs, gun = min(guns, key=lambda entry: entry[0], default=(13, tables.machine_gun))
+    gun_needs = int(sheet.modify("machine-gun", "The machine gun's extra roll", gun_needs, "geometry")) if guns else 13
+    chance = 1 - (1 - odds.at_least(needs)) * (1 - odds.at_least(gun_needs))
+
+    def resolve(play: Play) -> None:
+        hits = 0
+        if needs <= 12 and (roll := play.roll(f"Random fire hits {man.name} on {needs:g}+")) >= needs:
+            raked = felt == _VERY_HEAVY and worst.cover == "none"
+            hits = 1 + ((roll >= tables.two_hits) + (roll >= tables.three_hits) if raked else 0)
+        if dice.reaches(play, f"The machine gun hits {man.name}", gun_needs):
+            hits += dice.amount(play, "Its hits", gun.wounds)
+        play.say(f"{man.name} takes {hits} {'hit' if hits == 1 else 'hits'}." if hits else f"{man.name} is missed.")
+        wound(play, sheet, man, hits, hard_cover=hard)
+
+    hit = listed(sheet, worst.caught, chance, note, cover=worst.cover, needs=needs if needs <= 12 else None)
+    return Peril(hit, resolve if chance > Fraction(0) else None)
+
+
+def _blind(sheet: Ruling, threat: _Threat) -> tuple[int, BlindFire]:
+    tables = sheet.book.random_fire
+    near = threat.caught.distance.within(sheet.mm(tables.machine_gun_within))
+    gun = tables.near_machine_gun if near else tables.machine_gun
+    return gun.needs[threat.cover], gun

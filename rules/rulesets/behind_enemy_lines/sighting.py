@@ -1,0 +1,291 @@
+"""The sighting tables: range, terrain and posture, light, and what gives a man away."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import shapely
+
+from rules import geometry
+from rules.errors import RulesError
+from rules.geometry import Distance, Sight
+from rules.ground import footprint
+from rules.pieces import Piece
+from rules.rulesets import odds
+from rules.rulesets.behind_enemy_lines import dice, view
+from rules.rulesets.behind_enemy_lines.cover import cover_on, is_hedgerow
+from rules.rulesets.behind_enemy_lines.movement import CRAWLS, FAST_PACES, is_moving, pace_of
+from rules.rulesets.behind_enemy_lines.rows import GUNS
+from rules.rulesets.behind_enemy_lines.soldier import require_able
+from rules.rulesets.behind_enemy_lines.tables import Ruling, Steps
+from rules.rulesets.behind_enemy_lines.visibility import is_lit
+from rules.rulesets.effects import Reveal
+from rules.rulesets.play import Play
+from rules.rulesets.ruleset import weapons_of
+from rules.rulesets.verdict import Odds, Source, Verdict
+
+_COLUMNS = ("upright", "running", "crawling", "sitting", "prone", "standing still", "moving")
+_FLASHES = {
+    **dict.fromkeys(("pistol", "rifle", "rifle-grenade"), "rifle"),
+    **dict.fromkeys(("automatic-rifle", "submachine-gun", "machine-gun"), "automatic"),
+    **dict.fromkeys(GUNS, "gun"),
+    "launcher": "launcher",
+    "flamethrower": "flamethrower",
+}
+_NIGHT = ("moonlit", "moonless")
+
+
+@dataclass(frozen=True)
+class Veiling:
+    """All that makes a target hard to make out."""
+
+    terrain: str
+    light: str
+    lit: bool
+    poor: tuple[str, ...]
+    """Why visibility is poor: any of darkness, weather, smoke and vegetation."""
+    camouflaged: bool
+
+    @property
+    def hindrances(self) -> dict[str, Source]:
+        """Each makes aimed fire 1 harder."""
+        found = set(self.poor)
+        if self.terrain != "open":
+            found.add("terrain" if self.terrain in ("rough", "a building") else "vegetation")
+        if self.light != "day":
+            found.add("darkness")
+        if self.camouflaged:
+            found.add("camouflage")
+        return {
+            name: "state" if name in ("darkness", "weather", "camouflage") else "geometry" for name in sorted(found)
+        }
+
+
+def is_night(case: Ruling) -> bool:
+    return case.condition("light").text in _NIGHT
+
+
+def veiling(case: Ruling, line: Sight, target: Piece) -> Veiling:
+    tables, light = case.book.sighting, case.condition("light").text
+    lit = is_night(case) and is_lit(case, target)
+    beyond = tables.camouflage_beyond["vehicle" if target.is_vehicle else light]
+    camouflaged = (
+        bool(case.state(target, "camouflaged"))
+        and not is_moving(case, target)
+        and not case.within(geometry.distance(case.actor, target), beyond, "where camouflage starts to work")
+    )
+    if lit:
+        light = "moonlit" if light == "moonless" else "twilight"
+    terrain = _terrain_row(case, target)
+    poor = _poor_visibility(case, line, light)
+    if terrain in ("thick woods", "jungle") and "vegetation" not in poor:
+        poor += ("vegetation",)
+    return Veiling(terrain, light, lit, poor, camouflaged)
+
+
+def require_in_sighting_range(case: Ruling, length: Distance, poor: tuple[str, ...]) -> None:
+    tables, weather = case.book.sighting, case.condition("weather").text
+    limit = (tables.poor if poor else tables.normal)[-1][0]
+    why = f" through this {' and '.join(poor)}" if poor else ""
+    if tables.weather_limit.get(weather, math.inf) < limit:
+        limit, why = tables.weather_limit[weather], f" in {weather}"
+    if not case.within(length, limit, "the limit of sight"):
+        case.forbid("too-far-to-see", f"Nothing can be sighted beyond {limit} yd{why}.")
+
+
+def sighting_number(case: Ruling, line: Sight, target: Piece) -> float | None:
+    """Lists its terms as modifiers. None where he is seen without a roll."""
+    tables, observer = case.book.sighting, case.actor
+    length, veil = geometry.distance(observer, target), veiling(case, line, target)
+    require_in_sighting_range(case, length, veil.poor)
+    if _in_plain_view(case, length, target, veil):
+        case.explain("By day, a man upright in the open within 100 yd needs no roll.", ours=True)
+        return None
+    above = view.is_above(case, observer, target)
+    _range_number(case, length, tables.poor if veil.poor else tables.normal, veil.poor, above=above)
+    if target.vehicle:
+        size = case.book.vehicles[target.vehicle].size
+        case.modify("size", "A car" if size == "car" else "A truck or tank", tables.size[size], "state")
+    elif target.figures > 1 or case.option("group"):
+        case.modify("size", "A group", tables.size["group"], "state")
+    _terrain_and_posture(case, target, veil.terrain, above=above)
+    _light(case, veil.light)
+    if veil.lit and is_moving(case, target):
+        case.modify("moving-in-light", "Moving under a light", tables.moving_in_light, "geometry")
+    if veil.camouflaged:
+        case.modify("camouflage", "Camouflage", tables.camouflage, "state")
+    _gunfire(case, target)
+    return case.total
+
+
+def spot(case: Ruling) -> Verdict:
+    observer, target = case.actor, case.target
+    case.measure(geometry.distance(observer, target))
+    require_able(case)
+    line = view.look(case, observer, target)
+    view.require_line(case, line)
+    if case.state(target, "ducking") and (cover := cover_on(case, line, target)).kind == "enclosed":
+        case.forbid("ducked", f"{target.name} is {cover.why}.")
+    needs = sighting_number(case, line, target)
+    alertness = _alertness(case)
+    chance = Fraction(1) if needs is None else odds.at_least(needs)
+
+    def resolve(play: Play) -> None:
+        if alertness and play.roll(f"{observer.name} takes notice on less than {alertness}", 1) >= alertness:
+            play.say(f"{observer.name} notices nothing.")
+        elif needs is None or dice.reaches(play, f"{observer.name} sights {target.name}", needs):
+            play.say(f"{observer.name} sights {target.name}.", *([Reveal(target.name)] if target.hidden else []))
+        else:
+            play.say(f"{observer.name} sights nobody.")
+
+    noticing = (Odds("Notices and sights", chance * odds.at_most(alertness - 1, 1)),) if alertness else ()
+    headline = dice.headline("Sighted", needs or 0)
+    return case.conclude(Verdict(headline, needs, chance, odds=noticing, procedure=resolve))
+
+
+def spot_building(case: Ruling) -> Verdict:
+    tables, observer = case.book.sighting, case.actor
+    buildings = [item for item in case.scene.terrain if item.form == "shell"]
+    if not buildings:
+        raise RulesError("There is no building on the table. Add one, or sight a piece instead.")
+    building = min(buildings, key=lambda item: footprint(item).distance(shapely.Point(case.point_mm)))
+    case.explain(f"The building is {building.name}.")
+    middle = footprint(building).centroid
+    roof = (middle.x, middle.y, building.placed.z_mm + building.tall_mm)
+    length = geometry.distance(observer, roof)
+    case.measure(length)
+    require_able(case)
+    line = view.look(case, observer, roof)
+    if line.blocked_by != building.name:
+        view.require_line(case, line)
+    light = case.condition("light").text
+    poor = _poor_visibility(case, line, light)
+    require_in_sighting_range(case, length, poor)
+    size = "tall building" if building.floors > 1 else "building"
+    own_row = bool(poor) and size == "building"
+    steps = tables.poor_building if own_row else tables.poor if poor else tables.normal
+    _range_number(case, length, steps, poor, above=view.is_above(case, observer, building.placed))
+    case.modify("size", f"A {size}", 0 if own_row else tables.size[size], "geometry")
+    _light(case, light)
+    needs = case.total
+
+    def resolve(play: Play) -> None:
+        seen = dice.reaches(play, f"{observer.name} sights {building.name}", needs)
+        play.say(f"{observer.name} {'sights' if seen else 'cannot make out'} {building.name}.")
+
+    return case.conclude(Verdict(dice.headline("Sighted", needs), needs, odds.at_least(needs), procedure=resolve))
+
+
+def _in_plain_view(case: Ruling, length: Distance, target: Piece, veil: Veiling) -> bool:
+    upright = target.posture == "standing" and not target.is_vehicle
+    clear = not veil.hindrances and not case.state(case.actor, "dazzled")
+    return upright and clear and case.within(length, case.book.sighting.automatic_within, "the limit of plain view")
+
+
+def _terrain_row(case: Ruling, target: Piece) -> str:
+    rows = ["open"]
+    for item in geometry.position(case.scene, target).inside:
+        if item.kind == "woods":
+            density = case.state(item, "density").text
+            rows.append(density if density == "jungle" else f"{density} woods")
+        elif item.kind in ("crops", "brush"):
+            rows.append(f"{case.state(item, 'growth').text} growth")
+        elif item.kind in ("rough", "ruin") or item.form == "dug":
+            rows.append("rough")
+        elif item.roofed and view.room_of(case, case.actor) != view.room_of(case, target):
+            rows.append("a building")
+    return max(rows, key=lambda row: (case.book.sighting.terrain[row].level[0], row))
+
+
+def _poor_visibility(case: Ruling, line: Sight, light: str) -> tuple[str, ...]:
+    rulings = case.book.rulings
+    # What he is standing right behind, he looks past.
+    own_mm = case.actor.base.length_mm / 2 + case.mm(rulings.cover_reach)
+    ahead = [
+        crossing for crossing in line.crossings if crossing.end_mm > own_mm and crossing.share >= rulings.cover_hides
+    ]
+    woods = [case.game.terrain_item(crossing.name) for crossing in ahead if crossing.kind == "woods"]
+    causes = {
+        "darkness": light == "moonless",
+        "weather": case.condition("weather").text in case.book.sighting.poor_weather,
+        "smoke": line.depth_mm("smoke") > 0,
+        "vegetation": any(case.state(item, "density").text != "light" for item in woods)
+        or any(is_hedgerow(case, crossing) for crossing in ahead),
+    }
+    return tuple(cause for cause, holds in causes.items() if holds)
+
+
+def _range_number(case: Ruling, length: Distance, steps: Steps, poor: tuple[str, ...], *, above: bool) -> None:
+    inside = (index for index, (limit, _) in enumerate(steps) if case.within(length, limit, "a step of the table"))
+    index = next(inside, len(steps) - 1)
+    visibility = f"poor visibility ({', '.join(poor)})" if poor else "normal visibility"
+    case.modify("range", f"Up to {steps[index][0]} yd, {visibility}", steps[index][1], "geometry")
+    aids: tuple[tuple[str, str, int, Source], ...] = (
+        ("higher", "Observer is higher", int(above), "geometry"),
+        ("binoculars", "Binoculars", 2 if case.state(case.actor, "binoculars") else 0, "state"),
+    )
+    for key, name, nearer, source in aids:
+        shifted = max(index - nearer, 0)
+        case.modify(key, name, steps[shifted][1] - steps[index][1], source, ours=True)
+        index = shifted
+
+
+def _terrain_and_posture(case: Ruling, target: Piece, terrain: str, *, above: bool) -> None:
+    row = case.book.sighting.terrain[terrain]
+    numbers, column = row.from_above if above else row.level, _column(case, target)
+    if _COLUMNS.index(column) >= len(numbers):
+        case.forbid(
+            "indoors",
+            f"{target.name} cannot be sighted in a building {'from above' if above else 'while moving'}.",
+            ours=True,
+        )
+        return
+    ours = (terrain, column) == ("light woods", "prone")
+    number = case.book.rulings.prone_in_light_woods[above] if ours else numbers[_COLUMNS.index(column)]
+    place = {"open": "the open", "rough": "rough ground"}.get(terrain, terrain)
+    name = f"{column.capitalize()} in {place}{', from above' if above else ''}"
+    case.modify("terrain", name, number, "geometry", ours=ours)
+
+
+def _column(case: Ruling, target: Piece) -> str:
+    pace, _ = pace_of(case, target)
+    if target.is_vehicle:
+        return "standing still" if pace == "still" else "moving"
+    if pace == "still":
+        return {"standing": "upright", "crouched": "sitting", "prone": "prone"}[target.posture]
+    return "running" if pace in FAST_PACES else "crawling" if pace in CRAWLS else "upright"
+
+
+def _light(case: Ruling, light: str) -> None:
+    tables = case.book.sighting
+    name = "Lit by a flare or searchlight" if light != case.condition("light").text else light.capitalize()
+    case.modify("light", name, tables.light.get(light, 0), "state")
+    if case.state(case.actor, "dazzled"):
+        case.modify("dazzled", "Observer is dazzled", tables.dazzled, "state")
+
+
+def _gunfire(case: Ruling, target: Piece) -> None:
+    used = [shot.weapon for shot in case.situation.shots_of(target.name)]
+    if case.state(target, "firing"):
+        used.append(None)
+    usual = next(iter(weapons_of(case.book, target)), None)
+    kinds = {case.book.weapons[key].kind if key else "rifle" for key in (weapon or usual for weapon in used)}
+    night, numbers = is_night(case), {}
+    for flash in {_FLASHES[kind] for kind in kinds if kind in _FLASHES}:
+        ours = night and flash == "gun"
+        numbers[case.book.rulings.night_gun_flash if ours else case.book.sighting.fired[flash][night]] = ours
+    if numbers:
+        case.modify("fired", "Target fired this turn", min(numbers), "state", ours=numbers[min(numbers)])
+
+
+def _alertness(case: Ruling) -> int | None:
+    """What one die must come under. None for a man who is alert."""
+    setting, approach, rulings = case.state(case.actor, "alertness"), case.option("approach").text, case.book.rulings
+    if not setting.is_set:
+        return None
+    alertness = setting.whole
+    if approach != "no":
+        alertness += rulings.daylight_alertness if case.condition("light").text == "day" else 0
+        alertness += rulings.flank_alertness if approach == "from a flank" else 0
+    case.explain(f"{case.actor.name} is not alert: he must also roll under {alertness} on one die.", ours=True)
+    return max(alertness, 1)

@@ -1,0 +1,288 @@
+"""Aimed fire with pistols, rifles and automatics: bursts, spraying and the penetration lane."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+from rules import geometry
+from rules.geometry import Distance, Place, Sight, Template, templates
+from rules.pieces import Piece
+from rules.rulesets import odds, shapes
+from rules.rulesets.behind_enemy_lines import dice, sighting, view
+from rules.rulesets.behind_enemy_lines.cover import Cover, cover_on, worth
+from rules.rulesets.behind_enemy_lines.movement import carrier_of, is_moving, pace_of
+from rules.rulesets.behind_enemy_lines.soldier import require_ready, spend, stat
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.behind_enemy_lines.wounds import as_now, wound, wound_odds
+from rules.rulesets.centres import caught_by_centre
+from rules.rulesets.effects import SetState
+from rules.rulesets.play import Play
+from rules.rulesets.verdict import Hit, Odds, Verdict
+
+_JAM = 2
+_TRIES_TO_CLEAR = 3
+_AVERAGE_HANDLING = 6
+_SPRAYED_ROW = {"point blank": "close", "close": "medium"}
+
+
+def shot(case: Ruling) -> Verdict:
+    others = [case.game.piece(name).name for name in case.option("spray").names] if _is_automatic(case) else []
+    targets = list(dict.fromkeys([case.target.name, *(name for name in others if name != case.actor.name)]))
+    require_ready(case, _rounds(case) * len(targets))
+    most = case.book.aiming.shots_a_turn[arm_of(case).action]
+    if not _is_automatic(case) and case.option("shots").whole > most:
+        case.forbid("rate", f"The {arm_of(case).name} fires at most {most} shots in a turn.")
+    if len(targets) == 1:
+        return _at_one(case, spraying=False)
+    parts = tuple(_at_one(case.part(name, target=name), spraying=True) for name in targets[1:])
+    first = _at_one(case, spraying=True)
+
+    def resolve(play: Play) -> None:
+        for part in (first, *parts):
+            if part.procedure and not _has_jammed(play, case):
+                part.procedure(play)
+
+    return replace(first, parts=parts, procedure=resolve if first.possible else None)
+
+
+def lane(case: Ruling) -> Verdict:
+    """The lane alone, to look at before choosing a target."""
+    aim = case.point_mm
+    if case.measure(geometry.distance(case.actor, aim)) is None:
+        case.forbid("range", f"That is beyond the range of the {arm_of(case).name}.")
+    if not _penetrates(case):
+        case.forbid("unbraced", "Its bursts carry through only when it is fired prone, or by a man of strength 9.")
+    template = _lane(case, aim)
+    hits = tuple(_in_lane(case, template, None)) if template else ()
+    drawn = shapes.zones_drawn(template) if template else ()
+    return case.conclude(Verdict(f"{len(hits)} in the lane: shoot a target to roll for them", shapes=drawn, hits=hits))
+
+
+def _at_one(case: Ruling, *, spraying: bool) -> Verdict:
+    firer, target, arm = case.actor, case.target, arm_of(case)
+    length = geometry.distance(firer, target)
+    band = case.measure(length)
+    if band is None:
+        case.forbid("range", f"Out of range: the {arm.name} reaches {arm.bands['extreme']:g} yd.")
+    elif band == "extreme" and arm.kind == "machine-gun":
+        case.forbid("extreme", "At extreme range a machine gun lays a beaten zone instead.")
+    band = band or "extreme"
+    view.require_bearing(case, target)
+    _require_vulnerable(case, target)
+    line = view.look(case, firer, target)
+    if case.option("unseen").text != "no":
+        return _through_cover(case, band)
+    view.require_line(case, line)
+    cover = _cover(case, line, target)
+    _firer_modifiers(case)
+    sighted = _target_modifiers(case, line, length, cover)
+    needs = case.book.aiming.needs[band] + case.total
+    case.explain(f"{band.capitalize()} range starts from {case.book.aiming.needs[band]}.", ours=band == "point blank")
+    case.explain("A natural 2 jams the weapon, and misses.", ours=True)
+    chance, severity, hard = odds.at_least(max(needs, _JAM + 1)), _severity(case, band), cover.kind == "hard"
+    automatic, count = _is_automatic(case), case.option("shots").whole
+    template = _lane(case, target) if automatic and _penetrates(case) else None
+    lane_needs = needs + case.book.rulings.lane_penalty
+    behind = _in_lane(case, template, lane_needs)[: case.book.aiming.lane_men] if template else []
+    hits_by_face = case.book.aiming.burst_hits.get(_SPRAYED_ROW.get(band, "") if spraying else band)
+
+    def resolve(play: Play) -> None:
+        spend(play, case, _rounds(case))
+        for _ in range(1 if automatic else count):
+            roll = play.roll(f"{firer.name} hits {target.name} on {max(needs, _JAM + 1):g}+")
+            if roll == _JAM:
+                play.say(f"The {arm.name} of {firer.name} jams.", SetState(firer.name, "jammed", _TRIES_TO_CLEAR))
+                return
+            if roll < needs:
+                play.say(f"{firer.name} misses {target.name}.")
+                continue
+            hits = sum(_burst_hits(play, hits_by_face) for _ in range(count)) if automatic else 1
+            play.say(f"{firer.name} hits {target.name} {'once' if hits == 1 else f'{hits} times'}.")
+            _strike(play, case, target, hits, severity, hard_cover=hard)
+        for hit in behind * count:
+            if dice.reaches(play, f"The burst carries on into {hit.name}", lane_needs):
+                wound(play, case, case.game.piece(hit.name), 1, severity)
+
+    rolls = 1 if automatic else count
+    any_hit = (Odds("At least one hit", _before_a_jam(chance, rolls)),) if rolls > 1 else ()
+    return case.conclude(
+        Verdict(
+            dice.headline("Hits", max(needs, _JAM + 1)),
+            needs,
+            chance,
+            shots=rolls,
+            cover=cover.kind,
+            odds=(*any_hit, *sighted, *wound_odds(case, severity, hard_cover=hard)),
+            shapes=shapes.zones_drawn(template) if template else (),
+            hits=tuple(behind),
+            procedure=resolve,
+        )
+    )
+
+
+def _through_cover(case: Ruling, band: str) -> Verdict:
+    """Fire at a man who is wholly hidden counts as random fire on a man with no cover."""
+    tables, target = case.book.random_fire, case.target
+    screen = case.option("unseen").text
+    needs = case.modify("unseen", f"Through {screen}", tables.needs["none"][tables.unseen[screen] - 1], "state")
+    rolls = case.option("shots").whole if _is_automatic(case) else 1
+
+    def resolve(play: Play) -> None:
+        spend(play, case, _rounds(case))
+        hits = sum(dice.reaches(play, f"{case.actor.name} hits {target.name}", needs) for _ in range(rolls))
+        play.say(f"{target.name} is {'hit' if hits else 'missed'}.")
+        _strike(play, case, target, hits, _severity(case, band), hard_cover=False)
+
+    return case.conclude(Verdict(dice.headline("Hits", needs), needs, odds.at_least(needs), rolls, procedure=resolve))
+
+
+def _require_vulnerable(case: Ruling, target: Piece) -> None:
+    firer = case.actor
+    if target.vehicle and case.book.vehicles[target.vehicle].build != "soft":
+        case.forbid("armour", f"Bullets do nothing to the armour of {target.name}.")
+    if case.state(firer, "ducking"):
+        case.forbid("ducking", f"{firer.name} has ducked, and cannot aim.")
+    if firer.is_vehicle and arm_of(case).mount and target.posture == "prone":
+        gap = geometry.distance(firer, target, edges=True)
+        if case.within(gap, case.book.aiming.under_tank_guns, "the ground below its guns"):
+            case.forbid("under-the-guns", f"{target.name} is lying too close for its machine guns to bear.")
+
+
+def _cover(case: Ruling, line: Sight, target: Piece) -> Cover:
+    match case.option("cover").text:
+        case "none" | "soft" | "hard" as chosen:
+            return Cover(chosen, "as you set it", "state")
+    cover = Cover("hard", "for those inside") if target.is_vehicle else cover_on(case, line, target)
+    if cover.kind != "enclosed":
+        return cover
+    if line.verdict != "blocked":
+        case.forbid("enclosed", f"{target.name} is {cover.why}.")
+    return replace(cover, kind="hard")
+
+
+def _firer_modifiers(case: Ruling) -> None:
+    tables, firer = case.book.aiming, case.actor
+    if _is_automatic(case):
+        bursts = case.option("shots").whole
+        case.modify("automatic", "Automatic fire", tables.automatic, "state")
+        steps = sum(bursts >= step for step in case.book.rulings.burst_steps)
+        case.modify("bursts", f"{bursts} bursts", -steps, "state", ours=True)
+    case.modify("skill", "Skill", -case.state(firer, "skill").whole, "state")
+    handling = stat(case, firer, "handling")
+    above = handling - _AVERAGE_HANDLING
+    case.modify("handling", f"Weapons handling {handling}", -(above // 2) if above > 0 else -above, "state")
+    if case.state(firer, "aimed"):
+        case.modify("aimed", "Aimed for five seconds", tables.aimed, "state")
+    if case.state(firer, "scoped"):
+        case.modify("scope", "Sniper scope", tables.scope, "state")
+    if case.condition("quick_wounds") and case.state(firer, "wound").text == "moderate":
+        case.modify("wounded", "Firer is wounded", tables.wounded, "state")
+    hindrance = case.state(firer, "hindrance").text
+    case.modify("hindrance", f"Hindered by {hindrance}", tables.hindrance.get(hindrance, 0), "state")
+    vehicle = firer if firer.is_vehicle else carrier_of(case, firer)
+    pace, source = pace_of(case, vehicle or firer)
+    if vehicle and pace != "still":
+        case.modify("pace", "Firing from a moving vehicle", tables.riding, source)
+    else:
+        case.modify("pace", f"Firer's pace: {pace}", tables.pace.get(pace, 0), source, ours=pace not in ("walk", "run"))
+
+
+def _target_modifiers(case: Ruling, line: Sight, length: Distance, cover: Cover) -> tuple[Odds, ...]:
+    """Gives the odds of sighting him, where that takes a roll."""
+    target = case.target
+    shelter = worth(case, cover.kind, length)
+    riding = target.is_vehicle or carrier_of(case, target) is not None
+    evading = is_moving(case, target) if riding else case.state(target, "pace").text == "evade"
+    evasion = worth(case, "evading", length) if evading else 0
+    if riding or shelter >= evasion:
+        case.modify("cover", f"{cover.kind.capitalize()} cover, {cover.why}", shelter, cover.source, ours=True)
+    if riding or evasion > shelter:
+        case.modify("evading", "Target is evading", evasion, "geometry" if riding else "state")
+
+    if case.option("flash"):
+        case.modify("flash", "At a muzzle flash", case.book.aiming.flash, "state")
+        limit = case.book.sighting.flash_within
+        if not (sighting.is_night(case) and case.within(length, limit, "the limit for flashes")):
+            case.forbid("no-flash", f"A flash can be aimed at only at night, within {limit} yd.", ours=True)
+        return ()
+    veil = sighting.veiling(case, line, target)
+    sighting.require_in_sighting_range(case, length, veil.poor)
+    if case.band != "point blank":
+        for name, source in veil.hindrances.items():
+            case.modify(f"concealment-{name}", f"Concealed by {name}", 1, source)
+    looking = case.part("sighting")
+    needs = sighting.sighting_number(looking, line, target)
+    if looking.forbidden:
+        case.explain(f"He must be sighted first. {looking.forbidden.text}")
+        return ()
+    if needs is None or needs <= 2:
+        return ()
+    case.explain(f"He must be sighted first, which needs {needs:g}.")
+    return (Odds("Sighting him", odds.at_least(needs)),)
+
+
+def _is_automatic(case: Ruling) -> bool:
+    arm = arm_of(case)
+    return arm.action == "auto" and not (arm.kind == "automatic-rifle" and case.option("semi_automatic"))
+
+
+def _rounds(case: Ruling) -> int:
+    return case.option("shots").whole * (case.book.aiming.burst_rounds if _is_automatic(case) else 1)
+
+
+def _severity(case: Ruling, band: str) -> int:
+    close, medium = arm_of(case).severity
+    severity = {"point blank": close, "close": close, "medium": medium}.get(band, 0)
+    if severity:
+        case.explain(f"Wounds are rolled at {severity:+d} at this range.")
+    return severity
+
+
+def _before_a_jam(chance: Fraction, rolls: int) -> Fraction:
+    """Of a hit, where a jam ends the string."""
+    plain_miss = 1 - chance - odds.at_most(_JAM)
+    return sum((chance * plain_miss**misses for misses in range(rolls)), Fraction(0))
+
+
+def _burst_hits(play: Play, by_face: tuple[int, ...] | None) -> int:
+    return by_face[play.roll("Hits from the burst", 1) - 1] if by_face else 1
+
+
+def _has_jammed(play: Play, case: Ruling) -> bool:
+    return case.state(as_now(play, case, case.actor), "jammed").whole > case.state(case.actor, "jammed").whole
+
+
+def _strike(play: Play, case: Ruling, target: Piece, hits: int, severity: int, *, hard_cover: bool) -> None:
+    if not target.is_vehicle:
+        wound(play, case, target, hits, severity, hard_cover=hard_cover)
+    elif hits:
+        play.say(f"The referee picks who in {target.name} is wounded.")
+
+
+def _penetrates(case: Ruling) -> bool:
+    firer, kind = case.actor, arm_of(case).kind
+    braced = firer.posture == "prone" or stat(case, firer, "strength") >= case.book.aiming.lane_strength
+    return kind == "machine-gun" or (kind == "automatic-rifle" and braced)
+
+
+def _lane(case: Ruling, aim: Place) -> Template | None:
+    """From the aim to the end of its band."""
+    start_mm = geometry.distance(case.actor, aim).mm
+    end_mm = case.mm(arm_of(case).bands[case.band]) if case.band else 0.0
+    if start_mm >= end_mm or math.isclose(start_mm, end_mm):
+        return None
+    toward_deg, width_mm = geometry.bearing_deg(case.actor, aim), case.mm(case.book.aiming.lane_width)
+    return templates.nested({"lane": templates.lane(case.actor, toward_deg, end_mm, width_mm, start_mm=start_mm)})
+
+
+def _in_lane(case: Ruling, template: Template, needs: float | None) -> list[Hit]:
+    # A sheet of its own: the target stands on the lane's very edge, which is no close call.
+    sheet = case.part("lane")
+    caught = [hit for hit in caught_by_centre(sheet, template) if hit.piece.name != case.request.target]
+    case.close_calls.extend(call for call in sheet.close_calls if not call.startswith(f"{case.request.target} is "))
+    chance = None if needs is None else odds.at_least(needs)
+    return [
+        Hit(hit.piece.name, hit.piece.tag, "lane", hit.covered, chance, case.is_friend(hit.piece), needs=needs)
+        for hit in caught
+        if hit.exposure > 0 and not hit.piece.is_vehicle
+    ]

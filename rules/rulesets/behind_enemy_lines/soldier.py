@@ -1,0 +1,70 @@
+"""A man's stats as they stand, and whether he and his weapon are fit to fire."""
+
+import math
+
+from rules.pieces import Piece
+from rules.rulesets.behind_enemy_lines import dice
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.effects import SetState
+from rules.rulesets.play import Play
+
+_WORN_OUT = 4
+_LEAST_STAMINA = 3
+
+
+def halved(value: int) -> int:
+    return math.ceil(value / 2)
+
+
+def stat(case: Ruling, piece: Piece, name: str) -> int:
+    value = case.state(piece, name)
+    if name == "stamina" and not value.is_set:
+        return halved(stat(case, piece, "strength") + stat(case, piece, "endurance"))
+    if name in ("agility", "handling") and stat(case, piece, "endurance") <= _WORN_OUT:
+        return halved(value.whole)
+    return value.whole
+
+
+def checks(play: Play, case: Ruling, piece: Piece, name: str, why: str, modifier: float = 0) -> bool:
+    return dice.passes(play, f"{piece.name}, {why}", f"{stat(case, piece, name)}-", modifier)
+
+
+def incapacity(case: Ruling, piece: Piece) -> str | None:
+    """Why he can do nothing, as the end of a sentence."""
+    if piece.casualty:
+        return "is a casualty"
+    if case.state(piece, "unconscious"):
+        return "is unconscious"
+    if case.state(piece, "wound").text == "severe" or stat(case, piece, "stamina") < _LEAST_STAMINA:
+        return "is too badly hurt to act"
+    return "is stunned" if case.state(piece, "stunned") else None
+
+
+def require_able(case: Ruling) -> None:
+    if why := incapacity(case, case.actor):
+        case.forbid("unable", f"{case.actor.name} {why}.")
+
+
+def require_ready(case: Ruling, rounds: int = 1) -> None:
+    firer, arm = case.actor, arm_of(case)
+    require_able(case)
+    if arm.rounds and case.state(firer, "jammed"):
+        case.forbid("jammed", f"{firer.name} must clear a jam first.")
+    if arm.kind == "flamethrower" and case.state(firer, "broken"):
+        case.forbid("broken", "The flamethrower has broken down.")
+    lost = {"turret": "gun_out", "coaxial": "coaxial_out"}.get(arm.mount or "")
+    if lost and case.state(firer, lost):
+        case.forbid("knocked-out", f"The {arm.name} is knocked out.")
+    left = arm.rounds - (case.state(firer, "spent").whole if case.condition("ammunition") else 0)
+    if arm.rounds and rounds > left:
+        case.forbid("ammunition", f"That takes {rounds} rounds, and the {arm.name} has {max(left, 0)} loaded.")
+    if arm.rate:
+        case.explain(arm.rate)
+
+
+def spend(play: Play, case: Ruling, rounds: int) -> None:
+    arm = arm_of(case)
+    if arm.rounds and case.condition("ammunition"):
+        firer = play.now(case.game).piece(case.actor.name)
+        spent = min(case.state(firer, "spent").whole + rounds, arm.rounds)
+        play.say(f"{firer.name} has {arm.rounds - spent} left.", SetState(firer.name, "spent", spent))

@@ -1,0 +1,114 @@
+"""The line of sight as this book has it: cut by smoke, and widened or narrowed by windows and turrets."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from rules import geometry
+from rules.game import Game
+from rules.geometry import AtGap, Distance, Place, Scene, Sight, Veil
+from rules.geometry.buildings import WALL_MM
+from rules.geometry.measure import pose_of
+from rules.ground import footprint
+from rules.pieces import Piece
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.terrain import Terrain
+
+_SMOKE = Veil(into_mm=0, out_of_mm=0, through_mm=0)
+_JAMMED_TURRET_DEG = 22.5
+
+
+def veils(game: Game) -> Mapping[str, Veil]:
+    """Smoke blocks any line that enters or leaves it. Woods only make a man harder to sight."""
+    return {item.name: _SMOKE for item in game.terrain if item.kind == "smoke" and not item.state.get("haze")}
+
+
+def room_of(case: Ruling, place: Place) -> tuple[Terrain, int] | None:
+    """The roofed building that a piece or a point is in, and the floor. Each floor is one room."""
+    where = geometry.position(case.scene, place)
+    return (where.building, where.floor) if where.building and where.building.roofed and not where.on_roof else None
+
+
+def rise(case: Ruling, low: Place, high: Place) -> Distance:
+    """How far the second stands above the first; below is negative."""
+    return Distance(case.scene.standing_mm(pose_of(high)) - case.scene.standing_mm(pose_of(low)))
+
+
+def is_above(case: Ruling, high: Place, low: Place) -> bool:
+    return not rise(case, low, high).within(case.mm(case.book.rulings.higher))
+
+
+def window_arc_deg(case: Ruling, piece: Piece, at: AtGap) -> float:
+    """The whole arc that an opening leaves him. 0 is only the line through it."""
+    tables = case.book.sighting
+    arcs = (arc_deg for back, arc_deg in tables.window_arcs if at.back_mm <= case.mm(back))
+    arc_deg = next(arcs, 0)
+    if at.gap.kind == "slit":
+        return min(arc_deg, tables.slit_arc_deg)
+    return 180 if arc_deg and case.state(piece, "leaning_out") else arc_deg
+
+
+def viewpoint(case: Ruling, piece: Piece, other: Place) -> Piece | None:
+    """Where a man looks from: at his window, if he is indoors and the other is not. None if no window bears."""
+    room, other_room = room_of(case, piece), room_of(case, other)
+    if piece.is_vehicle or room is None or (other_room and other_room[0].name == room[0].name):
+        return piece
+    for at in geometry.at_gaps(case.scene, piece, other):
+        arc_deg = window_arc_deg(case, piece, at)
+        if arc_deg and case.in_arc(at.toward, arc_deg / 2, f"the arc of the {at.gap.kind}"):
+            # A base keeps a model further from the glass than the man would stand.
+            out_mm = 1.0 if arc_deg == 180 else -WALL_MM - 1.0
+            x_mm, y_mm = geometry.step(at.gap.centre, at.gap.outward_deg, out_mm)
+            return replace(piece, pose=replace(piece.placed, x_mm=x_mm, y_mm=y_mm))
+        if not arc_deg and at.in_line:
+            return piece
+    return None
+
+
+def look(case: Ruling, observer: Piece, target: Place) -> Sight:
+    """Records what is in view, and forbids whatever needs a line of sight if there is none."""
+    _see_over_smoke(case, observer, target)
+    eye = viewpoint(case, observer, target)
+    line = case.look(eye or observer, target)
+    if isinstance(target, Piece) and line.verdict == "blocked":
+        # A man who can fire from his window can be fired on there.
+        shown = viewpoint(case, target, observer)
+        if shown and shown is not target:
+            line = case.look(eye or observer, shown)
+    if eye is None:
+        case.forbid("window", f"No door, window or slit near {observer.name} bears that way.")
+    return line
+
+
+def require_line(case: Ruling, line: Sight) -> None:
+    if line.verdict == "blocked":
+        case.forbid("sight", f"No line of sight: {line.blocked_by} is in the way.")
+
+
+def require_bearing(case: Ruling, target: Place) -> None:
+    """A hull gun has its arc, and a turret must be turned."""
+    firer, arm = case.actor, arm_of(case)
+    if arm.arc_deg < 360 and not case.in_arc(geometry.off_facing(firer, target), arm.arc_deg / 2, "its arc"):
+        case.forbid("arc", f"That is outside the {arm.arc_deg:g} degree arc of the {arm.name}.")
+    if arm.mount not in ("turret", "coaxial") or not firer.is_vehicle:
+        return
+    turn = geometry.off_facing(firer, target, firer.turret_facing_deg)
+    if turn.within(_JAMMED_TURRET_DEG):
+        return
+    if case.state(firer, "turret_jammed"):
+        case.forbid("turret", f"The turret is jammed, {turn.off_deg:.0f} degrees off the target.", ours=True)
+    else:
+        seconds = next(time for angle_deg, time in case.book.gunnery.traverse if turn.within(angle_deg))
+        case.explain(f"The turret needs {seconds} seconds to turn {turn.off_deg:.0f} degrees.")
+
+
+def _see_over_smoke(case: Ruling, observer: Piece, target: Place) -> None:
+    walls = veils(case.game)
+    overlooked = set()
+    for item in case.scene.terrain:
+        if item.name in walls and rise(case, item.placed, observer).mm >= case.mm(case.book.sighting.over_smoke):
+            middle = footprint(item).centroid.coords[0]
+            if math.dist(middle, observer.placed.xy) < math.dist(middle, pose_of(target).xy):
+                overlooked.add(item.name)
+    if overlooked:
+        case.scene = Scene(case.game, {name: veil for name, veil in walls.items() if name not in overlooked})

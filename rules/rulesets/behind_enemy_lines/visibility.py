@@ -1,0 +1,128 @@
+"""What players lay to change what can be seen: smoke, flares and searchlights."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from rules import geometry
+from rules.geometry import Cloud, Template, templates
+from rules.pieces import Piece, Point, Pose
+from rules.rulesets import shapes
+from rules.rulesets.behind_enemy_lines import dice, view
+from rules.rulesets.behind_enemy_lines.soldier import require_able, stat
+from rules.rulesets.behind_enemy_lines.tables import Ruling
+from rules.rulesets.centres import caught_by_centre
+from rules.rulesets.effects import Effect, PutTerrain, RemoveTerrain, SetCondition, SetState, unused_name
+from rules.rulesets.play import Play
+from rules.rulesets.situation import Fired
+from rules.rulesets.verdict import Hit, Verdict
+from rules.terrain import Terrain
+
+_TURNS_A_MINUTE = 6
+_CHOKING_TURNS = 3
+_WINDS = (("east", 0), ("south-east", 315), ("south-west", 225), ("west", 180), ("north-west", 135), ("north-east", 45))
+
+
+def is_lit(case: Ruling, piece: Piece) -> bool:
+    """Under a searchlight this turn, or under anyone's latest flare while it burns."""
+    tables, flares = case.book.sighting, {}
+    for shot in case.situation.shots:
+        if shot.weapon == "flare":
+            flares[shot.actor] = shot
+        elif shot.weapon == "searchlight" and shot.turn == case.situation.turn:
+            spot = _aim_of(case, shot)
+            if spot and math.dist(spot, piece.placed.xy) <= case.mm(tables.searchlight_across) / 2:
+                return True
+    for firer in case.game.pieces:
+        burning = firer.name in flares and case.state(firer, "flare_until").whole >= case.situation.turn
+        if burning and (spot := _aim_of(case, flares[firer.name])):
+            off_mm = max(abs(a - b) for a, b in zip(spot, piece.placed.xy, strict=True))
+            if off_mm <= case.mm(tables.flare_across) / 2:
+                return True
+    return False
+
+
+def flare(case: Ruling) -> Verdict:
+    firer, across_mm = case.actor, case.mm(case.book.sighting.flare_across)
+    case.measure(geometry.distance(firer, case.point_mm))
+    require_able(case)
+    case.explain("The square lies along the table's edges.", ours=True)
+
+    def resolve(play: Play) -> None:
+        turns = dice.amount(play, "Turns that the flare burns", "1D+3")
+        effect = SetState(firer.name, "flare_until", case.situation.turn + turns - 1)
+        play.say(f"The flare burns for {turns} turns, or {10 * turns} seconds.", effect)
+
+    verdict = _lighting(case, templates.box(case.point_mm, 0, across_mm, across_mm), "Lights the square for 1D+3 turns")
+    return case.conclude(replace(verdict, procedure=resolve))
+
+
+def searchlight(case: Ruling) -> Verdict:
+    require_able(case)
+    if case.measure(geometry.distance(case.actor, case.point_mm)) is None:
+        case.forbid("range", "The beam does not reach that far.")
+    view.require_line(case, view.look(case, case.actor, case.point_mm))
+    spot = templates.circle(case.point_mm, case.mm(case.book.sighting.searchlight_across) / 2)
+    return case.conclude(_lighting(case, spot, "Lights the spot for this turn"))
+
+
+def first_smoke(case: Ruling, at: Point) -> Template:
+    return templates.nested({"smoke": _cloud(case).template(at, case.condition("wind_deg").number, 1)})
+
+
+def lay_smoke(play: Play, case: Ruling, at: Point) -> None:
+    minutes = play.roll("Minutes that the smoke lasts")
+    state = {"laid_turn": case.situation.turn, "lasts": minutes * _TURNS_A_MINUTE}
+    pose = Pose(*at, facing_deg=case.condition("wind_deg").number)
+    smoke = Terrain(unused_name(play.now(case.game), "Smoke"), "smoke", _cloud(case).outline(1), state=state, pose=pose)
+    play.show(*shapes.zones_drawn(first_smoke(case, at)))
+    play.say(f"{smoke.name} will spread downwind for {minutes} minutes.", PutTerrain(smoke))
+
+
+def drift(case: Ruling) -> Iterator[Effect]:
+    """Smoke lengthens or clears, and wears down the men inside it."""
+    table_mm = math.hypot(case.game.width_mm, case.game.depth_mm)
+    longest = math.ceil(table_mm / case.mm(case.book.rulings.smoke_growth))
+    choking: dict[str, Piece] = {}
+    for item in case.scene.terrain:
+        if item.kind != "smoke" or not case.state(item, "laid_turn").is_set:
+            continue
+        age = case.situation.turn - case.state(item, "laid_turn").whole
+        if age >= case.state(item, "lasts").whole:
+            yield RemoveTerrain(item.name)
+        elif 0 < age < longest:
+            yield PutTerrain(replace(item, outline=_cloud(case).outline(age + 1)))
+        if age > 0 and age % _CHOKING_TURNS == 0:
+            men = (man for man in case.game.in_play if not man.is_vehicle)
+            choking |= {man.name: man for man in men if item in case.scene.terrain_at(man.placed.xy)}
+    for man in choking.values():
+        yield SetState(man.name, "stamina", stat(case, man, "stamina"))
+        yield SetState(man.name, "endurance", max(stat(case, man, "endurance") - 1, 0))
+
+
+def wind(case: Ruling) -> Verdict:
+    def resolve(play: Play) -> None:
+        name, toward_deg = _WINDS[play.roll("The wind", 1) - 1]
+        play.say(f"The wind blows toward the {name}.", SetCondition("wind_deg", toward_deg))
+
+    case.explain("The die gives where it blows to, not where it comes from.", ours=True)
+    return case.conclude(Verdict("Roll one die for the wind", procedure=resolve))
+
+
+def _cloud(case: Ruling) -> Cloud:
+    growth_mm = case.mm(case.book.rulings.smoke_growth)
+    return Cloud(case.mm(case.book.sighting.smoke_width), growth_mm, longer_mm=growth_mm)
+
+
+def _aim_of(case: Ruling, shot: Fired) -> Point | None:
+    targets = (piece.placed.xy for piece in case.game.pieces if piece.name == shot.target and piece.pose)
+    return shot.point_mm or next(targets, None)
+
+
+def _lighting(case: Ruling, template: Template, headline: str) -> Verdict:
+    hits = tuple(
+        Hit(hit.piece.name, hit.piece.tag, "lit", hit.covered, None, case.is_friend(hit.piece))
+        for hit in caught_by_centre(case, template)
+    )
+    return Verdict(headline, chance=Fraction(1), shapes=shapes.drawn("lit", "outer", template.region), hits=hits)

@@ -1,0 +1,36 @@
+"""Templates for books that measure from centre to centre, at scales where a base is far wider than its man."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+from rules import geometry
+from rules.game import Game
+from rules.geometry.measure import pose_of
+from rules.pieces import Base
+from rules.rulesets.case import Case, Tables
+
+_PINPOINT = Base.round(1e-6)
+
+
+@lru_cache(maxsize=8)
+def bare_scene(game: Game) -> geometry.Scene:
+    """The table as a fragment meets it: smoke and leaves stop nothing."""
+    return geometry.Scene(game)
+
+
+def caught_by_centre(case: Case[Tables], template: geometry.Template) -> tuple[geometry.Hit, ...]:
+    """Who is caught, nearest first. A man is in the zone that holds his centre; a vehicle, in any that it touches."""
+    caught = []
+    for hit in geometry.hits(bare_scene(case.game), template):
+        body = hit.piece if hit.piece.is_vehicle else replace(hit.piece, base=_PINPOINT)
+        zone, _ = template.covers(body)
+        error_mm = math.hypot(body.placed.error_mm, pose_of(template.origin).error_mm)
+        on_an_edge = error_mm > 0 and any(part.covers(body, error_mm) == "part" for part in template.zones)
+        if hit.close_call if body.is_vehicle else on_an_edge:
+            case.close_call(f"{body.name} is too near an edge of the template to call.")
+        if zone is None:
+            case.explain(f"{body.name} is clear: his base touches the template, but not its centre.", ours=True)
+        else:
+            caught.append(replace(hit, zone=zone))
+    return tuple(caught)

@@ -1,0 +1,157 @@
+"""From the result of an attack to the damage done, in the book's order, with its exact odds."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rules.pieces import Piece
+from rules.rulesets.effects import Casualty, SetState
+from rules.rulesets.play import Play
+from rules.rulesets.war_wwii.attributes import FACES, attribute, check, result
+from rules.rulesets.war_wwii.tables import SIZES, Arm, Outcome, Ruling, Size
+
+_GAS_ARMOUR: dict[str, Size] = {"none": "none", "improvised": "small", "mask": "big", "full suit": "huge"}
+_WORDS = {
+    "nothing": "no damage",
+    "half": "half damage",
+    "normal": "normal damage",
+    "+1": "+1 damage",
+    "double": "double damage",
+    "kill": "an automatic kill",
+}
+
+
+@dataclass(frozen=True)
+class Blow:
+    """One attack as it falls on one piece: all but the dice."""
+
+    victim: Piece
+    arm: Arm
+    outcome: Outcome
+    why: str
+    bonus: float = 0
+    cover: float = 1
+    distance: float = 1
+    buckshot: bool = False
+
+    def before_luck(self, attack: int) -> int:
+        base = max(attack + int(self.bonus), 0)
+        sized = {"half": base // 2, "normal": base, "+1": base + 1, "double": 2 * base}.get(self.outcome, 0)
+        return max(math.ceil(math.floor(sized * self.cover) * self.distance), 0)
+
+    def after_luck(self, case: Ruling, points: int, luck: int) -> int:
+        points = max(points - max(luck, 0), 0)
+        if self.victim.vehicle and case.book.vehicles[self.victim.vehicle].enormous:
+            points = math.ceil(points / 2)
+        return points + (self.buckshot and points > 0)
+
+
+def size_table(case: Ruling, victim: Piece, arm: Arm, *, buckshot: bool = False) -> tuple[Outcome, str]:
+    """What the victim's armour makes of the weapon, and a sentence that says so."""
+    armour = _armour(case, victim, arm)
+    if buckshot and armour != "none":
+        armour = SIZES[min(SIZES.index(armour) + 1, len(SIZES) - 1)]
+    outcome = case.book.size_table[armour][SIZES.index(arm.size)]
+    if armour == "huge" and arm.piercing and arm.size == "big":
+        return "normal", "A Big armour-piercing round does normal damage to Huge armour (our ruling)."
+    if victim.is_vehicle and arm.harm == "gas":
+        return "nothing", "Gas does nothing to a vehicle."
+    if victim.is_vehicle and armour == "huge" and (arm.harm == "flame" or (arm.blast and not arm.piercing)):
+        return "nothing", "Blast and flame do nothing to a vehicle with Huge armour."
+    weapon = "No weapon" if arm.size == "none" else f"A {arm.size.capitalize()} weapon"
+    return outcome, f"{weapon} against {'no' if armour == 'none' else armour.capitalize()} armour: {_WORDS[outcome]}."
+
+
+def fates(case: Ruling, blow: Blow, needs: int) -> dict[str, Fraction]:
+    """The chance of each end, worst first, over the attacker's die and the victim's Luck."""
+    victim, counts = blow.victim, Counter[str]()
+    ability, luck = attribute(case, victim, "ability"), attribute(case, victim, "luck")
+    for attack in (result(needs, face) for face in FACES if result(needs, face) > 0):
+        for face in FACES:
+            points = blow.after_luck(case, blow.before_luck(attack), result(luck, face))
+            counts["dead" if blow.outcome == "kill" else _fate(blow, ability, points)] += 1
+    words = ("Destroyed", "Out of action", "Damaged") if victim.is_vehicle else ("Dead", "Unconscious", "Wounded")
+    return {word: Fraction(counts[fate], 36) for word, fate in zip(words, ("dead", "out", "hurt"), strict=True)}
+
+
+def strike(play: Play, case: Ruling, blow: Blow, attack: int) -> None:
+    victim = play.now(case.game).piece(blow.victim.name)
+    if victim.casualty:
+        return
+    if blow.outcome == "kill":
+        crew = " Each occupant takes 1d6 damage, less his Luck." if victim.is_vehicle else ""
+        play.say(
+            f"{victim.name} is {'destroyed' if victim.is_vehicle else 'killed'} outright.{crew}", Casualty(victim.name)
+        )
+        return
+    points = blow.before_luck(attack)
+    take(play, case, blow, points)
+    if points and blow.arm.harm != "wound" and not play.now(case.game).piece(victim.name).casualty:
+        _linger(play, blow, points)
+
+
+def take(play: Play, case: Ruling, blow: Blow, points: int) -> None:
+    """Damage that Luck may still turn aside."""
+    victim = play.now(case.game).piece(blow.victim.name)
+    name, ability = victim.name, attribute(case, victim, "ability")
+    if points:
+        luck = check(play, f"Luck of {name}, against {points} damage", attribute(case, victim, "luck"))
+        points = blow.after_luck(case, points, luck)
+    full = case.state(victim, "ability").whole
+    hurt = SetState(name, "damage", min(full - ability + points, full))
+    match _fate(blow, ability, points), victim.is_vehicle:
+        case "unhurt", _:
+            play.say(f"{name} takes no damage.")
+        case "dead", False:
+            play.say(f"{name} takes {points} and is killed.", hurt, Casualty(name))
+        case "dead", True:
+            excess = f"Each occupant takes {points - ability}, less his Luck."
+            play.say(f"{name} takes {points} and is destroyed. {excess}", hurt, Casualty(name))
+        case "out", False:
+            play.say(f"{name} takes {points} and falls unconscious.", hurt, SetState(name, "posture", "prone"))
+            if blow.arm.lethal:
+                play.say("He will bleed to death in 2d6 x 10 minutes.", SetState(name, "bleeding", True))
+        case "out", True:
+            play.say(f"{name} takes {points} and is out of action, but can be repaired.", hurt)
+        case _:
+            play.say(f"{name} takes {points}: Ability is now {ability - points}.", hurt)
+    if victim.is_vehicle and 1 < points <= ability:
+        _critical(play, case, victim)
+
+
+def _fate(blow: Blow, ability: int, points: int) -> str:
+    if not points:
+        return "unhurt"
+    if points < ability:
+        return "hurt"
+    return "dead" if points > ability and (blow.arm.lethal or blow.arm.size == "huge") else "out"
+
+
+def _armour(case: Ruling, victim: Piece, arm: Arm) -> Size:
+    if arm.harm == "gas":
+        return _GAS_ARMOUR[case.state(victim, "gas_protection").text]
+    own = case.book.vehicles[victim.vehicle].armour if victim.vehicle else "none"
+    return next((size for size in SIZES if size == case.state(victim, "armour").text), own)
+
+
+def _linger(play: Play, blow: Blow, points: int) -> None:
+    name = blow.victim.name
+    if blow.arm.harm == "flame":
+        rounds = play.roll(f"More rounds that {name} burns: 1d6 - 1", 1) - 1
+        line = f"{name} burns for {rounds} more rounds."
+    else:
+        rounds = play.roll(f"Rounds that {name} chokes once out of the gas", 1, 3)
+        line = f"{name} will choke for {rounds} rounds after leaving the gas."
+    play.say(line, SetState(name, "lingering", rounds), SetState(name, "lingering_damage", min(points, 1000)))
+
+
+def _critical(play: Play, case: Ruling, vehicle: Piece) -> None:
+    if check(play, f"Luck of {vehicle.name}, to keep everything working", attribute(case, vehicle, "luck")) <= 0:
+        face = play.roll("What is hit: 1-2 electronics, 3-4 a weapon, 5-6 a crewman", 1)
+        loss = (
+            "Its electronics are knocked out.",
+            "A weapon is knocked out.",
+            "A crewman takes 1d6, by the size table.",
+        )
+        play.say(loss[(face - 1) // 2])
