@@ -49,11 +49,16 @@ function drawPage() {
   const { title, you, sides, playing, turn, phase, side, put_back: putBack } = live.state;
   const who = you.side ?? (you.role === "referee" ? "Referee" : "Watching");
   const when = playing ? [`Turn ${turn}`, side, phase].filter(Boolean).join(" · ") : "Setting up";
-  const toPutBack = putBack.length > 0 && h("button.put-back.warn", { onclick: () => play.home() }, `Put back ${putBack.length}`);
+  const toPutBack =
+    putBack.length > 0 && h("button.put-back.warn", { onclick: () => play.home() }, `Put back ${putBack.length}`);
   document.title = `${title || "Tablesight"} · ${who}`;
   patch(
     part("status"),
-    h(".grow", h("h1.clipped", when), h("small.row", you.side && sideMark(sides, you.side), h("span.clipped", who, title && ` · ${title}`))),
+    h(
+      ".grow",
+      h("h1.clipped", when),
+      h("small.row", you.side && sideMark(sides, you.side), h("span.clipped", who, title && ` · ${title}`)),
+    ),
     toPutBack,
   );
   if (you.role !== "join") return;

@@ -31,7 +31,11 @@ export function mountMenu(element, play, close) {
   function draw() {
     if (!play.state) return;
     const content = { game: () => game(play), log: () => log, phone: () => phone(play, link, draw) };
-    patch(head, h(".row", h("h2.grow.clipped", play.book.title), iconButton("close", "Close", close)), choice("About the game", TABS, tab, choose, "tabs"));
+    patch(
+      head,
+      h(".row", h("h2.grow.clipped", play.book.title), iconButton("close", "Close", close)),
+      choice("About the game", TABS, tab, choose, "tabs"),
+    );
     patch(body, content[tab]());
   }
 
@@ -43,15 +47,25 @@ export function mountMenu(element, play, close) {
 function game(play) {
   const { state, book } = play;
   const set = (key) => (value) => play.change("conditions", { values: { [key]: value } });
-  const conditions = Object.entries(book.conditions).map(([key, declared]) => switchField(declared, state.conditions[key], set(key)));
+  const conditions = Object.entries(book.conditions).map(([key, declared]) =>
+    switchField(declared, state.conditions[key], set(key)),
+  );
   const phase = book.sequence.find(({ name }) => name === state.phase);
   return [
     phase && h("p", h("b", `${phase.name}. `), phase.help),
     state.you.powers && nextTurn(play),
-    state.camera?.questions.length > 0 && section("The camera asks", state.camera.questions.map((one) => question(play, one))),
+    state.camera?.questions.length > 0 &&
+      section(
+        "The camera asks",
+        state.camera.questions.map((one) => question(play, one)),
+      ),
     state.camera?.demo && play.mayAct && demo(play),
     conditions.length > 0 && section("Conditions", h("fieldset", { disabled: !state.you.powers }, conditions)),
-    h(".row", h("a.button.grow", { href: pageUrl("replay") }, "Replay"), h("a.button.grow", { href: url("/report.html") }, "Battle report")),
+    h(
+      ".row",
+      h("a.button.grow", { href: pageUrl("replay") }, "Replay"),
+      h("a.button.grow", { href: url("/report.html") }, "Battle report"),
+    ),
     h("small", `Scale: ${book.scale}. ${book.credit}`),
   ];
 }
@@ -59,17 +73,25 @@ function game(play) {
 function nextTurn(play) {
   const { turn, side, phase } = play.state.next_turn;
   const text = `${play.state.playing ? "Next" : "Start"}: ${[`turn ${turn}`, side, phase].filter(Boolean).join(", ")}`;
-  return h(".row", h("button.primary.grow", { onclick: () => play.busy || play.send("/changes", play.state.next_turn) }, text));
+  return h(
+    ".row",
+    h("button.primary.grow", { onclick: () => play.busy || play.send("/changes", play.state.next_turn) }, text),
+  );
 }
 
 function question(play, { id, text }) {
-  const button = (word, yes) => h("button", { onclick: () => play.send("/camera/answers", { question: id, yes }) }, word);
+  const button = (word, yes) =>
+    h("button", { onclick: () => play.send("/camera/answers", { question: id, yes }) }, word);
   return h(".row", h("p.grow", text), button("No", false), button("Yes", true));
 }
 
 function demo(play) {
   const label = "The demo plays by itself";
-  return field(label, null, toggle(label, play.state.camera.demo.playing, (playing) => play.send("/camera/demo", { playing })));
+  return field(
+    label,
+    null,
+    toggle(label, play.state.camera.demo.playing, (playing) => play.send("/camera/demo", { playing })),
+  );
 }
 
 function phone(play, link, redraw) {
@@ -79,9 +101,15 @@ function phone(play, link, redraw) {
     redraw();
   };
   const { side } = play.state.you;
-  const purpose = side ? `Whoever scans this plays ${side}, and sees what it has hidden.` : "Whoever scans this sees what you see.";
+  const purpose = side
+    ? `Whoever scans this plays ${side}, and sees what it has hidden.`
+    : "Whoever scans this sees what you see.";
   return [
     field("Colours", null, choice("Colours", themes, chosenTheme(), choose)),
-    link && section("Bring in another phone", h(".row", h("img.code", { src: link.qr, alt: "This page's link, as a QR code" }), h("small", purpose))),
+    link &&
+      section(
+        "Bring in another phone",
+        h(".row", h("img.code", { src: link.qr, alt: "This page's link, as a QR code" }), h("small", purpose)),
+      ),
   ];
 }

@@ -22,7 +22,8 @@ export function photoButton(live) {
     button.disabled = false;
     text.textContent = "Update table";
     input.value = "";
-    if (result) toast([whatMoved(result.moved), ...result.warnings].join(" "), result.warnings.length ? "warn" : "good");
+    if (result)
+      toast([whatMoved(result.moved), ...result.warnings].join(" "), result.warnings.length ? "warn" : "good");
   };
   const holder = h("span.photo-holder", { hidden: true }, button, input);
   live.subscribe(() => {

@@ -43,7 +43,10 @@ export class TableMap {
     ),
   );
   #clip = s("svg.on-table", this.#parts.under);
-  #world = s("g", Object.values(this.#parts).map((part) => (part === this.#parts.under ? this.#clip : part)));
+  #world = s(
+    "g",
+    Object.values(this.#parts).map((part) => (part === this.#parts.under ? this.#clip : part)),
+  );
   #svg = s("svg.table", { role: "img", tabindex: 0, "aria-label": "Map of the table" }, this.#world);
   #chooser = h(".chooser", { hidden: true, role: "menu", "aria-label": "Which piece?" });
 
@@ -121,7 +124,8 @@ export class TableMap {
 
   /** Moves the view only if some of the points are out of it. */
   reveal(points) {
-    const inView = (point) => this.view.screenFromTable(point).every((px, axis) => px > 0 && px < this.view.sizePx[axis]);
+    const inView = (point) =>
+      this.view.screenFromTable(point).every((px, axis) => px > 0 && px < this.view.sizePx[axis]);
     if (this.#fitted || points.every(inView)) return;
     this.view.frame(points, 50, this.view.pxPerMm);
     this.#look();
@@ -220,7 +224,10 @@ export class TableMap {
     this.#svg.style.setProperty("--boost", Math.max(1, LEAST_FIGURE_PX / (FIGURE_MM * pxPerMm)));
     this.#svg.classList.toggle("close-up", pxPerMm >= NAMES_FROM_PX_PER_MM);
     const roomy = this.#places.filter(({ name, spanMm }) => spanMm * pxPerMm > name.length * LETTER_PX);
-    patch(this.#parts.places, roomy.map(({ name, point }) => label(point, name, ["place"])));
+    patch(
+      this.#parts.places,
+      roomy.map(({ name, point }) => label(point, name, ["place"])),
+    );
   }
 
   #drawGround() {
@@ -247,8 +254,14 @@ export class TableMap {
     const placed = pieces.filter((piece) => piece.pose).sort((a, b) => b.casualty - a.casualty);
     const named = (piece) => marksOf(piece).some((mark) => mark === "selected" || mark === "target");
     const trails = (piece) => (piece.paths_mm ?? []).map((path) => trail(path, [sideClass(sides, piece.side)]));
-    patch(this.#parts.pieces, placed.map((piece) => pieceShape(piece, sides, [...marksOf(piece), unseen(piece)])));
-    patch(this.#parts.names, placed.map((piece) => pieceName(piece, named(piece))));
+    patch(
+      this.#parts.pieces,
+      placed.map((piece) => pieceShape(piece, sides, [...marksOf(piece), unseen(piece)])),
+    );
+    patch(
+      this.#parts.names,
+      placed.map((piece) => pieceName(piece, named(piece))),
+    );
     patch(this.#parts.trails, placed.map(trails));
     patch(this.#parts.guide, putBackGuide(putBack ?? []));
   }

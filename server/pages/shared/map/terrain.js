@@ -100,7 +100,8 @@ function openings(item) {
       s(
         "g.opening",
         { class: kind, transform: `translate(${pair(centre)}) rotate(${outward})` },
-        kind === "door" && s("path.swing", { d: `M0 ${width / 2}h${width}a${width} ${width} 0 0 0 -${width} -${width}` }),
+        kind === "door" &&
+          s("path.swing", { d: `M0 ${width / 2}h${width}a${width} ${width} 0 0 0 -${width} -${width}` }),
         s("rect", { x: -WALL_MM, y: -width / 2, width: 2 * WALL_MM, height: width }),
       ),
     );

@@ -61,15 +61,31 @@ export function diceScreen(play, number, request) {
       const answer = (value) => go({ answers: [...answers, value] });
       const overrule = () => play.push(rulingScreen(play, request, verdict));
       const blind = !play.state.you.may_measure;
-      const told = lines.length > 0 && h(".outcome", { role: "status" }, lines.map((line) => h("p", line)));
+      const told =
+        lines.length > 0 &&
+        h(
+          ".outcome",
+          { role: "status" },
+          lines.map((line) => h("p", line)),
+        );
       return {
         head,
         body: [
           blind && steps.length === 1 && verdictSummary(verdict),
-          question && h(".stack.question", { key: steps.length }, h("p.headline.long", question.label), keys(play, question, answer)),
+          question &&
+            h(
+              ".stack.question",
+              { key: steps.length },
+              h("p.headline.long", question.label),
+              keys(play, question, answer),
+            ),
           verdict.possible && told,
           !question && verdict.possible && effects(play, result.effects),
-          result.rolls.length > 0 && parts.section("Dice", result.rolls.map((roll, index) => rollRow(roll, index, steps))),
+          result.rolls.length > 0 &&
+            parts.section(
+              "Dice",
+              result.rolls.map((roll, index) => rollRow(roll, index, steps)),
+            ),
           blind && [verdictDetails(play, verdict), h("button", { onclick: overrule }, "Overrule, and declare again")],
         ],
         foot: foot(result),
@@ -84,18 +100,34 @@ export function diceScreen(play, number, request) {
 
 function keys(play, { kind, dice, minimum, maximum, choices }, answer) {
   const key = (value, text) => h("button", { disabled: play.busy, onclick: () => answer(value) }, text);
-  if (kind === "choice") return h(".keys.words", choices.map((word) => key(word, capitalised(word))));
+  if (kind === "choice")
+    return h(
+      ".keys.words",
+      choices.map((word) => key(word, capitalised(word))),
+    );
   const prompt = dice ? `What did you roll on ${dice}?` : `From ${minimum} to ${maximum}`;
   if (maximum - minimum < MOST_KEYS) {
     const values = Array.from({ length: maximum - minimum + 1 }, (_, index) => minimum + index);
-    return [h("small", prompt), h(".keys", values.map((value) => key(value, value)))];
+    return [
+      h("small", prompt),
+      h(
+        ".keys",
+        values.map((value) => key(value, value)),
+      ),
+    ];
   }
   const onsubmit = (event) => {
     event.preventDefault();
     answer(event.currentTarget.elements.total.valueAsNumber);
   };
   const limits = { min: minimum, max: maximum, step: 1, required: true, inputmode: minimum < 0 ? null : "numeric" };
-  const input = h("input.grow", { type: "number", name: "total", "aria-label": prompt, placeholder: prompt, ...limits });
+  const input = h("input.grow", {
+    type: "number",
+    name: "total",
+    "aria-label": prompt,
+    placeholder: prompt,
+    ...limits,
+  });
   return h("form.row", { onsubmit }, input, h("button", { disabled: play.busy }, "Enter"));
 }
 

@@ -29,7 +29,12 @@ function putBack(play) {
   const done = (names, text) =>
     play.mayAct && h("button", { disabled: play.busy, onclick: () => play.change("put_back", { names }) }, text);
   const row = (entry) =>
-    h(".item", { key: entry.name }, h(".grow", entry.name, h("small", wayBack(play, entry))), done([entry.name], "It is back"));
+    h(
+      ".item",
+      { key: entry.name },
+      h(".grow", entry.name, h("small", wayBack(play, entry))),
+      done([entry.name], "It is back"),
+    );
   const names = entries.map((entry) => entry.name);
   return section(
     "Put back",

@@ -29,7 +29,11 @@ export function moveTab(play, name) {
     const threats = dragging ? {} : play.ask("threats", { piece: name, point_mm: goal }, JSON.stringify([name, goal]));
     return {
       body: [
-        h(".answer", { "aria-busy": !route.fresh }, route.answer ? routeCost(play, route.answer) : parts.waiting(route)),
+        h(
+          ".answer",
+          { "aria-busy": !route.fresh },
+          route.answer ? routeCost(play, route.answer) : parts.waiting(route),
+        ),
         threats.answer && threatList(play, threats.answer),
       ],
       over: route.answer && routeShapes(play, route.answer),
@@ -101,7 +105,10 @@ function threatList(play, { seen_by: seenBy, threats }) {
   const unarmed = Object.keys(seenBy).filter((name) => !threats.some(({ actor }) => actor === name));
   return parts.section(
     "Who covers that spot",
-    h(".list", threats.map((brief) => briefRow(play, brief, brief.actor, () => play.select(brief.actor)))),
+    h(
+      ".list",
+      threats.map((brief) => briefRow(play, brief, brief.actor, () => play.select(brief.actor))),
+    ),
     unarmed.length > 0 && h("p.muted", `Also seen by ${unarmed.join(", ")}.`),
     !Object.keys(seenBy).length && h("p.muted", "No enemy that you know of."),
   );
@@ -117,7 +124,9 @@ function byHand(play, piece) {
   const takeOff = () => play.change("place", { name, off_table: true });
   return [
     pose && angle("Facing", pose.facing_deg, (facing_deg) => play.change("move", { name, facing_deg })),
-    pose && piece.vehicle && angle("Turret", piece.turret_deg, (turret_deg) => play.change("turret", { name, turret_deg })),
+    pose &&
+      piece.vehicle &&
+      angle("Turret", piece.turret_deg, (turret_deg) => play.change("turret", { name, turret_deg })),
     indoors(play, piece),
     pose && field("Off the table", "In reserve, or in a vehicle", h("button", { onclick: takeOff }, "Take off")),
   ];

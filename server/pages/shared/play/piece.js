@@ -115,7 +115,10 @@ function fireOverlay(play, piece, about) {
   return {
     buttons: iconButton("target", "Fire zone", toggle, { "aria-pressed": shown }),
     under: [asked?.answer && zoneShapes(asked.answer), ringsOf(play, piece, about)],
-    over: apart(play, placed.filter((brief) => brief.chance > 0)).map(odds),
+    over: apart(
+      play,
+      placed.filter((brief) => brief.chance > 0),
+    ).map(odds),
     marks: { faded: placed.filter((brief) => !brief.possible).map((brief) => brief.target) },
   };
 }
@@ -140,7 +143,11 @@ function zoneShapes({ bands, visible, dead }) {
 export function ringsOf(play, piece, about) {
   if (!about?.rings || !piece.pose) return null;
   const [[x, y], { width_mm: width, depth_mm: depth }] = [placeOf(piece.pose), play.state];
-  return rings([x, y], about.rings, bearing([x, y], [x < width / 2 ? width : 0, y < depth / 2 ? 0.7 * depth : 0.3 * depth]));
+  return rings(
+    [x, y],
+    about.rings,
+    bearing([x, y], [x < width / 2 ? width : 0, y < depth / 2 ? 0.7 * depth : 0.3 * depth]),
+  );
 }
 
 function actions(play, piece, about) {

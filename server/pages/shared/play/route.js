@@ -73,8 +73,16 @@ export function lastMoveScreen(play, name) {
         head,
         body: [
           h(".answer", { "aria-busy": !asked.fresh }, routeCost(play, route)),
-          mayBend() && h(".row", h("small.grow", "Tap the map where it really went. Drag a bend to move it."), drawn.length > 2 && h("button", { onclick: straighten }, "Straighten")),
-          parts.section("Seen by", route.glimpses.length ? h(".list", route.glimpses.map(glimpseRow)) : h("p.muted", "Nobody.")),
+          mayBend() &&
+            h(
+              ".row",
+              h("small.grow", "Tap the map where it really went. Drag a bend to move it."),
+              drawn.length > 2 && h("button", { onclick: straighten }, "Straighten"),
+            ),
+          parts.section(
+            "Seen by",
+            route.glimpses.length ? h(".list", route.glimpses.map(glimpseRow)) : h("p.muted", "Nobody."),
+          ),
         ],
         foot: [parts.backButton(play), bends && parts.mainButton(play, "Save this path", save)],
         over: [routeShapes(play, route), mayBend() && drawn.slice(1, -1).map(handle)],

@@ -89,7 +89,9 @@ class Ruling {
   get #options() {
     const [play, weapon] = [this.#play, this.#weapon];
     const actor = play.live.piece(this.#wanted.actor);
-    return this.#action.options.filter((key) => parts.applies(play, play.book.options[key], actor, weapon ? [weapon] : []));
+    return this.#action.options.filter((key) =>
+      parts.applies(play, play.book.options[key], actor, weapon ? [weapon] : []),
+    );
   }
 
   get #isAimed() {
@@ -164,7 +166,8 @@ class Ruling {
   }
 
   #parties({ actor, target }) {
-    const party = (name) => h("span.party", sideMark(this.#play.state.sides, this.#play.live.piece(name).side), h("span.clipped", name));
+    const party = (name) =>
+      h("span.party", sideMark(this.#play.state.sides, this.#play.live.piece(name).side), h("span.clipped", name));
     const second = target ? party(target) : h("span.muted.clipped", this.#action.label);
     return h("span.parties", actor && [party(actor), h("span.muted", target ? "→" : "·")], second);
   }
@@ -206,9 +209,17 @@ class Ruling {
     const laid = this.#templates.map((id) => [id, templates[id].label]);
     const act = (action) => this.#aim({ action });
     return [
-      others.length > 1 && choice("Action", others.map((id) => [id, actions[id].label]), request.action, act, "chips"),
+      others.length > 1 &&
+        choice(
+          "Action",
+          others.map((id) => [id, actions[id].label]),
+          request.action,
+          act,
+          "chips",
+        ),
       weapons.length > 1 && parts.oneOf("Weapon", weapons, request.weapon, arm),
-      laid.length > 1 && parts.oneOf("Template", laid, request.template ?? laid[0][0], (template) => this.#aim({ template })),
+      laid.length > 1 &&
+        parts.oneOf("Template", laid, request.template ?? laid[0][0], (template) => this.#aim({ template })),
       this.#interruption(request),
     ];
   }
@@ -219,9 +230,20 @@ class Ruling {
     const [lengthMm, on] = [pathLength(path), alongMm !== undefined && alongMm !== null];
     const interrupt = (wanted) => this.#set({ along_mm: wanted ? Math.round(lengthMm / 2) : undefined });
     const oninput = (event) => this.#set({ along_mm: event.currentTarget.valueAsNumber });
-    const slider = { type: "range", max: lengthMm, step: "any", "aria-label": "How far along", value: alongMm, oninput };
+    const slider = {
+      type: "range",
+      max: lengthMm,
+      step: "any",
+      "aria-label": "How far along",
+      value: alongMm,
+      oninput,
+    };
     const help = on && `${this.#play.length(alongMm)} along its ${this.#play.length(lengthMm)}`;
-    return h("div", field("Interrupt its move", help, toggle("Interrupt its move", on, interrupt)), on && h("input", slider));
+    return h(
+      "div",
+      field("Interrupt its move", help, toggle("Interrupt its move", on, interrupt)),
+      on && h("input", slider),
+    );
   }
 
   get #overruling() {
@@ -243,7 +265,8 @@ class Ruling {
     const option = (key) => {
       const declared = play.book.options[key];
       // A list of pieces starts from those that the verdict found, so that one tap adds or drops a man.
-      const found = declared.kind === "pieces" && verdict?.hits.length ? verdict.hits.map(({ name }) => name) : undefined;
+      const found =
+        declared.kind === "pieces" && verdict?.hits.length ? verdict.hits.map(({ name }) => name) : undefined;
       const set = (value) => this.#set({ options: withValue(this.#wanted.options, key, value) });
       return switchField(declared, request.options[key] ?? found, set, names);
     };
@@ -251,9 +274,15 @@ class Ruling {
       this.#secret = secret;
       play.redraw();
     };
-    const secrecy = play.state.you.role === "referee" && field("In secret", null, toggle("In secret", this.#secret, keepSecret));
+    const secrecy =
+      play.state.you.role === "referee" && field("In secret", null, toggle("In secret", this.#secret, keepSecret));
     const stateOf = (piece) =>
-      h("details", { key: piece.name }, h("summary", `State of ${piece.name}`), h("fieldset", { disabled: !play.mayChange(piece) }, stateFields(play, piece)));
+      h(
+        "details",
+        { key: piece.name },
+        h("summary", `State of ${piece.name}`),
+        h("fieldset", { disabled: !play.mayChange(piece) }, stateFields(play, piece)),
+      );
     const pieces = [request.actor, request.target].map((name) => play.live.piece(name)).filter(Boolean);
     return [
       (this.#options.length > 0 || secrecy) && parts.section("Options", h("div", this.#options.map(option), secrecy)),

@@ -33,6 +33,12 @@ export function terrainScreen(play, name) {
 function described({ kind, form, material, height_mm: height, floors, hidden }) {
   const size = height > 0 && `${Math.round(height)} mm ${form === "dug" ? "deep" : "high"}`;
   const built = ["shell", "solid", "screen"].includes(form);
-  const facts = [capitalised(kind), built && material, size, form === "shell" && count(floors, "floor"), hidden && "hidden"];
+  const facts = [
+    capitalised(kind),
+    built && material,
+    size,
+    form === "shell" && count(floors, "floor"),
+    hidden && "hidden",
+  ];
   return facts.filter(Boolean).join(" · ");
 }

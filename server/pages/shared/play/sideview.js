@@ -16,7 +16,11 @@ export function sideView(play, verdict) {
   const view = verdict.side_view;
   const [actor, target] = [verdict.actor, verdict.target].map((name) => play.live.piece(name));
   if (!view || !actor || !target) return null;
-  const heights = [...view.observer_mm, ...view.target_mm, ...view.slices.flatMap((part) => [part.bottom_mm, part.top_mm])];
+  const heights = [
+    ...view.observer_mm,
+    ...view.target_mm,
+    ...view.slices.flatMap((part) => [part.bottom_mm, part.top_mm]),
+  ];
   const [low, high] = [Math.min(0, ...heights), Math.max(LEAST_TOP_MM, ...heights)];
   const x = (mm) => MARGIN + (mm / Math.max(1, view.length_mm)) * (WIDTH - 2 * MARGIN);
   const y = (mm) => HEIGHT - SOIL - ((mm - low) / (high - low)) * (HEIGHT - SOIL - SKY);
@@ -29,7 +33,11 @@ export function sideView(play, verdict) {
   const inTheWay = [...new Set(view.slices.map((part) => part.name))].join(", ");
   return s(
     "svg.side-view",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `Side view. On the line: ${inTheWay || "nothing"}` },
+    {
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      role: "img",
+      "aria-label": `Side view. On the line: ${inTheWay || "nothing"}`,
+    },
     s("rect.soil", { y: y(0), width: WIDTH, height: HEIGHT }),
     view.slices.map((part) =>
       s("rect.slice", {
@@ -56,7 +64,8 @@ export function sideView(play, verdict) {
 
 /** Drawn one unit tall, looking toward +x. */
 const SILHOUETTES = {
-  upright: "M0 -1a.11 .11 0 010 .22a.11 .11 0 010 -.22M-.13 -.75h.26l.27 .07v.06h-.25v.25l-.02 .37h-.1l-.03 -.33l-.03 .33h-.1l-.02 -.37z",
+  upright:
+    "M0 -1a.11 .11 0 010 .22a.11 .11 0 010 -.22M-.13 -.75h.26l.27 .07v.06h-.25v.25l-.02 .37h-.1l-.03 -.33l-.03 .33h-.1l-.02 -.37z",
   prone: "M.5 -1a.36 .36 0 010 .72a.36 .36 0 010 -.72M-1.7 0v-.3l1.8 -.35l.3 .65z",
   vehicle: "M-.5 0l-.15 -.25l.1 -.35h.22l.06 -.4h.45l.07 .14h.6v.08h-.57l.04 .18h.18l.15 .35l-.15 .25z",
 };

@@ -23,7 +23,12 @@ export function stateTab(play) {
         marks: { selected: [piece.name], unit: pieces.map(({ name }) => name) },
         body: [
           unit.length > 1 && play.mayChange(piece) && choice("Change whom", scopes, wholeUnit, choose),
-          h("fieldset", { disabled: !play.mayChange(piece) }, stateFields(play, piece, pieces, weapons), fate(play, piece, pieces)),
+          h(
+            "fieldset",
+            { disabled: !play.mayChange(piece) },
+            stateFields(play, piece, pieces, weapons),
+            fate(play, piece, pieces),
+          ),
         ],
       };
     },
@@ -36,7 +41,9 @@ export function stateFields(play, piece, pieces = [piece], weapons = []) {
     .filter(([, declared]) => applies(play, declared, piece, weapons))
     .map(([key, declared]) => {
       const names = pieces.filter((other) => applies(play, declared, other, [])).map(({ name }) => name);
-      return switchField(declared, piece.state[key], (value) => play.change("switch", { names, values: { [key]: value } }));
+      return switchField(declared, piece.state[key], (value) =>
+        play.change("switch", { names, values: { [key]: value } }),
+      );
     });
 }
 

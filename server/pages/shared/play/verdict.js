@@ -29,8 +29,15 @@ export function verdictSummary(verdict) {
 
 function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, shots, chance }) {
   const fact = (name, value, detail, tone) =>
-    h(".fact", { class: tone, "data-fact": name }, h("span.eyebrow", name), h("b", { class: String(value).length > 12 && "long" }, value), detail && h("small", detail));
-  const seen = sight === "blocked" ? blockedBy && `by ${blockedBy}` : exposure !== null && `${percent(exposure)} in view`;
+    h(
+      ".fact",
+      { class: tone, "data-fact": name },
+      h("span.eyebrow", name),
+      h("b", { class: String(value).length > 12 && "long" }, value),
+      detail && h("small", detail),
+    );
+  const seen =
+    sight === "blocked" ? blockedBy && `by ${blockedBy}` : exposure !== null && `${percent(exposure)} in view`;
   const all = [
     range && fact("Range", `${range.value} ${range.unit}`, band),
     sight && fact("Sight", capitalised(sight), seen, SIGHT_TONES[sight]),
@@ -45,8 +52,7 @@ function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, sho
  * only to be read.
  */
 export function verdictDetails(play, verdict, overruling = null) {
-  const odds = ({ label, chance }) =>
-    h(".odds", { "--share": chance }, h("span.grow", label), h("b", percent(chance)));
+  const odds = ({ label, chance }) => h(".odds", { "--share": chance }, h("span.grow", label), h("b", percent(chance)));
   const hit = (one) => hitRow(one, overruling);
   const part = (one) => partRow(play, one, overruling);
   const friends = verdict.hits.filter((one) => one.friend).map((one) => one.name);
@@ -57,7 +63,11 @@ export function verdictDetails(play, verdict, overruling = null) {
     verdict.modifiers.length + verdict.reasons.length > 0 && section("Why", why(verdict, overruling)),
     verdict.parts.length > 0 && section("One by one", h(".list", verdict.parts.map(part))),
     verdict.odds.length > 0 && section("Odds", verdict.odds.map(odds)),
-    verdict.assumptions.length > 0 && section("Assumed", verdict.assumptions.map((text) => h("p.reason.muted", text))),
+    verdict.assumptions.length > 0 &&
+      section(
+        "Assumed",
+        verdict.assumptions.map((text) => h("p.reason.muted", text)),
+      ),
   ];
 }
 
@@ -107,7 +117,13 @@ function reasonRow({ text, ours, id, overruled }, overruling) {
 function hitRow(hit, overruling) {
   const detail = [hit.zone && `${hit.zone} zone`, hit.covered === "part" && "partly under", hit.cover, hit.note];
   const summary = [
-    h(".grow", hit.name, " ", hit.friend && h("span.pill.bad", "Friend"), h("small", detail.filter(Boolean).join(" · "))),
+    h(
+      ".grow",
+      hit.name,
+      " ",
+      hit.friend && h("span.pill.bad", "Friend"),
+      h("small", detail.filter(Boolean).join(" · ")),
+    ),
     hit.chance !== null && h("b.figure", percent(hit.chance)),
   ];
   if (!hit.modifiers.length) return h(".item", { key: hit.name }, summary);
@@ -117,7 +133,11 @@ function hitRow(hit, overruling) {
 function partRow(play, part, overruling) {
   const parties = [part.actor, part.target].filter(Boolean).join(" → ");
   const summary = [h(".grow", parties || part.headline, parties && h("small", part.headline)), chanceOf(part)];
-  return h("details.fold", h("summary.item", summary), h(".stack", facts(part), verdictDetails(play, part, overruling)));
+  return h(
+    "details.fold",
+    h("summary.item", summary),
+    h(".stack", facts(part), verdictDetails(play, part, overruling)),
+  );
 }
 
 function chanceOf({ possible, chance }) {
