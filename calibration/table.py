@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from calibration.camera import Camera, Floats
-from calibration.errors import CalibrationError
+from calibration.errors import CalibrationError, MissingMarksError
 from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_SIZE_MM, mark_centre_mm
 from calibration.pose import CameraFit, Known, Landmark, fit_camera, rough_cameras, usual_lens
 
@@ -67,12 +67,12 @@ def rough_camera(marks_px: Mapping[int, Floats], size_px: tuple[int, int], layou
     """A first camera from the four corner marks. Refuses if they are not all there, in order."""
     missing = [number for number in CORNER_MARKS if number not in marks_px]
     if len(missing) == len(CORNER_MARKS):
-        raise CalibrationError(
+        raise MissingMarksError(
             "None of the corner marks 1 to 4 is in the picture. Print them with `tablesight tags`, lay one in each "
             "corner of the table, and get the whole table in view, sharp and without glare."
         )
     if missing:
-        raise CalibrationError(
+        raise MissingMarksError(
             f"Corner {_marks_named(missing)} cannot be seen. All four must be in the picture: "
             "check that none is covered, in glare or outside it."
         )

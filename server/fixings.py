@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rules.game import Game
-from rules.pieces import Piece
+from rules.pieces import Piece, Pose
 from rules.terrain import Terrain
 from vision.symbols import PIECE_MARGIN_MM, TERRAIN_MARGIN_MM, TERRAIN_SIZE_MM
 
@@ -15,6 +15,10 @@ class Fixing:
     behind_mm: float  # from the centre of the base or footprint to the tag's
     left_mm: float
     lift_mm: float  # above the ground
+
+    def tag_mm(self, pose: Pose) -> tuple[float, float, float]:
+        """Where the tag's centre is when its owner has this pose."""
+        return *pose.table_from_own((-self.behind_mm, self.left_mm)), pose.z_mm + self.lift_mm
 
 
 def tag_fixing(item: Piece | Terrain | None, game: Game, print_scale: float = 1.0) -> Fixing:

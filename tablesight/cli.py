@@ -1,6 +1,7 @@
 """The `tablesight` command: finds the subcommand, and turns refusals into one plain message."""
 
 import importlib
+import os
 import pkgutil
 
 import click
@@ -10,6 +11,9 @@ from rules.errors import RulesError
 from server.errors import ServerError
 from tablesight import commands
 from vision.errors import VisionError
+
+# Our matrices are small: BLAS's own threads only spin, and take the cores from the camera and the phones.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class _Commands(click.Group):

@@ -9,20 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats, camera_looking_at
-from calibration.errors import CalibrationError
+from calibration.errors import CalibrationError, MissingMarksError
 from calibration.marks import CORNER_MARKS, MARK_SIZE_MM, mark_centre_mm
 from calibration.pose import CameraFit, Landmark, fit_camera, usual_lens
 from calibration.table import TableCalibration, mark_landmark
 from vision.reader.reading import Reader
-from vision.registering import MARK_KIND, MARKS, Registration, first_look, size_of, usual_blur_px
+from vision.registering import (
+    MARK_KIND,
+    MARKS,
+    Registration,
+    calibrate,
+    first_look,
+    has_corners,
+    size_of,
+    usual_blur_px,
+)
 from vision.sightings import Sighting
-from vision.surveying import Brief
+from vision.surveying import Brief, read_table
 
 FEWEST_ANCHORS = 4
 _ENOUGH_DECODED = 8
 _MOST_PAIRED = 40
 _FIXED_VOTES = 3  # a mark or a terrain item against one piece
-_ANCHOR_SLACK_MM = 0.7
+_ANCHOR_SLACK_MM, _MARK_SLACK_MM = 0.7, 0.4
 _ROUGH_MM, _ROUGH_SHARE, _ROUGH_DEG = 5.0, 0.02, 6.0  # how well anchors agree before the camera is fitted to them
 _UNMOVED_MM = 2.0
 
@@ -34,9 +43,24 @@ class Anchor:
     """Where a tag lay when it was last seen."""
 
     centre_mm: tuple[float, float, float]
-    facing_deg: float | None
+    facing_deg: float | None  # None for a corner mark not seen before, which may lie at any quarter turn
     size_mm: float
     fixed: bool  # terrain and marks seldom move
+
+
+def register_photo(
+    grey: NDArray[np.uint8], brief: Brief, anchors: Mapping[int, Anchor]
+) -> tuple[Registration, list[Sighting]]:
+    """By the marks if all four corners are in the photo, or if no tag's place is known yet; else by anchors."""
+    marks = first_look(grey, MARKS.__contains__, has_corners, quick=bool(anchors))
+    if not anchors or len({mark.number for mark in marks} & set(CORNER_MARKS)) >= 3:
+        try:
+            registration = calibrate(grey, brief.layout, marks)
+            return registration, read_table(grey, registration, brief)
+        except MissingMarksError:
+            if not anchors:
+                raise
+    return register_by_anchors(grey, brief, anchors)
 
 
 def register_by_anchors(
@@ -52,7 +76,7 @@ def register_by_anchors(
     _check_enough(len(known))
     floating = _fit_to_shapes(known, anchors, floating, brief)
     unmoved, camera = _agreeing([sighting.seen_through(floating) for sighting in known], anchors)
-    fit, unmoved = _fit_to_places(unmoved, anchors, camera, brief)
+    fit, unmoved = fit_to_places(unmoved, anchors, camera, brief)
     used_marks = tuple(sorted(sighting.number for sighting in unmoved if sighting.number in MARKS))
     calibration = TableCalibration(fit, table_mm, brief.layout.known.print_scale or fit.apparent_scale, used_marks)
     seen = [sighting.seen_through(fit.camera) for sighting in seen]
@@ -60,10 +84,10 @@ def register_by_anchors(
     return Registration(calibration, usual_blur_px(seen), marks), [tag for tag in seen if tag.number not in MARKS]
 
 
-def _check_enough(count: int) -> None:
-    if count < FEWEST_ANCHORS:
+def _check_enough(count: int, fewest: int = FEWEST_ANCHORS) -> None:
+    if count < fewest:
         raise CalibrationError(
-            f"There is too little to go on: the picture needs the four corner marks, or else {FEWEST_ANCHORS} marks "
+            f"There is too little to go on: the picture needs the four corner marks, or else {fewest} marks "
             f"and tags that have not moved, and it shows {count}. {_CURE}"
         )
 
@@ -141,16 +165,16 @@ def _carried(camera: Camera, turn: complex, shift: complex) -> Camera:
     return replace(camera, camera_from_table=camera.camera_from_table @ old_from_new, centre_mm=centre_mm)
 
 
-def _fit_to_places(
-    seen: list[Sighting], anchors: Mapping[int, Anchor], camera: Camera, brief: Brief
+def fit_to_places(
+    seen: list[Sighting], anchors: Mapping[int, Anchor], camera: Camera, brief: Brief, fewest: int = FEWEST_ANCHORS
 ) -> tuple[CameraFit, list[Sighting]]:
-    """Drops, one by one, the tags that were nudged too little for the vote to notice."""
+    """The camera, and the tags that it rests on: those that have been nudged are dropped one by one."""
     while True:
-        _check_enough(len(seen))
+        _check_enough(len(seen), fewest)
         landmarks = [
             mark_landmark(tag.number, tag.corners_px, brief.layout.table_mm)
-            if tag.number in MARKS
-            else _landmark(tag, anchors[tag.number], _ANCHOR_SLACK_MM)
+            if anchors[tag.number].facing_deg is None
+            else _landmark(tag, anchors[tag.number], _MARK_SLACK_MM if tag.number in MARKS else _ANCHOR_SLACK_MM)
             for tag in seen
         ]
         fit = fit_camera(landmarks, camera, brief.layout.known)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ MARK_KIND = TagKind(MARK_SIZE_MM, MARK_MARGIN_MM)
 
 _FIRST_BLUR_PX = 1.1
 _SHARPEST_BLUR_PX = 0.6
+_QUICK_PASSES = 3
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,13 @@ class Registration:
     marks: tuple[Sighting, ...]
 
 
-def calibrate(grey: NDArray[np.uint8], layout: Layout) -> Registration:
+def calibrate(grey: NDArray[np.uint8], layout: Layout, decoded: Sequence[Sighting] = ()) -> Registration:
     """Calibrates from this picture alone, or raises CalibrationError with the cause and the cure."""
-    return calibrate_from(grey, find_marks(grey, layout), layout)
+    return calibrate_from(grey, decoded if has_corners(decoded) else find_marks(grey, layout), layout)
+
+
+def has_corners(tags: Sequence[Sighting]) -> bool:
+    return {tag.number for tag in tags} >= set(CORNER_MARKS)
 
 
 def calibrate_from(grey: NDArray[np.uint8], found: Sequence[Sighting], layout: Layout) -> Registration:
@@ -51,14 +57,10 @@ def calibrate_from(grey: NDArray[np.uint8], found: Sequence[Sighting], layout: L
 
 def find_marks(grey: NDArray[np.uint8], layout: Layout) -> list[Sighting]:
     """The marks in view, before any calibration. Tries harder while a corner mark is missing."""
-
-    def all_corners(tags: Sequence[Sighting]) -> bool:
-        return {tag.number for tag in tags} >= set(CORNER_MARKS)
-
-    marks = first_look(grey, MARKS.__contains__, all_corners)
+    marks = first_look(grey, MARKS.__contains__, has_corners)
     reader = Reader(flat_camera(grey), _FIRST_BLUR_PX, MARKS)
     for size_px in _likely_mark_sizes_px(marks, size_of(grey), layout.table_mm):
-        if all_corners(marks):
+        if has_corners(marks):
             break
         kind = TagKind(size_px, size_px * MARK_MARGIN_MM / MARK_SIZE_MM)
         found = reader.search(grey, [kind], [np.array([(0, -grey.shape[0]), (grey.shape[1], 0)], float)], marks)
@@ -67,11 +69,14 @@ def find_marks(grey: NDArray[np.uint8], layout: Layout) -> list[Sighting]:
 
 
 def first_look(
-    grey: NDArray[np.uint8], wanted: Callable[[int], bool], enough: Callable[[Sequence[Sighting]], bool]
+    grey: NDArray[np.uint8],
+    wanted: Callable[[int], bool],
+    enough: Callable[[Sequence[Sighting]], bool],
+    quick: bool = False,
 ) -> list[Sighting]:
     """The wanted tags that a QR decoder can read, measured finely. Refuses a mirrored picture."""
     found: list[Sighting] = []
-    for decoded in decoding_passes(grey):
+    for decoded in islice(decoding_passes(grey), _QUICK_PASSES if quick else None):
         new = [
             (number, corners_px)
             for number, corners_px in decoded

@@ -55,32 +55,35 @@ class Placement:
 def place(
     game: Game, calibration: TableCalibration, sightings: Sequence[Sighting], terrain_locked: bool = False
 ) -> Placement:
-    """Terrain is placed first, large hills before small, since the rest stands on it. Tags off the table are ignored.
+    names = {item.tag: item.name for item in game.items}
+    located = locate_all(game, calibration, sightings, terrain_locked)
+    counts = Counter(found.sighting.number for found in located)
+    single = {found.sighting.number: found for found in located if counts[found.sighting.number] == 1}
+    return Placement(
+        {names[tag]: found for tag, found in single.items() if tag in names},
+        {tag: found for tag, found in single.items() if tag not in names},
+        frozenset(counts.keys() - single.keys()),
+    )
+
+
+def locate_all(
+    game: Game, calibration: TableCalibration, sightings: Sequence[Sighting], terrain_locked: bool
+) -> list[Located]:
+    """Terrain comes first, large hills before small, since the rest stands on it. Tags off the table are left out.
 
     Locked terrain is reported where it is seen, but bears others where the game has it.
     """
     items = {item.tag: item for item in game.items}
-    located: list[tuple[Piece | Terrain | None, Located]] = []
-    terrain = ground.stacked(game.terrain)
+    terrain, located = ground.stacked(game.terrain), []
     for sighting in sorted(sightings, key=lambda sighting: _order(items.get(sighting.number))):
         item = items.get(sighting.number)
         found = _locate(sighting, item, tag_fixing(item, game, calibration.print_scale), terrain, calibration)
         if sighting.number >= FIRST_GAME_TAG and _on_table(found.pose.xy, game):
-            located.append((item, found))
+            located.append(found)
             if isinstance(item, Terrain) and not (terrain_locked and item.pose):
                 terrain = tuple(replace(item, pose=found.pose) if old.name == item.name else old for old in terrain)
-    counts = Counter(found.sighting.number for _, found in located)
-    errors_mm = calibration.fit.error_mm(np.reshape([found.tag_mm for _, found in located], (-1, 3)))
-    single = [
-        (item, replace(found, pose=_rounded(found.pose, float(error_mm))))
-        for (item, found), error_mm in zip(located, errors_mm, strict=True)
-        if counts[found.sighting.number] == 1
-    ]
-    return Placement(
-        {item.name: found for item, found in single if item},
-        {found.sighting.number: found for item, found in single if not item},
-        frozenset(number for number, count in counts.items() if count > 1),
-    )
+    errors_mm = calibration.fit.error_mm(np.reshape([found.tag_mm for found in located], (-1, 3))).tolist()
+    return [replace(at, pose=_rounded(at.pose, error_mm)) for at, error_mm in zip(located, errors_mm, strict=True)]
 
 
 def unfound_hills_warning(game: Game) -> tuple[str, ...]:

@@ -50,6 +50,8 @@ class Reader:
     ) -> list[Sighting]:
         """Every tag, besides those `known`, whose ray meets the table within a box: (2, 2), low corner and high."""
         found: list[Sighting] = []
+        if not boxes_mm:
+            return found
 
         def unread(rows: Rows) -> Rows:
             firm = [*known, *(sighting for sighting in found if sighting.match > _FIRM_MATCH)]

@@ -103,3 +103,11 @@ class _Video:
 
     def close(self) -> None:
         self._capture.release()
+
+
+def video_length_s(path: Path | str) -> float | None:
+    """As the file claims it, which is good enough for a progress bar."""
+    capture = open_with_ffmpeg(str(Path(path).resolve()))
+    frames, fps = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
+    capture.release()
+    return frames / fps if frames > 0 and fps > 0 else None

@@ -1,0 +1,70 @@
+"""What the camera asks the referee, and what a yes means."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import shapely
+
+from rules import ground
+from rules.game import Game
+from rules.pieces import Piece, Pose
+from rules.terrain import Terrain
+from server.battle import State, events
+from server.camera.view import Question
+
+GONE_S = 60.0
+GONE_INSIDE_S = 8.0
+_BESIDE_MM = 75.0  # between the base and the wall
+_WALL_MM = 6.0
+
+
+@dataclass(frozen=True)
+class Asked:
+    question: Question
+    if_yes: events.Event
+
+
+def questions(
+    state: State, vanished_s: Mapping[str, float], strayed: Mapping[str, Pose], now_s: float
+) -> Iterator[Asked]:
+    """`vanished_s` has when each piece was last seen that a working camera no longer sees."""
+    for name, pose in strayed.items():
+        if name in state.items:
+            text = f"The tag of {name} is somewhere else now. Has {name} itself moved?"
+            question = Question(f"terrain:{name}:{pose.x_mm}:{pose.y_mm}", "terrain", name, text)
+            yield Asked(question, events.TerrainMoved(name, pose))
+    for name, since_s in vanished_s.items():
+        piece, gone_s = state.items.get(name), now_s - since_s
+        if not (state.playing and isinstance(piece, Piece) and piece.in_play) or gone_s < GONE_INSIDE_S:
+            continue
+        if state.game.surfaces(piece.placed.xy)[0].building and not _on_roof(state.game, piece):
+            continue  # indoors, and the roof has been put back
+        if building := _building_beside(state.game, piece):
+            question = Question(f"inside:{name}:{since_s}", "inside", name, f"Has {name} gone inside {building.name}?")
+            yield Asked(question, events.Moved(name, _just_inside(piece, building)))
+        if gone_s >= GONE_S:
+            text = f"{name} has not been seen for over a minute. Is it a casualty?"
+            yield Asked(Question(f"gone:{name}:{since_s}", "gone", name, text), events.Casualty((name,)))
+
+
+def _on_roof(game: Game, piece: Piece) -> bool:
+    top = game.surfaces(piece.placed.xy)[-1]
+    return top.roof and piece.placed.z_mm >= top.z_mm - 1
+
+
+def _building_beside(game: Game, piece: Piece) -> Terrain | None:
+    at = shapely.Point(piece.placed.xy)
+    buildings = [item for item in game.terrain if item.pose and item.roofed and not item.hidden]
+    nearest = min(buildings, key=lambda item: ground.footprint(item).distance(at), default=None)
+    near = nearest and ground.footprint(nearest).distance(at) < _BESIDE_MM + piece.base.length_mm / 2
+    return nearest if near and not piece.is_vehicle else None
+
+
+def _just_inside(piece: Piece, building: Terrain) -> Pose:
+    footprint = ground.footprint(building)
+    room = footprint.buffer(-_WALL_MM - piece.base.length_mm / 2)
+    line = shapely.shortest_line(
+        footprint.representative_point() if room.is_empty else room, shapely.Point(piece.placed.xy)
+    )
+    x_mm, y_mm = line.coords[0][:2]
+    return Pose(x_mm, y_mm, building.placed.z_mm, piece.placed.facing_deg)

@@ -1,0 +1,68 @@
+"""What the camera can and cannot see just now. None of this is an event: it is gone when the server stops."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from calibration.table import TableCalibration
+from rules.pieces import Pose
+
+
+@dataclass(frozen=True)
+class Seen:
+    at_s: float | None  # when it was last seen; None while it is in view, or if it has not been seen since starting
+    in_view: bool
+    by_photo: bool = False
+    doubt: str | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """For the referee: the camera never decides these."""
+
+    id: str
+    kind: Literal["gone", "inside", "terrain"]
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class TableView:
+    calibration: TableCalibration | None = None
+    marks_seen: tuple[int, ...] = ()
+    refusal: str | None = None  # why the camera is not calibrated
+    warnings: tuple[str, ...] = ()
+    seen: Mapping[str, Seen] = field(default_factory=dict)  # of what stands where the camera put it
+    unknown: Mapping[int, Pose] = field(default_factory=dict)
+    doubled: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    height_warnings: tuple[str, ...] = ()
+
+    def caveats(self, names: Iterable[str], now_s: float) -> tuple[str, ...]:
+        """What a verdict that rests on these pieces must admit."""
+        caveats, photographed = [], {}
+        for name in dict.fromkeys(names):
+            if name in self.doubled:
+                caveats.append(f"The tag of {name} is in two places, so its last clear place is used.")
+            if (seen := self.seen.get(name)) is None:
+                continue
+            if seen.doubt:
+                caveats.append(f"{name} may be misplaced: {seen.doubt}.")
+            if seen.in_view:
+                continue
+            if seen.at_s is None:
+                caveats.append(f"{name} has not been seen by the camera since it started.")
+            elif seen.by_photo:
+                photographed[name] = age_in_words(now_s - seen.at_s)
+            else:
+                caveats.append(f"{name} has been unseen for {age_in_words(now_s - seen.at_s)}.")
+        for age in dict.fromkeys(photographed.values()):
+            who = [name for name, own_age in photographed.items() if own_age == age]
+            caveats.append(f"{' and '.join(who)}: from a photo taken {age} ago.")
+        return (*caveats, *self.height_warnings)
+
+
+def age_in_words(age_s: float) -> str:
+    if age_s < 90:
+        return f"{max(round(age_s), 1)} s"
+    return f"{round(age_s / 60)} min" if age_s < 90 * 60 else f"{age_s / 3600:.1f} h"

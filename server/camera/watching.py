@@ -1,0 +1,225 @@
+"""The thread that watches the table, and what the server's other threads may ask of it."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Self
+
+from calibration.camera import Camera, Lens
+from calibration.errors import CalibrationError
+from calibration.lens_profiles import find_lens
+from rules.errors import RulesError
+from server.battle import CAMERA, Author, Battle
+from server.camera.briefing import brief_of
+from server.camera.following import Follower, PhotoResult
+from server.camera.recording import table_photo
+from server.camera.view import TableView
+from server.errors import ServerError
+from server.folders import lens_folder
+from vision.drawing import straightened
+from vision.errors import VisionError
+from vision.pictures import Picture, grey_of
+from vision.quality import CameraReport, assess
+from vision.sources import CameraFeed, Frame, Health, Source
+
+_POLL_S = 0.1
+_FRAME_GAP_S = 0.08  # more frames than this allows settle nothing sooner, and would starve the phones
+_SILENT_S = 3.0
+_PHOTO_WAIT_S = 10.0  # for arms to leave the picture
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    image: Picture
+    taken_s: float
+    camera: Camera | None
+
+
+class Watcher:
+    """From frames to events in the battle, while inside its `with`. Any thread may call it."""
+
+    def __init__(self, battle: Battle, source: Source | None = None) -> None:
+        self._battle = battle
+        self._follower = Follower(battle)
+        self._following = threading.RLock()
+        self._feed = CameraFeed(source) if source else None
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="tracker", daemon=True)
+        self._pauses = 0
+        self._snapshot: Snapshot | None = None
+        self._lenses: dict[tuple[str, tuple[int, int]], Lens | None] = {}
+        self._followed_at_s = 0.0  # on the monotonic clock
+        self._refusal: str | None = None  # of the last frame or still, where the tracker has not said it
+        self._still: Frame | None = None  # the camera's last still, to read again if the game is changed
+        self._still_brief: object = None
+        self._photographed_turn = battle.state.turn if battle.state.playing else 0
+        self._photo_due_s: float | None = None
+        self.view: TableView = self._follower.view()
+        self._told_health = self.health
+
+    def __enter__(self) -> Self:
+        if self._feed:
+            self._feed.start()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        if self._feed:
+            self._feed.stop()
+        self._thread.join()
+
+    @property
+    def source(self) -> Source | None:
+        return self._feed.source if self._feed else None
+
+    @property
+    def health(self) -> Health | None:
+        feed = self._feed
+        return feed.health() if feed else None
+
+    def use(self, source: Source | None) -> None:
+        """Switches to another camera, or to none."""
+        with self._following:
+            old, self._feed = self._feed, CameraFeed(source) if source else None
+            self._follower.go_blind(new_camera=True)
+            self._snapshot = self._refusal = self._still = None
+            if old:
+                old.stop()
+            if self._feed and self._thread.is_alive():
+                self._feed.start()
+            self._publish()
+
+    def picture(self) -> Snapshot | None:
+        """The last frame or photo that was looked at."""
+        return self._snapshot
+
+    def straightened(self, px_per_mm: float) -> Picture | None:
+        snapshot, game = self._snapshot, self._battle.state.game
+        if snapshot is None or snapshot.camera is None:
+            return None
+        return straightened(snapshot.image, snapshot.camera, (game.width_mm, game.depth_mm), px_per_mm)
+
+    def photo(self, picture: Picture) -> PhotoResult:
+        """Takes in a photo from somebody's hand. Raises CalibrationError where it shows too little."""
+        with self._following:
+            result = self._take_photo(Frame(picture, time.time(), still=True), hand_held=True)
+            self._publish()
+            return result
+
+    def answer(self, question_id: str, yes: bool, author: Author) -> None:
+        with self._following:
+            self._follower.answer(question_id, yes, author)
+            self._publish()
+
+    def frame_after(self, t_s: float, timeout_s: float) -> Frame | None:
+        """The first frame to be taken after a time.time()."""
+        deadline_s = time.monotonic() + timeout_s
+        while self._feed and time.monotonic() < deadline_s and not self._stopping.is_set():
+            frame = self._feed.newest()
+            if frame and frame.taken_s > t_s:
+                return frame
+            time.sleep(0.01)
+        return None
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Follows nothing meanwhile, as when the projector covers the table with patterns."""
+        with self._following:
+            self._pauses += 1
+        try:
+            yield
+        finally:
+            with self._following:
+                self._pauses -= 1
+
+    def check(self) -> CameraReport:
+        """Whether this camera will do, from its last picture. Raises CalibrationError where the marks are not in it."""
+        if (snapshot := self._snapshot) is None:
+            raise CalibrationError("There is no picture yet. Choose a camera, or send a photo of the whole table.")
+        game = self._battle.state.game
+        return assess(grey_of(snapshot.image), brief_of(game), game.tag_size_mm)
+
+    def _watch(self) -> None:
+        while not self._stopping.is_set():
+            feed = self._feed
+            frame = feed.next_frame(_POLL_S) if feed else None
+            began_s = time.monotonic()
+            with self._following:
+                if feed is self._feed:
+                    self._step(frame)
+            self._stopping.wait(max(_FRAME_GAP_S - (time.monotonic() - began_s), 0.002) if frame or not feed else 0)
+
+    def _step(self, frame: Frame | None) -> None:
+        try:
+            self._look(frame)
+            self._photograph_turn()
+        except (CalibrationError, RulesError, ServerError, VisionError) as refusal:
+            self._refusal = str(refusal)
+            self._follower.go_blind()
+        except Exception:  # one frame's surprise must neither end the tracking nor pass for a live picture
+            _log.exception("A frame could not be followed")
+            self._refusal = "The last picture could not be read. Starting again from the marks."
+            self._follower.go_blind(new_camera=True)
+            self._stopping.wait(1.0)
+        self._publish()
+
+    def _look(self, frame: Frame | None) -> None:
+        health, game = self.health, self._battle.state.game
+        if frame is None and self._still and not self._battle.state.playing and brief_of(game) != self._still_brief:
+            frame = self._still
+        if frame is None or self._pauses:
+            silent = time.monotonic() - self._followed_at_s > _SILENT_S
+            if self._follower.tracker and (silent or not (health and health.live)):
+                self._follower.go_blind()
+            return
+        self._refusal = None
+        if frame.still:
+            self._still, self._still_brief = frame, brief_of(game)
+            self._snapshot = Snapshot(frame.image, frame.taken_s, None)
+            self._take_photo(frame, hand_held=False)
+            return
+        self._follower.frame(frame.image, frame.taken_s, self._lens_for(frame))
+        tracker, self._followed_at_s = self._follower.tracker, time.monotonic()
+        registration = tracker.registration if tracker and not tracker.refusal else None
+        self._snapshot = Snapshot(frame.image, frame.taken_s, registration.calibration.camera if registration else None)
+
+    def _take_photo(self, frame: Frame, hand_held: bool) -> PhotoResult:
+        lens = None if hand_held else self._lens_for(frame)
+        result = self._follower.photo(frame.image, frame.taken_s, hand_held, lens)
+        if not self._follower.tracker:
+            self._snapshot = Snapshot(frame.image, frame.taken_s, result.calibration.camera)
+        return result
+
+    def _lens_for(self, frame: Frame) -> Lens | None:
+        key = self.source.name if self.source else "", frame.size_px
+        if key not in self._lenses:
+            self._lenses[key] = find_lens(lens_folder(), *key)
+        return self._lenses[key]
+
+    def _photograph_turn(self) -> None:
+        """Once a turn, from a picture taken in that turn, and if possible with no arm in it."""
+        state, snapshot, tracker = self._battle.state, self._snapshot, self._follower.tracker
+        if not state.playing or state.turn == self._photographed_turn:
+            return
+        self._photo_due_s = self._photo_due_s or time.time()
+        if snapshot is None or snapshot.camera is None or snapshot.taken_s < self._photo_due_s:
+            return
+        if tracker and tracker.arm_in_view and snapshot.taken_s - self._photo_due_s < _PHOTO_WAIT_S:
+            return
+        self._photographed_turn, self._photo_due_s = state.turn, None
+        photo = table_photo(snapshot.image, snapshot.camera, state.game, f"Turn {state.turn}")
+        self._battle.record(photo, author=CAMERA)
+
+    def _publish(self) -> None:
+        view, health = self._follower.view(), self.health
+        if self._refusal:
+            view = replace(view, refusal=self._refusal)
+        if view != self.view or health != self._told_health:
+            self.view, self._told_health = view, health
+            self._battle.touch()

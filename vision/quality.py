@@ -1,0 +1,86 @@
+"""Will this camera do? Resolution, blur and glare over the table, and the smallest tag that will work."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.table import TableCalibration
+from vision.drawing import straightened
+from vision.registering import calibrate
+from vision.surveying import Brief, read_table
+from vision.symbols import MODULES
+
+# What a tag needs where the picture is worst. `benchmarks/tag_sizes.py` measures the share read on either side of these.
+LEAST_PX_PER_MODULE = 0.75
+MOST_BLUR_MODULES = 1.05
+
+_SOFT_BLUR_PX = 1.2
+_GLARE_GREY = 250
+_GLARE_MM = 35  # a burnt-out patch wider than any tag's white
+_GLARE_WARNING = 0.005
+
+
+@dataclass(frozen=True)
+class CameraReport:
+    size_px: tuple[int, int]
+    height_mm: float
+    tilt_deg: float
+    error_mm: float
+    px_per_module: tuple[float, float]  # least and most over the table, for the game's piece tags
+    blur_px: float
+    glare_share: float  # of the table
+    smallest_tag_mm: int
+    tags_read: int
+    advice: tuple[str, ...]
+
+
+def smallest_tag_mm(px_per_mm: float, blur_px: float) -> int:
+    return math.ceil(MODULES * max(LEAST_PX_PER_MODULE, blur_px / MOST_BLUR_MODULES) / px_per_mm)
+
+
+def px_per_mm_range(calibration: TableCalibration) -> tuple[float, float]:
+    """The least and the most, over the table."""
+    x_mm, y_mm = np.meshgrid(*(np.linspace(0.05, 0.95, 7) * length for length in calibration.table_mm))
+    steps = calibration.camera.pixels_per_mm(np.stack([x_mm, y_mm, np.zeros_like(x_mm)], axis=-1))
+    px_per_mm = np.sqrt(np.abs(np.linalg.det(steps)))
+    return float(px_per_mm.min()), float(px_per_mm.max())
+
+
+def assess(grey: NDArray[np.uint8], brief: Brief, tag_mm: float) -> CameraReport:
+    """Raises CalibrationError where the picture does not show the marks."""
+    registration = calibrate(grey, brief.layout)
+    calibration, camera = registration.calibration, registration.calibration.camera
+    least, most = px_per_mm_range(calibration)
+    burnt = straightened(grey, camera, calibration.table_mm, 0.5) >= _GLARE_GREY
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_GLARE_MM // 2, _GLARE_MM // 2))
+    glare_share = float(cv2.morphologyEx(burnt.astype(np.uint8), cv2.MORPH_OPEN, disc).mean())
+    smallest_mm = smallest_tag_mm(least * calibration.print_scale, registration.blur_px)
+
+    advice = list(calibration.warnings)
+    if tag_mm < smallest_mm:
+        advice.append(
+            f"Tags of {tag_mm:g} mm are too small for this camera, and some will go unseen. "
+            f"Print them at {smallest_mm} mm, or let the table fill more of the picture."
+        )
+    if registration.blur_px > _SOFT_BLUR_PX and registration.blur_px / MOST_BLUR_MODULES * MODULES > tag_mm * least:
+        advice.append("The picture is soft. Focus on the middle of the table, clean the lens, and add light.")
+    if glare_share > _GLARE_WARNING:
+        advice.append(
+            f"Glare burns out {glare_share:.0%} of the table. Move or soften the lamp, or lower the camera's exposure."
+        )
+    module_mm = tag_mm * calibration.print_scale / MODULES
+    return CameraReport(
+        size_px=camera.lens.size_px,
+        height_mm=float(camera.centre_mm[2]),
+        tilt_deg=camera.tilt_deg,
+        error_mm=calibration.error_mm,
+        px_per_module=(least * module_mm, most * module_mm),
+        blur_px=registration.blur_px,
+        glare_share=glare_share,
+        smallest_tag_mm=smallest_mm,
+        tags_read=len(read_table(grey, registration, brief)),
+        advice=tuple(advice),
+    )

@@ -1,0 +1,149 @@
+"""Says where a picture has changed, so that most frames need no reading at all, and averages it where it has not.
+
+The picture is shrunk to cells of about a sixth of a tag. Cells are judged in blocks a little larger than a tag, and
+blocks are handed out for searching by sectors.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.camera import Floats
+from calibration.table import TableCalibration
+from vision.reader.alphabet import Singles
+
+Blocks = NDArray[np.bool_]
+Window = tuple[slice, slice]  # rows and columns of blocks
+
+_BLOCK_CELLS = 8
+_SECTOR_BLOCKS = 10
+_MOST_CELLS_ACROSS = 1000
+_LEAST_CHANGE_GREYS = 9.0
+_CHANGE_SIGMAS = 5.0
+_NEW_FRAME_SHARE = 0.25  # of the running average
+_RESTLESS_S = 2.0  # a place that never calms, under a projected animation say, is looked at regardless
+_ARM_BLOCKS = 8
+_ARM_MEMORY_S = 20.0  # what lies still across the table's edge for longer is no arm
+_OUTSIDE_MM = 30.0
+
+
+class Changes:
+    def __init__(self, grey: NDArray[np.uint8], calibration: TableCalibration, tag_px: float, t_s: float) -> None:
+        self._camera = calibration.camera
+        self._cell_px = max(2, round(tag_px / 6), -(-max(grey.shape) // _MOST_CELLS_ACROSS))
+        self._block_px = self._cell_px * _BLOCK_CELLS
+        self.average: Singles = grey.astype(np.float32)
+        self._previous = self._shrunk(grey)
+        self._as_read = self._previous.copy()
+        self._without_arms = self._previous.copy()
+        shape = (self._previous.shape[0] // _BLOCK_CELLS, self._previous.shape[1] // _BLOCK_CELLS)
+        self.changed: Blocks = np.zeros(shape, bool)  # since the place was last read
+        self.moving: Blocks = np.zeros(shape, bool)  # since the last frame, here or next door
+        self.near_arm: Blocks = np.zeros(shape, bool)
+        self._asked: Blocks = np.zeros(shape, bool)
+        self._unchanged_at_s = np.full(shape, t_s)
+        self._moved_at_s = np.full(shape, t_s)
+        self._t_s = t_s
+
+        rows, columns = np.indices(shape)
+        centres_mm = self._camera.table_from_pixels((np.stack([columns, rows], axis=-1) + 0.5) * self._block_px)[
+            ..., :2
+        ]
+        half_mm = np.divide(calibration.table_mm, 2)
+        self._outside: Blocks = (np.abs(centres_mm - half_mm) > half_mm + _OUTSIDE_MM).any(axis=-1)
+        self._outside[[0, -1]] = self._outside[:, [0, -1]] = True
+        self.sectors: list[Window] = [
+            (slice(row, row + _SECTOR_BLOCKS), slice(column, column + _SECTOR_BLOCKS))
+            for row in range(0, shape[0], _SECTOR_BLOCKS)
+            for column in range(0, shape[1], _SECTOR_BLOCKS)
+        ]
+
+    def look(self, grey: NDArray[np.uint8], t_s: float) -> None:
+        cells = self._shrunk(grey)
+        # Flicker and auto-exposure scale the whole picture, and are divided out.
+        cells *= np.median((self._as_read[::5, ::5] + 1) / (cells[::5, ::5] + 1))
+        motion = cv2.absdiff(cells, self._previous)
+        least = max(_LEAST_CHANGE_GREYS, _CHANGE_SIGMAS * 1.5 * float(np.median(motion[::5, ::5])))
+        moved = self._blocks(motion > least, 2)
+        self.changed = self._blocks(cv2.absdiff(cells, self._as_read) > least, 2)
+        self.moving = _grown(moved)
+        self._previous, self._t_s = cells, t_s
+        self._unchanged_at_s[~self.changed] = t_s
+        self._moved_at_s[moved] = t_s
+        self._find_arms(least)
+
+        cv2.accumulateWeighted(grey, self.average, _NEW_FRAME_SHARE)
+        for rows, columns in self.sectors:
+            if moved[rows, columns].any():
+                pixels = self._scaled(self._bounds(moved, (rows, columns)), self._block_px)
+                self.average[pixels] = grey[pixels]
+
+    def window(self, points_px: Floats) -> Window:
+        """The blocks under some (n, 2) pixels."""
+        left, top = np.maximum(points_px.min(axis=0) // self._block_px, 0).astype(int).tolist()
+        right, bottom = np.maximum(points_px.max(axis=0) // self._block_px + 1, 0).astype(int).tolist()
+        return slice(top, bottom), slice(left, right)
+
+    def to_read(self) -> list[Window]:
+        """The places that have changed and are now calm, smallest first."""
+        due = (self.changed | self._asked) & (~self.moving | (self._t_s - self._unchanged_at_s > _RESTLESS_S))
+        return sorted((self._bounds(due, sector) for sector in self.sectors if due[sector].any()), key=area_blocks)
+
+    def ask_for_all(self) -> None:
+        """Has everything read again, changed or not."""
+        self._asked[:] = True
+
+    def mark_read(self, window: Window) -> None:
+        self._asked[window] = False
+        cells = self._scaled(window, _BLOCK_CELLS)
+        self._as_read[cells] = self._previous[cells]
+        self._unchanged_at_s[window] = self._t_s
+
+    def box_mm(self, window: Window) -> Floats:
+        """(2, 2): the low and high corners of the part of the table's plane that holds any tag in the window."""
+        rows, columns = window
+        xs, ys = (columns.start - 0.5, columns.stop + 0.5), (rows.start - 0.5, rows.stop + 0.5)
+        corners_mm = self._camera.table_from_pixels(np.array([(x, y) for x in xs for y in ys]) * self._block_px)[:, :2]
+        return np.array([corners_mm.min(axis=0), corners_mm.max(axis=0)])
+
+    def _find_arms(self, least: float) -> None:
+        """An arm is a large change that reaches in from beyond the table. A moved vehicle or projected zone does not."""
+        foreign = self._blocks(cv2.absdiff(self._previous, self._without_arms) > 1.5 * least, _BLOCK_CELLS**2 // 4)
+        _, labels, statistics, _ = cv2.connectedComponentsWithStats(foreign.astype(np.uint8))
+        reaching = np.unique(labels[foreign & self._outside])
+        self.near_arm = _grown(np.isin(labels, reaching[statistics[reaching, cv2.CC_STAT_AREA] >= _ARM_BLOCKS]))
+        settled = (~self.near_arm & ~self.moving) | (self._t_s - self._moved_at_s > _ARM_MEMORY_S)
+        cells = cv2.resize(settled.astype(np.uint8), self._previous.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        cv2.copyTo(self._previous, cells, self._without_arms)
+
+    def _shrunk(self, grey: NDArray[np.uint8]) -> Singles:
+        height, width = (side // self._cell_px for side in grey.shape)
+        whole_cells = grey[: height * self._cell_px, : width * self._cell_px]
+        cells = cv2.resize(whole_cells, (width, height), interpolation=cv2.INTER_AREA)
+        padded = cv2.copyMakeBorder(cells, 0, -height % _BLOCK_CELLS, 0, -width % _BLOCK_CELLS, cv2.BORDER_REPLICATE)
+        return padded.astype(np.float32)
+
+    def _blocks(self, cells: NDArray[np.bool_], fewest: int) -> Blocks:
+        weighted = cells.view(np.uint8) * np.uint8(_BLOCK_CELLS**2)
+        counts = cv2.resize(weighted, self.changed.shape[::-1], interpolation=cv2.INTER_AREA)
+        return np.asarray(counts >= fewest)
+
+    @staticmethod
+    def _bounds(blocks: Blocks, sector: Window) -> Window:
+        left, top, width, height = cv2.boundingRect(blocks[sector].astype(np.uint8))
+        top, left = top + sector[0].start, left + sector[1].start
+        return slice(top, top + height), slice(left, left + width)
+
+    @staticmethod
+    def _scaled(window: Window, factor: int) -> Window:
+        rows, columns = window
+        return slice(rows.start * factor, rows.stop * factor), slice(columns.start * factor, columns.stop * factor)
+
+
+def area_blocks(window: Window) -> int:
+    rows, columns = window
+    return int((rows.stop - rows.start) * (columns.stop - columns.start))
+
+
+def _grown(blocks: Blocks) -> Blocks:
+    return cv2.dilate(blocks.astype(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)

@@ -1,0 +1,79 @@
+"""Tells a bumped camera or table from moved pieces, and calibrates again after a bump."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.errors import CalibrationError
+from calibration.marks import MARK_SIZE_MM
+from vision.anchoring import Anchor, fit_to_places, register_by_anchors
+from vision.reader.reading import Reader
+from vision.registering import MARK_KIND, MARKS, Registration, calibrate
+from vision.sightings import Sighting
+from vision.surveying import Brief
+
+_STEADY_MM, _STEADY_PX = 0.6, 0.4  # whichever is more
+_WITNESSES = 12
+_BUMP_REACH_MM = 90.0
+_FEWEST_MARKS = 3
+
+
+def shift_mm(before: Sighting, after: Sighting) -> float:
+    """How far a tag's corners have gone, on average."""
+    return float(np.linalg.norm(after.corners_mm - before.corners_mm, axis=1).mean())
+
+
+def has_shifted(before: Sighting, after: Sighting) -> bool:
+    return shift_mm(before, after) > max(_STEADY_MM, _STEADY_PX / before.pixels_per_mm)
+
+
+def is_steady(grey: NDArray[np.uint8], reader: Reader, marks: Sequence[Sighting], tags: Sequence[Sighting]) -> bool:
+    """Whether the calibration still holds. Where hands hide the marks, the other tags are asked."""
+
+    def count(sightings: Sequence[Sighting]) -> tuple[int, int]:
+        pairs = zip(sightings, reader.look_again(grey, sightings, steps=2), strict=True)
+        shifts = [has_shifted(before, after) for before, after in pairs if after]
+        return shifts.count(False), shifts.count(True)
+
+    stayed, shifted = count(marks)
+    if max(stayed, shifted) >= 2:
+        return stayed > shifted
+    witnesses = tags[:: len(tags) // _WITNESSES + 1]
+    return stayed + count(witnesses)[0] >= max(1, shifted + len(witnesses) / 3)
+
+
+def after_bump(
+    grey: NDArray[np.uint8], before: Registration, brief: Brief, anchors: Mapping[int, Anchor]
+) -> Registration:
+    """Quickest first: the marks near where they were; all four corners anywhere; any marks and unmoved tags."""
+    camera = before.calibration.camera
+    same_lens = replace(brief, layout=replace(brief.layout, known=replace(brief.layout.known, lens=camera.lens)))
+    with suppress(CalibrationError):
+        return _by_nearby_marks(grey, before, same_lens)
+    with suppress(CalibrationError):
+        return calibrate(grey, brief.layout)
+    registration, _ = register_by_anchors(grey, same_lens, anchors, camera)
+    return replace(registration, marks=_carried_marks(before, registration))
+
+
+def _by_nearby_marks(grey: NDArray[np.uint8], before: Registration, brief: Brief) -> Registration:
+    old, reader = before.calibration, brief.reader(before)
+    kind = replace(MARK_KIND, size_mm=MARK_SIZE_MM * old.fit.apparent_scale)
+    boxes_mm = [mark.centre_mm + np.array([[-1], [1]]) * _BUMP_REACH_MM for mark in before.marks]
+    places = {mark.number: mark.at_height(0) for mark in before.marks}
+    anchors = {n: Anchor((*at.centre_mm, 0.0), at.facing_deg, MARK_SIZE_MM, fixed=True) for n, at in places.items()}
+    found = [mark for mark in reader.search(grey, [kind], boxes_mm) if mark.number in anchors]
+    fit, used = fit_to_places(found, anchors, old.camera, brief, _FEWEST_MARKS)
+    calibration = replace(old, fit=fit, marks=tuple(sorted(mark.number for mark in used)))
+    after = Registration(calibration, before.blur_px, tuple(mark.seen_through(fit.camera) for mark in used))
+    return replace(after, marks=_carried_marks(before, after))
+
+
+def _carried_marks(before: Registration, after: Registration) -> tuple[Sighting, ...]:
+    """A mark that was hidden during the bump is still where it was on the table."""
+    hidden = MARKS - {mark.number for mark in after.marks}
+    camera = after.calibration.camera
+    return (*after.marks, *(replace(mark, camera=camera) for mark in before.marks if mark.number in hidden))

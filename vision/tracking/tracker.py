@@ -1,0 +1,234 @@
+"""Keeps the last settled sighting of every tag up to date, reading only where the picture has changed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.errors import CalibrationError
+from vision.anchoring import Anchor
+from vision.registering import MARK_KIND, MARKS, Registration, calibrate_from, find_marks
+from vision.sightings import Sighting
+from vision.surveying import Brief, read_table
+from vision.tracking.changes import Changes, Window, area_blocks
+from vision.tracking.steadiness import after_bump, has_shifted, is_steady
+
+SETTLE_S = 0.19  # a tag must lie still for this long, so two frames apart at ten a second
+_HELD_S = 1.5  # and for this long while an arm is beside it
+_UNSEEN_S = 1.0  # a hand passing over is not worth telling
+_COVERED_RECHECK_S = 0.4
+_STEADY_CHECK_S = 1.0
+_CALIBRATE_RETRY_S = 1.0
+_SWEEP_S = 0.5  # between sectors searched although nothing changed, now that the average shows more
+_TWIN_MEMORY_S = 5.0
+_BLOCKS_A_FRAME = 150
+
+
+@dataclass(eq=False)
+class Track:
+    """A tag at one place."""
+
+    sighting: Sighting
+    since_s: float
+    seen_s: float
+    settled: bool = False
+    present: bool = True  # at the last look
+    looked_s: float = 0.0
+    twin: bool = False  # its number was in view at another place at the same time
+
+
+class Tracker:
+    """Give it every frame of one camera, in order, from one thread."""
+
+    def __init__(self, brief: Brief, anchors: Callable[[], Mapping[int, Anchor]] = dict) -> None:
+        self.brief = brief
+        self.registration: Registration | None = None
+        self.refusal: str | None = None  # why nothing can be trusted just now
+        self.marks_seen: tuple[int, ...] = ()
+        self.marks_may_move = True  # during set-up a mark that is added or put right brings a new calibration
+        self._anchors = anchors
+        self._tracks: list[Track] = []
+        self._changes: Changes
+        self._t_s = self._retry_s = self._checked_s = self._swept_s = -np.inf
+        self._next_sector = 0
+        self._marks_moved = False
+        self._moved_marks: list[Sighting] = []
+
+    @property
+    def settled(self) -> list[Track]:
+        """Two with one number mean that the tag is in two places."""
+        return [track for track in self._tracks if track.settled]
+
+    @property
+    def arm_in_view(self) -> bool:
+        return self.registration is not None and bool(self._changes.near_arm.any())
+
+    def in_view(self, track: Track) -> bool:
+        return self.refusal is None and self._t_s - track.seen_s < _UNSEEN_S
+
+    def update(self, grey: NDArray[np.uint8], t_s: float) -> None:
+        self._t_s = t_s
+        if self.registration and self.registration.calibration.camera.lens.size_px != grey.shape[::-1]:
+            self.registration, self._tracks = None, []
+        if self.refusal and t_s < self._retry_s:
+            return
+        try:
+            self._follow(grey)
+            self.refusal = None
+        except CalibrationError as refusal:
+            self.refusal, self._retry_s = str(refusal), t_s + _CALIBRATE_RETRY_S
+
+    def _follow(self, grey: NDArray[np.uint8]) -> None:
+        if self.registration is None:
+            self._start(grey, self._calibrate(grey))
+            return
+        self._changes.look(grey, self._t_s)
+        if not self._is_steady(grey, self.registration):
+            self._resume(grey, self._recalibrate(grey, self.registration))
+        elif self._marks_moved:
+            self._marks_moved = False
+            try:
+                self._resume(grey, self._calibrate(grey))
+            except CalibrationError:
+                self._moved_marks = []  # one is covered just now; the sweep will come round to it again
+        else:
+            windows = self._windows_to_read()
+            self._recheck(self.registration, windows)
+            self._search(self.registration, windows)
+            self._settle()
+
+    def _calibrate(self, grey: NDArray[np.uint8]) -> Registration:
+        marks = find_marks(grey, self.brief.layout)
+        self.marks_seen = tuple(sorted({mark.number for mark in marks}))
+        return calibrate_from(grey, marks, self.brief.layout)
+
+    def _recalibrate(self, grey: NDArray[np.uint8], before: Registration) -> Registration:
+        try:
+            return after_bump(grey, before, self.brief, self._anchors())
+        except CalibrationError as refusal:
+            raise CalibrationError(
+                "The marks are no longer where they were: the camera has moved, is covered, or has too little light. "
+                "Get all four corner marks into its picture."
+            ) from refusal
+
+    def _adopt(self, grey: NDArray[np.uint8], registration: Registration) -> None:
+        self.registration, self.marks_seen = registration, registration.calibration.marks
+        middle_mm = (*np.divide(registration.calibration.table_mm, 2), 0.0)
+        px_per_mm = np.sqrt(abs(np.linalg.det(registration.calibration.camera.pixels_per_mm(middle_mm))))
+        tag_px = float(px_per_mm * min(kind.size_mm for kind in self.brief.kinds))
+        self._changes = Changes(grey, registration.calibration, tag_px, self._t_s)
+        self._checked_s = self._t_s
+
+    def _start(self, grey: NDArray[np.uint8], registration: Registration) -> None:
+        self._adopt(grey, registration)
+        self._tracks = [self._new_track(found, settled=True) for found in read_table(grey, registration, self.brief)]
+
+    def _resume(self, grey: NDArray[np.uint8], registration: Registration) -> None:
+        """After a bump, most tags are found at once at their old places on the table."""
+        self._adopt(grey, registration)
+        self._tracks = self.settled
+        camera, reader = registration.calibration.camera, self.brief.reader(registration)
+        expected = [replace(track.sighting, camera=camera) for track in self._tracks]
+        for track, before, after in zip(self._tracks, expected, reader.look_again(grey, expected), strict=True):
+            if track.present and not after:
+                self._changes.ask_for_all()
+            track.sighting, track.present = after or before, after is not None
+            track.seen_s = self._t_s if after else track.seen_s
+
+    def _new_track(self, sighting: Sighting, settled: bool = False) -> Track:
+        return Track(sighting, since_s=self._t_s, seen_s=self._t_s, looked_s=self._t_s, settled=settled)
+
+    def _touches(self, sighting: Sighting, blocks: NDArray[np.bool_]) -> bool:
+        return bool(blocks[self._changes.window(sighting.corners_px)].any())
+
+    def _is_steady(self, grey: NDArray[np.uint8], registration: Registration) -> bool:
+        tags = [track.sighting for track in self._tracks if track.settled and track.present]
+        changed = self._changes.changed
+        marks_changed = sum(self._touches(mark, changed) for mark in registration.marks)
+        suspect = self.refusal or marks_changed >= 2 or sum(self._touches(tag, changed) for tag in tags) > len(tags) / 2
+        # Nothing settles on a calibration that has not just been checked.
+        settling = any(not track.settled and self._checked_s < track.since_s for track in self._tracks)
+        if not (suspect or settling or self._t_s - self._checked_s >= _STEADY_CHECK_S):
+            return True
+        self._checked_s = self._t_s
+        return is_steady(grey, self.brief.reader(registration), registration.marks, tags)
+
+    def _windows_to_read(self) -> list[Window]:
+        windows, blocks = [], 0
+        for window in self._changes.to_read():
+            if blocks < _BLOCKS_A_FRAME:
+                windows.append(window)
+                blocks += area_blocks(window)
+        if not windows and self._t_s - self._swept_s >= _SWEEP_S and not self._changes.moving.any():
+            self._swept_s, self._next_sector = self._t_s, (self._next_sector + 1) % len(self._changes.sectors)
+            return [self._changes.sectors[self._next_sector]]
+        return windows
+
+    def _recheck(self, registration: Registration, windows: Sequence[Window]) -> None:
+        """Looks again at each tag that is new, or where the picture changed. The rest are there still."""
+        being_read = np.zeros_like(self._changes.changed)
+        for window in windows:
+            being_read[window] = True
+        due = []
+        for track in self._tracks:
+            changed = self._touches(track.sighting, self._changes.changed)
+            waited = self._t_s - track.looked_s >= _COVERED_RECHECK_S
+            if not track.settled or self._touches(track.sighting, being_read) or (changed and waited):
+                due.append(track)
+            elif track.present and not changed:
+                track.seen_s = self._t_s
+        found = self.brief.reader(registration).look_again(self._changes.average, [t.sighting for t in due], steps=3)
+        for track, sighting in zip(due, found, strict=True):
+            track.looked_s = self._t_s
+            track.present = sighting is not None and not has_shifted(track.sighting, sighting)
+            if sighting and track.present:
+                track.seen_s = self._t_s
+                if not track.settled:
+                    track.sighting = sighting  # the average is better with every frame
+            elif sighting and not self._is_waiting(sighting):
+                self._tracks.append(self._new_track(sighting))
+        self._tracks = [track for track in self._tracks if track.settled or track.present]
+
+    def _is_waiting(self, sighting: Sighting) -> bool:
+        return any(not t.settled and t.present and t.sighting.number == sighting.number for t in self._tracks)
+
+    def _search(self, registration: Registration, windows: Sequence[Window]) -> None:
+        table_box_mm = self.brief.box_mm(registration.calibration)
+        boxes_mm = [np.clip(self._changes.box_mm(window), *table_box_mm) for window in windows]
+        boxes_mm = [box_mm for box_mm in boxes_mm if (box_mm[1] > box_mm[0]).all()]
+        kinds = self.brief.printed_kinds(registration.calibration) + [MARK_KIND] * self.marks_may_move
+        known = [track.sighting for track in self._tracks if track.present]
+        for found in self.brief.reader(registration).search(self._changes.average, kinds, boxes_mm, known):
+            if found.number not in MARKS:
+                self._tracks.append(self._new_track(found))
+            elif self.marks_may_move and _is_new(found, [*registration.marks, *self._moved_marks]):
+                self._marks_moved = True
+                self._moved_marks = [mark for mark in self._moved_marks if mark.number != found.number] + [found]
+        for window in windows:
+            self._changes.mark_read(window)
+
+    def _settle(self) -> None:
+        for track in self._tracks:
+            if not track.settled and self._checked_s >= track.since_s:
+                held = self._touches(track.sighting, self._changes.near_arm)
+                track.settled = self._t_s - track.since_s >= (_HELD_S if held else SETTLE_S)
+        by_number: dict[int, list[Track]] = {}
+        for track in self.settled:
+            by_number.setdefault(track.sighting.number, []).append(track)
+        left = [old for tracks in by_number.values() for old in self._left_behind(tracks)]
+        self._tracks = [track for track in self._tracks if track not in left]
+
+    def _left_behind(self, tracks: Sequence[Track]) -> list[Track]:
+        """Of the places of one number, those that it has left. A covered twin is remembered for a while."""
+        *older, newest = sorted(tracks, key=lambda track: track.seen_s)
+        for track in older:
+            if track.present and track.seen_s > max(newest.since_s, track.since_s):
+                track.twin = newest.twin = True
+        left = [old for old in older if not old.present and self._t_s - old.seen_s > _TWIN_MEMORY_S * old.twin]
+        newest.twin &= len(left) < len(older)
+        return left
+
+
+def _is_new(mark: Sighting, marks: Sequence[Sighting]) -> bool:
+    return all(old.number != mark.number or has_shifted(old, mark) for old in marks)
