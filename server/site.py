@@ -4,7 +4,7 @@ import mimetypes
 from pathlib import Path
 from urllib.parse import urlencode
 
-from flask import Blueprint, Response, send_from_directory
+from flask import Blueprint, Response, request, send_from_directory
 from markupsafe import escape
 from werkzeug.exceptions import Unauthorized
 
@@ -29,7 +29,8 @@ def join(key: str) -> Response:
         raise Unauthorized("This link is mistyped, revoked, or from another game. Ask the referee for a new one.")
     if joining.kind == "player":
         host().keys.take(joining)
-    return guard.hand_over(key, _go_to(home_of(joining)))
+    to_measure = request.args.get("page") == "measure"
+    return guard.hand_over(key, _go_to(f"/measure?{urlencode({'as': joining.id})}" if to_measure else home_of(joining)))
 
 
 @blueprint.get("/")

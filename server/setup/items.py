@@ -1,0 +1,73 @@
+"""Editing and removing whatever is in the game already, pieces and terrain alike."""
+
+from dataclasses import replace
+from typing import Literal
+
+from rules.files import suggestion
+from rules.game import Game
+from rules.game_file import values, with_sides_spelt_alike
+from rules.game_file.entries import piece_table, read_piece, read_terrain, terrain_table
+from rules.pieces import Piece
+from rules.terrain import Terrain
+from server.changes.change import Names
+from server.errors import ServerError
+from server.setup.edit import FIRST_TERRAIN_TAG, NEXT_TAG, Bench, Edit, Edited, FileKeys, free_tags, overlaid
+
+
+class EditItems(Edit):
+    """They stay where they are. The tag "next" is the next free number."""
+
+    kind: Literal["edit"]
+    names: Names
+    values: FileKeys
+
+    def applied(self, bench: Bench) -> Edited:
+        game, renamed = bench.game, {}
+        for name in dict.fromkeys(self.names):
+            old = _item(game, name)
+            changes = dict(self.values)
+            if changes.get("tag") == NEXT_TAG:
+                tags = free_tags(game, FIRST_TERRAIN_TAG) if isinstance(old, Terrain) else free_tags(game)
+                changes["tag"] = old.tag or next(tags)
+            with values.naming(name):
+                new = _changed_piece(old, changes) if isinstance(old, Piece) else _changed_terrain(old, changes)
+            renamed[name] = new.name
+            game = _swapped(game, old, new)
+        return Edited(with_sides_spelt_alike(game), renamed=renamed)
+
+
+class RemoveItems(Edit):
+    kind: Literal["remove"]
+    names: Names
+
+    def applied(self, bench: Bench) -> Edited:
+        game = bench.game
+        for name in dict.fromkeys(self.names):
+            game = game.without(_item(game, name).name)
+        return Edited(game)
+
+
+def _item(game: Game, name: str) -> Piece | Terrain:
+    items = {item.name: item for item in game.items}
+    if name not in items:
+        raise ServerError(f'This game has nothing called "{name}". {suggestion(name, items)}')
+    return items[name]
+
+
+def _changed_piece(piece: Piece, changes: values.Table) -> Piece:
+    return replace(read_piece(overlaid(piece_table(piece), changes)), pose=piece.pose)
+
+
+def _changed_terrain(item: Terrain, changes: values.Table) -> Terrain:
+    if "size" in changes:
+        changes = {"outline": None, "holes": None, **changes}
+    if item.openings and changes.get("floors") is not None:  # Windows go with their storey.
+        floors = values.whole_number(changes["floors"])
+        item = replace(item, openings=tuple(opening for opening in item.openings if opening.floor < floors))
+    return replace(read_terrain(overlaid(terrain_table(item), changes)), pose=item.pose)
+
+
+def _swapped(game: Game, old: Piece | Terrain, new: Piece | Terrain) -> Game:
+    if isinstance(new, Piece):
+        return replace(game, pieces=tuple(new if piece is old else piece for piece in game.pieces))
+    return replace(game, terrain=tuple(new if item is old else item for item in game.terrain))
