@@ -11,6 +11,7 @@ __all__ = ["AnyChange", "Change"]
 
 _Kinds = (
     pieces.Switch
+    | pieces.Weapon
     | pieces.Move
     | pieces.Place
     | pieces.Path

@@ -37,6 +37,24 @@ class Switch(Change):
         return [*of_pieces, *(events.TerrainChanged(item.name, item) for item in terrain)]
 
 
+class Weapon(Change):
+    """Puts a weapon first, which makes it the one that a piece fires unless told otherwise."""
+
+    kind: Literal["weapon"]
+    names: Names
+    weapon: Name
+
+    def happenings(self, known: Knowledge) -> list[Event]:
+        edits: list[Event] = []
+        for piece in (_own_piece(known, name) for name in dict.fromkeys(self.names)):
+            carried = known.ruleset.weapons_of(piece)
+            if self.weapon not in carried:
+                raise ServerError(f'{piece.name} carries no "{self.weapon}". The referee can add it to the roster.')
+            weapons = tuple(dict.fromkeys([self.weapon, *carried]))
+            edits.append(events.PieceEdited(piece.name, replace(piece, weapons=weapons)))
+        return edits
+
+
 class _Somewhere(Change):
     """A point, or a building and one of its openings. With none of these, it stays where it is."""
 

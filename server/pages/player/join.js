@@ -1,6 +1,6 @@
 // After scanning the join code: which side?
 
-import { post } from "../shared/api.js";
+import { pageUrl, post } from "../shared/api.js";
 import { attempt } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { sideClass, sideMark } from "../shared/sides.js";
@@ -16,5 +16,11 @@ export function sidePicker({ sides, pieces }) {
     return h("button.side", { class: sideClass(sides, side), onclick: () => pick(side) }, sideMark(sides, side), words);
   };
   const advice = sides.length ? "Or just watch: tap any piece." : "The referee has not entered the forces yet.";
-  return h(".play-body", h("h2", "Pick your side"), sides.map(button), h("small", advice));
+  return h(
+    ".play-body",
+    h("h2", "Pick your side"),
+    sides.map(button),
+    h("small", advice),
+    h("a.button", { href: pageUrl("measure") }, "Quick measure, without tags"),
+  );
 }

@@ -26,7 +26,7 @@ const menuButton = iconButton("more", "Game", () => show(part("menu").hidden ? "
 mountBanner(part("banners"), live);
 mountPicture(map, live);
 mountGrip(part("grip"));
-mountMenu(part("menu"), play, () => show("play"));
+const drawMenu = mountMenu(part("menu"), play, () => show("play"));
 map.buttons.prepend(photoButton(live));
 part("bar").append(undoButtons(live), menuButton);
 live.subscribe(drawPage);
@@ -35,6 +35,7 @@ let lastScreen = play.screen;
 play.onChange = () => {
   if (play.screen !== lastScreen) show("play");
   lastScreen = play.screen;
+  drawMenu();
 };
 
 function show(wanted) {

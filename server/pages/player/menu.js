@@ -14,6 +14,7 @@ const TABS = [
   ["phone", "This phone"],
 ];
 
+/** Gives the function that redraws it. */
 export function mountMenu(element, play, close) {
   const log = h(".stack", { keep: true });
   const [head, body] = [h("header.play-head"), h(".play-body")];
@@ -41,14 +42,14 @@ export function mountMenu(element, play, close) {
 
   element.append(head, body);
   mountLog(log, play.live);
-  play.live.subscribe(draw);
+  return draw;
 }
 
 function game(play) {
   const { state, book } = play;
-  const set = (key) => (value) => play.change("conditions", { values: { [key]: value } });
+  const change = (key) => (value) => ({ kind: "conditions", values: { [key]: value } });
   const conditions = Object.entries(book.conditions).map(([key, declared]) =>
-    switchField(declared, state.conditions[key], set(key)),
+    switchField(declared, ...play.setting(`condition: ${key}`, state.conditions[key], change(key))),
   );
   const phase = book.sequence.find(({ name }) => name === state.phase);
   return [
@@ -66,6 +67,7 @@ function game(play) {
       h("a.button.grow", { href: pageUrl("replay") }, "Replay"),
       h("a.button.grow", { href: url("/report.html") }, "Battle report"),
     ),
+    h("a.button", { href: pageUrl("measure") }, "Quick measure, without tags"),
     h("small", `Scale: ${book.scale}. ${book.credit}`),
   ];
 }

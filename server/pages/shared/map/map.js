@@ -250,7 +250,7 @@ export class TableMap {
   #drawPieces() {
     const { pieces, sides, camera, put_back: putBack } = this.#table;
     const marksOf = ({ name }) => Object.keys(this.#marks).filter((mark) => this.#marks[mark].includes(name));
-    const unseen = ({ name }) => camera?.unseen?.[name]?.by_photo === false && "unseen";
+    const unseen = ({ name }) => camera?.unseen?.[name]?.in_view === false && !camera.unseen[name].by_photo && "unseen";
     const placed = pieces.filter((piece) => piece.pose).sort((a, b) => b.casualty - a.casualty);
     const named = (piece) => marksOf(piece).some((mark) => mark === "selected" || mark === "target");
     const trails = (piece) => (piece.paths_mm ?? []).map((path) => trail(path, [sideClass(sides, piece.side)]));

@@ -25,7 +25,7 @@ export function badge(point, text, classes = [], rise = 0) {
 
 /** Something to drag. */
 export function handle(point) {
-  return pinned(point, s("circle.handle", { r: 13 }), s("circle.handle-dot", { r: 2.5 }));
+  return pinned(point, s("circle.handle", { r: 15 }), s("circle.handle-dot", { r: 2.5 }));
 }
 
 /** The class that sets `--band` for the nth range band, nearest first. */
@@ -46,7 +46,7 @@ export function rings(centre, { bands_mm: bands, minimum_mm: minimum, facing_deg
     Object.entries(bands).map(([name, radius], index) =>
       s(
         "g",
-        { class: bandClass(index) },
+        { class: bandClass(index), "--ring": radius },
         s("path.ring", { d: data(radius) }),
         label(step(centre, nameDeg, radius), name, ["band"]),
       ),

@@ -18,7 +18,7 @@ export function pieceShape(piece, sides, marks = []) {
     s(
       "g",
       { class: piece.base.length_mm < 40 && "boosted" },
-      s("g", { transform: `rotate(${piece.pose.facing_deg})` }, round ? figure(piece, sides) : block(piece, sides)),
+      round ? figure(piece, sides) : s("g", { transform: `rotate(${piece.pose.facing_deg})` }, block(piece, sides)),
     ),
   );
 }
@@ -30,16 +30,22 @@ export function pieceName(piece, marked) {
   return s("g", { "--radius": `calc(${piece.base.length_mm / 2} * ${scale})` }, text);
 }
 
+/** The side's shape does not turn with the figure, or a diamond would become a square. */
 function figure(piece, sides) {
   const radius = piece.base.length_mm / 2;
+  const transform = `rotate(${piece.pose.facing_deg})`;
   const posture = POSTURE_MARKS[piece.state.posture ?? "standing"];
   return s(
     "g",
     { transform: `scale(${radius})` },
     s("circle.halo", { r: 1.65 }),
-    !piece.casualty && s("path.pointer", { d: "M1.72 0L.8 .55V-.55Z" }),
+    !piece.casualty && s("path.pointer", { d: "M1.85 0L.6 .62V-.62Z", transform }),
     s("path.token", { d: sideShape(sides, piece.side) }),
-    s("path.glyph", { class: piece.state.posture ?? "standing", d: piece.casualty ? CROSS : posture }),
+    s("path.glyph", {
+      class: piece.state.posture ?? "standing",
+      d: piece.casualty ? CROSS : posture,
+      transform: piece.casualty ? null : transform,
+    }),
   );
 }
 
@@ -62,7 +68,10 @@ function block(piece, sides) {
       "g",
       { transform: `rotate(${piece.turret_deg}) scale(${size})` },
       piece.vehicle && s("path.barrel", { d: `M0 0H${(ahead * 1.05) / size}` }),
-      s("path.turret", { d: sideShape(sides, piece.side) }),
+      s("path.turret", {
+        d: sideShape(sides, piece.side),
+        transform: `rotate(${-piece.pose.facing_deg - piece.turret_deg})`,
+      }),
       piece.casualty && s("path.glyph", { d: CROSS }),
     ),
   ];

@@ -3,13 +3,15 @@
 import { note, toast } from "../controls.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
-import { shapes } from "../map/overlays.js";
+import { shapes, trail } from "../map/overlays.js";
+import { bounds, distance } from "../map/plane.js";
 import { capitalised } from "../words.js";
 import * as parts from "./parts.js";
 import { rulingScreen } from "./ruling.js";
 import { verdictDetails, verdictOverlay, verdictSummary } from "./verdict.js";
 
 const MOST_KEYS = 24;
+const LEAST_SCATTER_MM = 10;
 
 export function diceScreen(play, number, request) {
   /** Each step so far: what was sent, and what came back. Applying sends the last again, which gets the same dice. */
@@ -89,13 +91,20 @@ export function diceScreen(play, number, request) {
           blind && [verdictDetails(play, verdict), h("button", { onclick: overrule }, "Overrule, and declare again")],
         ],
         foot: foot(result),
-        under: result.shapes.length ? shapes(result.shapes) : overlay.under,
+        under: result.shapes.length ? landing(request.point_mm, result.shapes) : overlay.under,
         marks: { ...(!result.shapes.length && overlay.marks), selected: [request.actor], target: [request.target] },
       };
     },
   };
   go({ answers: [] });
   return screen;
+}
+
+/** Where it came down, with an arrow from the point aimed at if it scattered. */
+function landing(aimedAt, landed) {
+  const { centre } = bounds(landed[landed.length - 1].outline_mm);
+  const scattered = aimedAt && distance(aimedAt, centre) > LEAST_SCATTER_MM;
+  return [shapes(landed), scattered && trail([aimedAt, centre], ["planned"])];
 }
 
 function keys(play, { kind, dice, minimum, maximum, choices }, answer) {

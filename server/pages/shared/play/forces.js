@@ -1,5 +1,6 @@
 // The first screen: whatever awaits the player, and every piece by side and unit.
 
+import { get } from "../api.js";
 import { note } from "../controls.js";
 import { h } from "../dom.js";
 import { distance, placeOf } from "../map/plane.js";
@@ -7,12 +8,31 @@ import { diceScreen } from "./dice.js";
 import { actionRow, inPhaseOrder, pieceRow, section, standing, weaponName } from "./parts.js";
 
 const IN_PLACE_MM = 5;
+const LOOK_BACK = 12;
+const UNNEWSWORTHY = ["photo", "settled", "dice", "state_set", "conditions_set"];
 
 export function forcesScreen(play) {
+  let latest = { length: 0, text: null };
+
+  /** The log's last line, so that a phone on the table shows what the other side has just done. */
+  function lastLine() {
+    if (latest.length !== play.state.log_length && play.live.status === "live") {
+      const asked = { ...latest, length: play.state.log_length };
+      latest = asked;
+      const show = ({ entries }) => {
+        const told = entries.filter(({ event }) => !UNNEWSWORTHY.includes(event));
+        asked.text = told[told.length - 1]?.text;
+        play.redraw();
+      };
+      get("/log", { limit: LOOK_BACK }).then(show, () => show({ entries: [] }));
+    }
+    return play.state.playing && h("p.latest.clipped", { title: latest.text }, latest.text ?? "…");
+  }
+
   return {
     view: () => ({
       head: [h("h2", "Forces"), h("small.detail", hint(play))],
-      body: [putBack(play), declared(play), tableWarnings(play), units(play), tableActions(play)],
+      body: [lastLine(), putBack(play), declared(play), tableWarnings(play), units(play), tableActions(play)],
     }),
   };
 }

@@ -10,6 +10,7 @@ import { lastMoveScreen, routeCost, routeShapes } from "./route.js";
 import { briefRow } from "./verdict.js";
 
 const TURN_STEP_DEG = 15;
+const ON_A_PIECE_PX = 9;
 
 export function moveTab(play, name) {
   let goal = null;
@@ -72,9 +73,11 @@ export function moveTab(play, name) {
         ],
       };
     },
-    tap({ point }) {
-      aim(point);
-      return true;
+    picks: false,
+    tap({ point, piece, near }) {
+      const onAnother = piece && piece.name !== name && near(placeOf(piece.pose), ON_A_PIECE_PX);
+      if (!onAnother) aim(point);
+      return !onAnother;
     },
     drag({ piece, near }) {
       const onPiece = piece?.name === name && !play.state.camera?.demo;
@@ -116,17 +119,16 @@ function threatList(play, { seen_by: seenBy, threats }) {
 
 function byHand(play, piece) {
   const { name, pose } = piece;
-  const angle = (label, degrees, set) => {
+  const angle = (label, actual, changeTo) => {
+    const [degrees, set] = play.setting(`${label}: ${name}`, actual, changeTo);
     const limits = { minimum: -360, maximum: 720, step: TURN_STEP_DEG, whole: true };
     const turn = (value) => value !== null && set((value + 360) % 360);
     return field(label, "Degrees, anticlockwise", stepper(label, Math.round(degrees), turn, limits));
   };
   const takeOff = () => play.change("place", { name, off_table: true });
   return [
-    pose && angle("Facing", pose.facing_deg, (facing_deg) => play.change("move", { name, facing_deg })),
-    pose &&
-      piece.vehicle &&
-      angle("Turret", piece.turret_deg, (turret_deg) => play.change("turret", { name, turret_deg })),
+    pose && angle("Facing", pose.facing_deg, (facing_deg) => ({ kind: "move", name, facing_deg })),
+    pose && piece.vehicle && angle("Turret", piece.turret_deg, (turret_deg) => ({ kind: "turret", name, turret_deg })),
     indoors(play, piece),
     pose && field("Off the table", "In reserve, or in a vehicle", h("button", { onclick: takeOff }, "Take off")),
   ];

@@ -35,8 +35,9 @@ export function warnings(texts = []) {
 }
 
 /** What stands in for an answer that has not come. */
-export function waiting({ refusal }) {
-  return refusal ? note("bad", refusal) : h("p.muted.waiting", "Measuring…");
+export function waiting({ refusal, retry }) {
+  if (!refusal) return h("p.muted.waiting", "Measuring…");
+  return [note("bad", refusal.message), refusal.status !== 400 && h("button", { onclick: retry }, "Ask again")];
 }
 
 export function weaponName(play, id) {
@@ -56,14 +57,16 @@ export function pieceRow(play, piece, detail, onclick, ...trailing) {
 /** What is out of the ordinary about a piece, in a word or two each. */
 export function standing(play, piece) {
   const unseen = play.state.camera?.unseen?.[piece.name];
-  const since = unseen && age(play.live.nowS - unseen.since_s);
+  const since = unseen?.since_s ? ` ${age(play.live.nowS - unseen.since_s)}` : "";
   const posture = piece.state.posture;
   return [
     piece.casualty && h("span.pill.bad", "Casualty"),
     !piece.pose && h("span.pill", "Off the table"),
     piece.hidden && h("span.pill", "Hidden"),
     !piece.casualty && posture && posture !== "standing" && h("span.pill", capitalised(posture)),
-    !piece.casualty && unseen && h("span.pill.warn", unseen.by_photo ? `Photo ${since} ago` : `Unseen ${since}`),
+    !piece.casualty &&
+      unseen?.in_view === false &&
+      h("span.pill.warn", unseen.by_photo ? `Photo${since} old` : `Unseen${since}`),
   ];
 }
 

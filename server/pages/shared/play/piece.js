@@ -41,6 +41,9 @@ export function pieceScreen(play, name) {
     get request() {
       return { actor: name, weapon: play.weapons.get(name) };
     },
+    get picks() {
+      return tabs[tab].picks;
+    },
     view() {
       const piece = play.live.piece(name);
       const view = tabs[tab].view(piece, askAbout(play, name));
@@ -55,7 +58,7 @@ export function pieceScreen(play, name) {
     },
     tap(touch) {
       const [piece, other] = [play.live.piece(name), touch.piece];
-      if (!other && tabs[tab].tap?.(touch)) return;
+      if (tabs[tab].tap?.(touch)) return;
       const fighting = other && piece.pose && !piece.casualty && !other.casualty && parts.areEnemies(piece, other);
       if (fighting) play.push(rulingScreen(play, { actor: name, target: other.name }));
       else play.pick(touch);
@@ -89,12 +92,24 @@ function targets(play, piece, about) {
   return {
     ...(measured && piece.pose && !piece.casualty ? fireOverlay(play, piece, about.answer) : {}),
     body: [
-      weapons.length > 0 && parts.oneOf("Weapon", weapons, weapon, arm),
+      weapons.length > 1 && parts.oneOf("Weapon", weapons, weapon, arm),
+      legend(play, weapons.length === 1 && weapons[0][1], about.answer.rings),
       parts.warnings(caveats),
       !play.state.you.may_measure && note("info", "No measuring in this game: you learn the range by declaring."),
       h(".list.answer", { "aria-busy": !about.fresh }, rows.length ? rows : h("p.muted", "Nobody to shoot at.")),
     ],
   };
+}
+
+/** The key to the rings, in the book's own unit. */
+function legend(play, weapon, reach) {
+  const { unit, mm_per_unit: mmPerUnit } = play.book;
+  const bands = Object.entries(reach?.bands_mm ?? {});
+  const entry = ([band, mm], index) => {
+    const limit = Number((mm / mmPerUnit).toFixed(1));
+    return h("span.key", { class: bandClass(index) }, `${band} ${limit}`, index === bands.length - 1 && ` ${unit}`);
+  };
+  return (weapon || bands.length > 0) && h("small.legend", weapon && h("b", weapon), bands.map(entry));
 }
 
 function unmeasured(play, piece, open) {

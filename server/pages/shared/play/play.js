@@ -1,6 +1,7 @@
 // The play panel: a stack of screens beside a map.
 //
-// A screen is { names, view(), tap(touch), drag(touch) }. `names` are the pieces that it cannot do without, and
+// A screen is { names, request, picks, view(), tap(touch), drag(touch) }.
+// `names` are the pieces that it cannot do without, and
 // `view()` gives { head, body, foot } for the panel and { under, over, marks } for the map. All are optional.
 
 import { post } from "../api.js";
@@ -38,6 +39,7 @@ class Play {
   #parts = { head: h("header.play-head"), body: h(".play-body"), foot: h("footer.play-foot") };
   #drawn = null;
   #scrolls = new WeakMap();
+  #hopes = new Map();
   #edition = 0;
   #connections = 0;
 
@@ -57,7 +59,7 @@ class Play {
       this.redraw();
     });
     setInterval(() => this.#refreshAges(), AGES_REFRESH_MS);
-    addEventListener("keydown", (event) => event.key === "Escape" && this.back());
+    addEventListener("keydown", (event) => event.key === "Escape" && element.offsetParent && this.back());
   }
 
   get state() {
@@ -140,6 +142,21 @@ class Play {
 
   change(kind, keys) {
     return this.send("/changes", { kind, ...keys });
+  }
+
+  /**
+   * [value, set] for a control, where `changeTo(value)` gives the change to post. A value just set is shown at once,
+   * until the server's own state has caught up with it or it is refused.
+   */
+  setting(id, actual, changeTo) {
+    const hope = this.#hopes.get(id);
+    const set = async (value) => {
+      const hoped = { value, number: Number.POSITIVE_INFINITY };
+      this.#hopes.set(id, hoped);
+      hoped.number = (await this.send("/changes", changeTo(value)))?.number ?? -1;
+      this.redraw();
+    };
+    return [hope && this.state.log_length <= hope.number ? hope.value : actual, set];
   }
 
   get mayAct() {

@@ -11,7 +11,7 @@ export class Questions {
   }
 
   /**
-   * Gives { answer, refusal, fresh }, and asks again whenever the body or the edition has changed.
+   * Gives { answer, refusal, fresh, retry }, and asks again whenever the body or the edition has changed.
    * Meanwhile the last answer stands in, not fresh, but only if it was about the same subject. One request of a kind
    * is out at a time, so a drag sends no more than the server can answer.
    */
@@ -22,7 +22,11 @@ export class Questions {
     const fresh = slot.known?.key === key;
     if (!fresh && !slot.waiting) this.#send(kind, slot, body, { key, subject });
     const known = fresh || slot.known?.subject === subject ? slot.known : null;
-    return { answer: known?.answer ?? null, refusal: known?.refusal ?? null, fresh };
+    const retry = () => {
+      slot.known = null;
+      this.#onAnswer();
+    };
+    return { answer: known?.answer ?? null, refusal: known?.refusal ?? null, fresh, retry };
   }
 
   async #send(kind, slot, body, about) {
@@ -31,7 +35,7 @@ export class Questions {
       slot.known = { ...about, answer: await post(`/ask/${kind}`, body) };
     } catch (refusal) {
       if (!(refusal instanceof Refusal)) throw refusal;
-      slot.known = { ...about, refusal: refusal.message };
+      slot.known = { ...about, refusal };
     }
     slot.waiting = false;
     this.#onAnswer();

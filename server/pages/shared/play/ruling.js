@@ -1,6 +1,6 @@
 // Asking about an action: choosing its target, weapon and options, reading the verdict, and declaring it.
 
-import { choice, field, note, switchField, toggle } from "../controls.js";
+import { choice, dropDown, field, note, switchField, toggle } from "../controls.js";
 import { h } from "../dom.js";
 import { handle } from "../map/overlays.js";
 import { along, pathLength, placeOf } from "../map/plane.js";
@@ -155,11 +155,11 @@ class Ruling {
         h(".stack.answer", stale, verdict && verdictDetails(play, verdict, this.#overruling)),
         this.#switches(request, verdict),
       ],
-      foot: [
-        parts.backButton(play),
-        mayDeclare && parts.mainButton(play, `Declare: ${this.#action.label}`, () => this.#declare(), barred),
+      foot: [parts.backButton(play), mayDeclare && parts.mainButton(play, "Declare", () => this.#declare(), barred)],
+      under: [
+        actor && request.weapon && this.#about?.weapon === request.weapon && ringsOf(play, actor, this.#about),
+        overlay.under,
       ],
-      under: [actor && this.#about?.weapon === request.weapon && ringsOf(play, actor, this.#about), overlay.under],
       over: [overlay.over, this.#handles(request)],
       marks: { ...overlay.marks, selected: [request.actor], target: [request.target] },
     };
@@ -217,9 +217,13 @@ class Ruling {
           act,
           "chips",
         ),
-      weapons.length > 1 && parts.oneOf("Weapon", weapons, request.weapon, arm),
-      laid.length > 1 &&
-        parts.oneOf("Template", laid, request.template ?? laid[0][0], (template) => this.#aim({ template })),
+      laid.length > 1
+        ? h(
+            ".row.pair",
+            dropDown("Weapon", weapons, request.weapon, arm),
+            dropDown("Template", laid, request.template ?? laid[0][0], (template) => this.#aim({ template })),
+          )
+        : weapons.length > 1 && parts.oneOf("Weapon", weapons, request.weapon, arm),
       this.#interruption(request),
     ];
   }

@@ -15,9 +15,11 @@ export function terrainScreen(play, name) {
     view() {
       const item = play.state.terrain.find((other) => other.name === name);
       if (!item) return { head: parts.title(play, name, "It is no longer on the table.") };
-      const set = (key) => (value) => play.change("switch", { names: [name], values: { [key]: value } });
+      const change = (key) => (value) => ({ kind: "switch", names: [name], values: { [key]: value } });
       const switches = Object.entries(play.book.terrain_state[item.kind] ?? {});
-      const fields = switches.map(([key, declared]) => switchField(declared, item.state[key], set(key)));
+      const fields = switches.map(([key, declared]) =>
+        switchField(declared, ...play.setting(`${name}/${key}`, item.state[key], change(key))),
+      );
       const remove = async () => (await play.change("remove", { name })) && play.home();
       const removable = play.mayChange(item) && PASSING.includes(item.kind);
       return {

@@ -5,10 +5,10 @@ import { distance } from "../map/plane.js";
 import { sideClass } from "../sides.js";
 
 const WIDTH = 360;
-const HEIGHT = 86;
-const MARGIN = 22;
-const SKY = 17;
-const SOIL = 7;
+const HEIGHT = 92;
+const MARGIN = 28;
+const SKY = 8;
+const SOIL = 19;
 const LEAST_TOP_MM = 45;
 const LETTER_WIDTH = 6;
 
@@ -58,7 +58,7 @@ export function sideView(play, verdict) {
     ),
     body(actor, 0, view.observer_mm),
     body(target, view.length_mm, view.target_mm),
-    names(view.slices, verdict.blocked_by, x, y),
+    names(view.slices, verdict.blocked_by, x),
   );
 }
 
@@ -72,13 +72,13 @@ const SILHOUETTES = {
 
 function figure(play, piece, x, y, height, looking) {
   const d = SILHOUETTES[piece.vehicle ? "vehicle" : piece.state.posture === "prone" ? "prone" : "upright"];
-  const across = Math.min(height, piece.vehicle ? 32 : 45) * looking;
+  const across = Math.min(height, piece.vehicle ? 38 : 45) * looking;
   const transform = `translate(${x} ${y}) scale(${across} ${height})`;
   return s("path.figure", { class: sideClass(play.state.sides, piece.side), d, transform });
 }
 
-/** One name over each thing, as far as there is room. What blocks the view comes first. */
-function names(slices, blockedBy, x, y) {
+/** One name under each thing, as far as there is room. What blocks the view comes first. */
+function names(slices, blockedBy, x) {
   const taken = [];
   const named = [...new Set([blockedBy, ...slices.map((part) => part.name).reverse()])];
   return named.map((name) => {
@@ -89,6 +89,6 @@ function names(slices, blockedBy, x, y) {
     const at = Math.max(half + 4, Math.min(WIDTH - half - 4, middle));
     if (taken.some((other) => Math.abs(other.at - at) < other.half + half)) return null;
     taken.push({ at, half });
-    return s("text", { x: at, y: y(Math.max(...own.map((part) => part.top_mm))) - 5 }, name);
+    return s("text", { x: at, y: HEIGHT - 5 }, name);
   });
 }

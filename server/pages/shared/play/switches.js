@@ -2,7 +2,7 @@
 
 import { choice, field, switchField, toggle } from "../controls.js";
 import { h } from "../dom.js";
-import { applies, unitOf } from "./parts.js";
+import { applies, oneOf, unitOf, weaponName } from "./parts.js";
 
 export function stateTab(play) {
   let wholeUnit = false;
@@ -26,6 +26,7 @@ export function stateTab(play) {
           h(
             "fieldset",
             { disabled: !play.mayChange(piece) },
+            weaponField(play, piece, pieces, weapons),
             stateFields(play, piece, pieces, weapons),
             fate(play, piece, pieces),
           ),
@@ -41,17 +42,37 @@ export function stateFields(play, piece, pieces = [piece], weapons = []) {
     .filter(([, declared]) => applies(play, declared, piece, weapons))
     .map(([key, declared]) => {
       const names = pieces.filter((other) => applies(play, declared, other, [])).map(({ name }) => name);
-      return switchField(declared, piece.state[key], (value) =>
-        play.change("switch", { names, values: { [key]: value } }),
-      );
+      const change = (value) => ({ kind: "switch", names, values: { [key]: value } });
+      return switchField(declared, ...play.setting(`${piece.name}/${key}`, piece.state[key], change));
     });
+}
+
+/** The weapon in hand is the one that a piece fires unless told otherwise, as when its whole unit fires. */
+function weaponField(play, piece, pieces, weapons) {
+  if (weapons.length < 2) return null;
+  const change = (weapon) => {
+    const names = pieces.filter((other) => other === piece || other.weapons.includes(weapon)).map(({ name }) => name);
+    for (const name of names) play.weapons.delete(name);
+    return { kind: "weapon", names, weapon };
+  };
+  const choices = weapons.map((id) => [id, weaponName(play, id)]);
+  return field(
+    "In hand",
+    null,
+    oneOf("In hand", choices, ...play.setting(`weapon: ${piece.name}`, weapons[0], change)),
+  );
 }
 
 function fate(play, piece, pieces) {
   const names = pieces.map(({ name }) => name);
-  const set = (kind) => (value) => play.change(kind, { names: piece.casualty ? [piece.name] : names, value });
+  const setting = (kind, actual) =>
+    play.setting(`${kind}: ${piece.name}`, actual, (value) => ({
+      kind,
+      names: piece.casualty ? [piece.name] : names,
+      value,
+    }));
   const mayHide = piece.hidden || play.state.you.powers || !play.state.playing;
-  const casualty = field("Casualty", null, toggle("Casualty", piece.casualty, set("casualty")));
-  const hidden = field("Hidden", "Other sides do not see it.", toggle("Hidden", piece.hidden, set("hide")));
+  const casualty = field("Casualty", null, toggle("Casualty", ...setting("casualty", piece.casualty)));
+  const hidden = field("Hidden", "Other sides do not see it.", toggle("Hidden", ...setting("hide", piece.hidden)));
   return [casualty, mayHide && hidden];
 }

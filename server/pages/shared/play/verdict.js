@@ -4,7 +4,7 @@ import { iconButton, note, stepper } from "../controls.js";
 import { h } from "../dom.js";
 import { badge, shapes, sightLine } from "../map/overlays.js";
 import { between, placeOf } from "../map/plane.js";
-import { capitalised, count, percent, signed } from "../words.js";
+import { capitalised, percent, signed } from "../words.js";
 import { pieceRow, section, warnings } from "./parts.js";
 import { sideView } from "./sideview.js";
 
@@ -22,9 +22,20 @@ export function verdictSummary(verdict) {
       possible && chance !== null && h("p.chance", percent(chance), shots > 1 && h("small", `each of ${shots}`)),
     ),
     facts(verdict),
+    caughtNote(verdict),
     verdict.close_calls.map((text) => note("warn", h("b", "Close call. "), text)),
     warnings(verdict.caveats),
   ];
+}
+
+function caughtNote({ hits, shapes: laid, target }) {
+  const named = (friend) =>
+    hits
+      .filter((hit) => hit.friend === friend)
+      .map((hit) => hit.name)
+      .join(", ");
+  if (named(true)) return note("bad", h("b", "Friends caught: "), named(true));
+  return laid.length > 0 && !target && note("info", named(false) ? `Catches ${named(false)}.` : "Catches nobody.");
 }
 
 function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, shots, chance }) {
@@ -41,7 +52,7 @@ function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, sho
   const all = [
     range && fact("Range", `${range.value} ${range.unit}`, band),
     sight && fact("Sight", capitalised(sight), seen, SIGHT_TONES[sight]),
-    (cover || sight) && fact("Cover", capitalised(cover ?? "none")),
+    cover && fact("Cover", capitalised(cover)),
     shots > 1 && chance === null && fact("Shots", shots),
   ].filter(Boolean);
   return all.length > 0 && h(".facts", all);
@@ -55,11 +66,10 @@ export function verdictDetails(play, verdict, overruling = null) {
   const odds = ({ label, chance }) => h(".odds", { "--share": chance }, h("span.grow", label), h("b", percent(chance)));
   const hit = (one) => hitRow(one, overruling);
   const part = (one) => partRow(play, one, overruling);
-  const friends = verdict.hits.filter((one) => one.friend).map((one) => one.name);
+
   return [
-    friends.length > 0 && note("bad", h("b", "Friends caught: "), friends.join(", ")),
     sideView(play, verdict),
-    verdict.hits.length > 0 && section(count(verdict.hits.length, "piece"), h(".list", verdict.hits.map(hit))),
+    verdict.hits.length > 0 && section("Who may be hit", h(".list", verdict.hits.map(hit))),
     verdict.modifiers.length + verdict.reasons.length > 0 && section("Why", why(verdict, overruling)),
     verdict.parts.length > 0 && section("One by one", h(".list", verdict.parts.map(part))),
     verdict.odds.length > 0 && section("Odds", verdict.odds.map(odds)),
