@@ -1,0 +1,92 @@
+"""The target area, and the count that picks each victim from it."""
+
+from dataclasses import dataclass
+
+from rules.errors import RulesError
+from rules.geometry import bearing_deg, cohesion, distance, group_centre, off_facing, position
+from rules.ground import footprint
+from rules.pieces import Piece, StateValue
+from rules.rulesets.combat_patrol.tables import Patrol
+from rules.rulesets.combat_patrol.units import men, roster
+from rules.rulesets.effects import Effect, SetCondition, SetState
+from rules.rulesets.play import Play
+
+
+@dataclass(frozen=True)
+class Volley:
+    """All the fire of one unit's activation. Its hits are counted on from one another, and its fallen stay put."""
+
+    number: int
+
+    @staticmethod
+    def of(case: Patrol) -> "Volley":
+        """The one under way, if a comrade fired in it and this man has not. Otherwise a new one."""
+        last = case.condition("volley").whole
+        fired = {man.name for man in roster(case.game, case.actor) if case.state(man, "volley").value == last}
+        fired -= {piece.name for piece in case.game.pieces if piece.casualty}
+        goes_on = bool(case.condition("volley_open") and fired) and case.actor.name not in fired
+        return Volley(last if goes_on else last + 1)
+
+    def includes(self, case: Patrol, piece: Piece) -> bool:
+        return case.state(piece, "volley").value == self.number
+
+    def join(self, case: Patrol, play: Play, line: str) -> None:
+        shooter = case.actor
+        effects: list[Effect] = [SetState(shooter.name, "volley", self.number)]
+        if play.now(case.game).conditions.get("volley") != self.number:
+            opened: dict[str, StateValue] = {"volley": self.number, "volley_open": True, "last_victim": ""}
+            effects += [SetCondition(key, value) for key, value in opened.items()]
+        if case.state(shooter, "reacting"):
+            effects.append(SetState(shooter.name, "reacting", False))
+        play.say(line, *effects)
+
+
+def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
+    """The chosen man and those who share his ground, in the game's order."""
+    target = case.target
+    if names := case.option("area").names:
+        chosen = {case.game.piece(name).name for name in (*names, target.name)}
+        if case.actor.name in chosen:
+            raise RulesError(f"{case.actor.name} cannot be in his own target area. Take him out of it.")
+        return tuple(piece for piece in case.game.pieces if piece.name in chosen)
+
+    def counts(piece: Piece) -> bool:
+        present = piece.pose is not None and (not piece.casualty or volley.includes(case, piece))
+        hostile = piece.side != case.actor.side or piece.side == target.side
+        return present and hostile and piece.name != case.actor.name
+
+    others = [piece for piece in men(case, case.game.pieces) if piece.name != target.name and counts(piece)]
+    ground = _ground(case, target)
+    area = [target, *(piece for piece in others if _ground(case, piece) == ground)]
+    if ground:
+        case.explain(f"The target area is everyone in {ground}.", ours=True)
+        return tuple(area)
+    gap = case.book.rulings.area_gap
+    chains = cohesion(area, case.mm(gap), leader=target.name)
+    if chains.close_call:
+        case.close_call(f"A gap between the targets is too near {gap:g} in to call. Check who is in the area.")
+    case.explain(f"The target area is {target.name} and all linked to him by gaps of {gap:g} in or less.", ours=True)
+    return tuple(piece for piece in area if piece.name in chains.chains[0])
+
+
+def _ground(case: Patrol, piece: Piece) -> str | None:
+    """The smallest terrain item that he is in, so a house counts before the hill it stands on."""
+    items = [item for item in position(case.scene, piece).inside if item.kind in case.book.rulings.area_kinds]
+    return min(items, key=lambda item: footprint(item).area).name if items else None
+
+
+def from_the_left(shooter: Piece, area: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """As the shooter sees them when he faces the area. Of two in line, the nearer comes first."""
+    ahead_deg = bearing_deg(shooter, group_centre(area))
+
+    def place(man: Piece) -> tuple[float, float, str]:
+        return -round(off_facing(shooter, man, ahead_deg).deg, 6), distance(shooter, man).mm, man.name
+
+    return tuple(sorted(area, key=place))
+
+
+def counted(numbered: tuple[Piece, ...], previous: str | None, steps: int) -> Piece:
+    """So many men on from the previous victim, or from the left where he is not in this area."""
+    names = [man.name for man in numbered]
+    start = names.index(previous) if previous in names else -1
+    return numbered[(start + steps) % len(numbered)]

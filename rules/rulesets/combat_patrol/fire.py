@@ -1,0 +1,125 @@
+"""Small arms: one man, or a whole unit, firing into a target area."""
+
+from rules.geometry import group_centre
+from rules.pieces import Piece
+from rules.rulesets.combat_patrol.area import Volley, counted, from_the_left, target_area
+from rules.rulesets.combat_patrol.grenades import throw
+from rules.rulesets.combat_patrol.ground import covers, view
+from rules.rulesets.combat_patrol.shifts import count_shifts, track
+from rules.rulesets.combat_patrol.tables import Patrol
+from rules.rulesets.combat_patrol.units import men, take_hit
+from rules.rulesets.effects import SetCondition, SetState
+from rules.rulesets.play import Play
+from rules.rulesets.verdict import Hit, Verdict
+
+RANDOMIZER_FACES = 5
+
+
+def shot(case: Patrol) -> Verdict:
+    if case.book.weapons[case.weapon].kind == "grenade":
+        return throw(case)
+    volley = Volley.of(case)
+    return _fire(case, target_area(case, volley), volley)
+
+
+def unit_fire(case: Patrol) -> Verdict:
+    """Each man fires his first gun. The leader holds his fire unless told otherwise, or left alone."""
+    volley = Volley(case.condition("volley").whole + 1)
+    area = target_area(case, volley)
+    unit = [man for man in men(case, case.game.unit_of(case.actor)) if man not in area]
+    followers = [man for man in unit if not case.state(man, "leader")]
+    parts = []
+    for man in unit if case.option("leader_fires") or not followers else followers:
+        gun = next((weapon for weapon in man.weapons if case.book.weapons[weapon].kind == "gun"), None)
+        if gun:
+            parts.append(_fire(case.part(man.name, action="shot", actor=man.name, weapon=gun), area, volley))
+            case.close_calls.extend(f"{man.name}: {call}" for call in parts[-1].close_calls)
+    firing = [part for part in parts if part.possible]
+    if not firing:
+        case.forbid("nobody", "Nobody in the unit has a shot.")
+
+    def resolve(play: Play) -> None:
+        for part in firing:
+            if part.procedure:
+                part.procedure(play)
+
+    shots = sum(part.shots or 0 for part in firing)
+    headline = f"{len(firing)} of {len(parts)} can fire"
+    hits = firing[0].hits if firing else ()
+    return case.conclude(Verdict(headline, shots=shots, hits=hits, parts=tuple(parts), procedure=resolve))
+
+
+def _fire(case: Patrol, area: tuple[Piece, ...], volley: Volley) -> Verdict:
+    shooter, weapon = case.actor, case.book.weapons[case.weapon]
+    numbered = from_the_left(shooter, area)
+    unseen = _look(case, numbered)
+    shifts = count_shifts(case, group_centre(area), area)
+    if case.state(shooter, "empty"):
+        case.forbid("empty", f"{shooter.name} must reload.")
+    if len(area) > 1:
+        case.explain("Range is to the centre of the target area.")
+    shots = weapon.shots_at(case.band or "long")
+    icons = {man.name: covers(case, shooter, man) for man in numbered}
+    hits = []
+    for number, man in enumerate(numbered, start=1):
+        note = f"no. {number} from the left" + (", down" if man.casualty else ", unseen" if man in unseen else "")
+        hits.append(
+            Hit(
+                man.name,
+                man.tag,
+                None,
+                "whole",
+                None,
+                case.is_friend(man),
+                " or ".join(icons[man.name]) or None,
+                note=note,
+            )
+        )
+
+    def resolve(play: Play) -> None:
+        volley.join(case, play, f"{shooter.name} fires.")
+        for number in range(1, shots + 1):
+            label = f"{shooter.name}, shot {number} of {shots}. {track(case, shifts)}"
+            card = play.ask(label, ("miss", "hit", "out of ammunition"))
+            if card == "out of ammunition":
+                play.say(f"{shooter.name} is out of ammunition.", SetState(shooter.name, "empty", True))
+                break
+            if card == "miss":
+                play.say(f"Shot {number} misses.")
+            elif weapon.kind == "launcher":
+                play.say("It hits. The quick start gives it no effect, so the referee decides.")
+            else:
+                _strike(case, play, volley, numbered, icons)
+
+    cover = " or ".join(icons[case.target.name]) or None
+    return case.conclude(Verdict(track(case, shifts), shifts, None, shots, cover, hits=tuple(hits), procedure=resolve))
+
+
+def _look(case: Patrol, area: tuple[Piece, ...]) -> list[Piece]:
+    """Records the view of the chosen man, or else the best of the others, and gives those who are out of sight."""
+    views = {man: view(case, case.actor, man) for man in area}
+    seen = [man for man in area if views[man].verdict != "blocked"]
+    shown = case.target if case.target in seen or not seen else max(seen, key=lambda man: views[man].exposure)
+    best = views[shown]
+    case.sight, case.exposure, case.blocked_by = best.verdict, best.exposure, best.blocked_by
+    if all(views[man].line.close_call for man in seen) and any(each.line.close_call for each in views.values()):
+        case.close_call("The line of sight is too fine to call. Check it by eye.")
+    if not seen:
+        if best.shut_in_by and not best.line.blocked_by:
+            reach = case.book.rulings.cover_reach
+            case.explain(f"A man in {best.shut_in_by} must be within {reach:g} in of an opening.", ours=True)
+        case.forbid("sight", f"No line of sight: {best.blocked_by} is in the way.")
+    elif shown != case.target:
+        case.explain(f"{case.target.name} is out of sight, but seeing {shown.name} is enough.")
+    return [man for man in area if man not in seen]
+
+
+def _strike(
+    case: Patrol, play: Play, volley: Volley, numbered: tuple[Piece, ...], icons: dict[str, tuple[str, ...]]
+) -> None:
+    previous = str(play.now(case.game).conditions.get("last_victim", "")) or None
+    victim = counted(numbered, previous, play.ask_number("Hit: the next card's randomizer", 1, RANDOMIZER_FACES))
+    number = numbered.index(victim) + 1
+    marks = SetCondition("last_victim", victim.name), SetState(victim.name, "volley", volley.number)
+    play.say(f"It falls on {victim.name}, no. {number} from the left.", *marks)
+    take_hit(case, play, victim, icons[victim.name])

@@ -1,0 +1,88 @@
+"""Grenades: the throw, the scatter and the octagon."""
+
+from dataclasses import replace
+
+from rules.geometry import bearing_deg, scatter, templates
+from rules.pieces import Point
+from rules.rulesets.combat_patrol.area import Volley
+from rules.rulesets.combat_patrol.ground import covers
+from rules.rulesets.combat_patrol.shifts import count_shifts, track
+from rules.rulesets.combat_patrol.tables import Patrol
+from rules.rulesets.combat_patrol.units import take_hit, unit_has, unit_name
+from rules.rulesets.effects import SetState
+from rules.rulesets.play import Play
+from rules.rulesets.shapes import Shape, drawn
+from rules.rulesets.verdict import Hit, Verdict
+
+_LONGEST_SCATTER_IN = 12
+_BY_MARKER = "we will place a marker"
+_CLOCK = {f"{hour} o'clock": 30 * (hour % 12) for hour in (12, *range(1, 12))}
+
+
+def throw(case: Patrol) -> Verdict:
+    thrower, aim = case.actor, case.point_mm
+    shapes, caught = _under(case, aim)
+    # He need not see the very ground that it lands on, only a man standing there.
+    stand_in = replace(thrower, name="", state={}).at(*aim, case.game.ground_height(aim))
+    if blocker := case.look(thrower, case.target if case.request.target else stand_in).blocked_by:
+        case.forbid("sight", f"No line of sight: {blocker} is in the way.")
+    shifts = count_shifts(case, aim, [case.game.piece(hit.name) for hit in caught if not hit.friend])
+    if unit_has(case, thrower, "no_grenades"):
+        case.forbid("no-grenades", f"{unit_name(thrower)} has no grenades left.")
+    case.assume("Those listed are under the burst if it lands on the aim point.")
+
+    def resolve(play: Play) -> None:
+        Volley.of(case).join(case, play, f"{thrower.name} throws.")
+        card = play.ask(f"{thrower.name}'s grenade. {track(case, shifts)}", ("miss", "hit", "out of ammunition"))
+        if card == "out of ammunition":
+            play.say(f"{unit_name(thrower)} has no grenades left.", SetState(thrower.name, "no_grenades", True))
+        elif landed := aim if card == "hit" else _scattered(case, play, aim):
+            _explode(case, play, landed)
+
+    return case.conclude(Verdict(track(case, shifts), shifts, shots=1, shapes=shapes, hits=caught, procedure=resolve))
+
+
+def burst(case: Patrol) -> Verdict:
+    point = case.point_mm
+    shapes, caught = _under(case, point)
+    headline = f"{len(caught) or 'Nobody'} under the burst"
+    return case.conclude(
+        Verdict(headline, shapes=shapes, hits=caught, procedure=lambda play: _explode(case, play, point))
+    )
+
+
+def _scattered(case: Patrol, play: Play, aim: Point) -> Point | None:
+    direction = play.ask("Miss: where the next card's bayonet points (12 o'clock is long)", (*_CLOCK, _BY_MARKER))
+    if direction == _BY_MARKER:
+        play.say('It misses. Put a marker where it lands, and choose "Burst a grenade".')
+        return None
+    inches = play.ask_number("The scatter in inches, above the same place on that card's track", 0, _LONGEST_SCATTER_IN)
+    play.say(f"It lands {inches} in from the aim point, toward {direction}.")
+    return scatter(case.actor, aim, _CLOCK[direction], case.mm(inches))
+
+
+def _under(case: Patrol, point: Point) -> tuple[tuple[Shape, ...], tuple[Hit, ...]]:
+    octagon = templates.octagon(point, bearing_deg(case.actor, point), case.mm(case.book.burst.across_flats))
+    caught = []
+    for hit in case.under_template(octagon):
+        if not case.state(man := hit.piece, "marker"):
+            cover = " or ".join(covers(case, point, man, burst=True)) or None
+            caught.append(Hit(man.name, man.tag, None, hit.covered, None, case.is_friend(man), cover))
+    case.explain("A flat of the octagon faces the thrower.", ours=True)
+    return drawn("Burst", "inner", octagon.region), tuple(caught)
+
+
+def _explode(case: Patrol, play: Play, point: Point) -> None:
+    shapes, caught = _under(case.part("burst"), point)
+    play.show(*shapes)
+    if not caught:
+        play.say("It bursts, and catches nobody.")
+    for hit in caught:
+        man = case.game.piece(hit.name)
+        icon = play.ask(f"Burst card for {man.name}", ("nothing", "small explosion", "!!"))
+        if icon == "!!":
+            play.say(f"{man.name} is stunned.", SetState(man.name, "stunned", True))
+        elif icon == "nothing":
+            play.say(f"{man.name} is unharmed.")
+        else:
+            take_hit(case, play, man, covers(case, point, man, burst=True))

@@ -1,0 +1,107 @@
+"""Men and their units: who leads, who is moving, and what a hit does to them."""
+
+import math
+
+from rules.game import Game
+from rules.pieces import Piece
+from rules.rulesets.combat_patrol.tables import Patrol
+from rules.rulesets.effects import Casualty, SetState
+from rules.rulesets.play import Play
+from rules.units import within
+
+_SAVED = "cover icon"
+
+
+def men(case: Patrol, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    return tuple(piece for piece in pieces if not case.state(piece, "marker"))
+
+
+def same_unit(a: Piece, b: Piece) -> bool:
+    return a.name == b.name or (a.unit is not None and (a.side, a.unit) == (b.side, b.unit))
+
+
+def roster(game: Game, piece: Piece) -> tuple[Piece, ...]:
+    """Its whole unit, with the fallen, who may still carry the unit's die and markers."""
+    return tuple(other for other in game.pieces if same_unit(piece, other))
+
+
+def leader_of(case: Patrol, piece: Piece) -> Piece | None:
+    """A leader in play if there is one, or else a fallen one. None where the unit never had any."""
+    leaders = [other for other in roster(case.game, piece) if case.state(other, "leader")]
+    return min(leaders, key=lambda leader: (not leader.in_play, leader.name != piece.name), default=None)
+
+
+def head_of(case: Patrol, piece: Piece) -> Piece:
+    """The man who stands for the unit: its die and its markers lie beside him."""
+    leader = leader_of(case, piece)
+    return leader if leader and leader.in_play else next(iter(case.game.unit_of(piece)), piece)
+
+
+def heads(case: Patrol) -> tuple[Piece, ...]:
+    """One for each unit in play."""
+    return tuple(dict.fromkeys(head_of(case, piece) for piece in men(case, case.game.in_play)))
+
+
+def unit_name(piece: Piece) -> str:
+    return " ".join(filter(None, (piece.side, piece.unit))) if piece.unit else piece.name
+
+
+def unit_has(case: Patrol, piece: Piece, key: str) -> bool:
+    return any(case.state(other, key) for other in roster(case.game, piece))
+
+
+def quality(case: Patrol, piece: Piece, attribute: str) -> str:
+    """Guts or Accuracy: green, regular or elite."""
+    return case.state(piece, attribute).text or case.state(piece, "experience").text
+
+
+def check_able(case: Patrol) -> None:
+    if case.actor.casualty:
+        case.forbid("casualty", f"{case.actor.name} is out of the fight.")
+    elif case.state(case.actor, "stunned") and not case.state(case.actor, "reacting"):
+        case.forbid("stunned", f"{case.actor.name} is stunned, and can only recover.")
+
+
+def is_moving(case: Patrol, piece: Piece, *, as_target: bool = False) -> bool:
+    """In this activation. A target whose unit has yet to act this turn is judged by the turn before."""
+    if (pace := case.state(piece, "pace")).is_set:
+        return pace.text == "moving"
+    turn = case.situation.turn
+    if as_target and not any(_has_acted(case, other) for other in roster(case.game, piece)):
+        turn -= 1
+    activated = case.state(piece, "activated_turn").whole == turn
+    moves = case.situation.moves_of(piece.name, turn)[case.state(piece, "earlier_moves").whole if activated else 0 :]
+    displaced_mm = math.dist(moves[0].path_mm[0], moves[-1].path_mm[-1]) if moves else 0.0
+    return not within(displaced_mm, case.mm(case.book.rulings.moving_distance))
+
+
+def _has_acted(case: Patrol, piece: Piece) -> bool:
+    situation = case.situation
+    activated = case.state(piece, "activated_turn").whole == situation.turn
+    return activated or bool(situation.moves_of(piece.name) or situation.shots_of(piece.name))
+
+
+def take_hit(case: Patrol, play: Play, victim: Piece, covers: tuple[str, ...]) -> None:
+    """Reads the damage card. The leader gains a marker even when cover stops the hit."""
+    label = f"Damage card for {victim.name}" + (f" (his cover: {' or '.join(covers)})" if covers else "")
+    result = play.ask(label, [*case.book.damage, *([_SAVED] if covers else [])])
+    if result == _SAVED:
+        play.say(f"{victim.name} is saved by his cover, and stunned.", SetState(victim.name, "stunned", True))
+    else:
+        injure(case, play, victim, result)
+    head = play.now(case.game).piece(head_of(case, victim).name)
+    markers = min(case.state(head, "morale_markers").whole + 1, int(case.book.state["morale_markers"].maximum))
+    play.say(f"{unit_name(victim)} gains a morale marker.", SetState(head.name, "morale_markers", markers))
+
+
+def injure(case: Patrol, play: Play, victim: Piece, severity: str) -> None:
+    victim = play.now(case.game).piece(victim.name)
+    lost = case.state(victim, "wounds").whole + case.book.damage[severity]
+    left = case.state(victim, "endurance").whole - lost
+    if victim.casualty:
+        play.say(f"{victim.name} is already down.")
+    elif left <= 0:
+        play.say(f"{victim.name} is incapacitated.", Casualty(victim.name))
+    else:
+        effects = SetState(victim.name, "wounds", lost), SetState(victim.name, "stunned", True)
+        play.say(f"{victim.name} is wounded and stunned, with Endurance {left} left.", *effects)

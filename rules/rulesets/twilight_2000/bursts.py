@@ -1,0 +1,195 @@
+"""What a round does where it lands: knockdown, fragments, a cloud, a flare or a minefield."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from rules.errors import RulesError
+from rules.geometry import Template, distance, off_facing, sight, step, templates
+from rules.pieces import Piece, Point, Pose
+from rules.rulesets.effects import PutTerrain, unused_name
+from rules.rulesets.play import Play
+from rules.rulesets.shapes import Shape, Style, drawn
+from rules.rulesets.twilight_2000 import memory
+from rules.rulesets.twilight_2000.damage import Cover, Damage, cover_of
+from rules.rulesets.twilight_2000.hulls import Hull
+from rules.rulesets.twilight_2000.people import knock_down, passes
+from rules.rulesets.twilight_2000.tables import ROUNDS_PER_TURN, Round, Sheet
+from rules.rulesets.twilight_2000.wounds import Body, stagger
+from rules.rulesets.verdict import Hit
+from rules.terrain import Terrain, rectangle
+
+_FRAGMENT_PERCENT = {"inner": 60, "outer": 20}
+_FRAGMENTS = {"inner": Damage(4, armour_factor=2), "outer": Damage(2, armour_factor=2)}
+_BURNING = Damage(1, armour_factor=10, burning=True)
+_CLOUD_LENGTHS = 4
+_FLARE_TURNS = 2
+
+
+@dataclass(frozen=True)
+class Caught:
+    piece: Piece
+    ring: str | None
+    knocked_down: bool
+    touched: bool
+
+
+@dataclass(frozen=True)
+class Burst:
+    case: Sheet
+    load: Round
+    point_mm: Point
+    cone_deg: float | None = None
+    """Where a claymore faces."""
+
+    def shapes(self) -> tuple[Shape, ...]:
+        styles: dict[str, Style] = {"outer": "outer", "smoke": "smoke", "light": "safe"}
+        areas = reversed(self._areas().items())
+        return tuple(shape for name, area in areas for shape in drawn(name, styles.get(name, "inner"), area.region))
+
+    def hits(self) -> tuple[Hit, ...]:
+        case, areas = self.case, self._areas()
+        if not self._scatters:
+            caught = case.under_template(areas["smoke"]) if "smoke" in areas else ()
+            return tuple(Hit(h.piece.name, h.piece.tag, None, h.covered, None, case.is_friend(h.piece)) for h in caught)
+        whole = templates.nested({name: area for name, area in areas.items() if name != "smoke"})
+        return tuple(self._listed(each, whole) for each in self._caught())
+
+    def explode(self, play: Play, *, struck: Piece | None = None) -> None:
+        """`struck` is a piece whose direct hit, or escape from one, is already settled."""
+        case, load = self.case, self.load
+        play.show(*self.shapes())
+        for each in self._caught() if self._scatters or load.effect == "cloud" else ():
+            if not play.now(case.game).piece(each.piece.name).casualty:
+                self._suffer(play, each, touched=each.touched and not (struck and struck.name == each.piece.name))
+        game = play.now(case.game)
+        if load.effect in ("cloud", "phosphorus"):
+            filler, outline = self._filler(), rectangle(case.mm(_CLOUD_LENGTHS * load.burst), case.mm(load.burst))
+            wind_deg = case.condition("wind_deg").number
+            pose = Pose(*step(self.point_mm, wind_deg, case.mm(_CLOUD_LENGTHS * load.burst / 2)), facing_deg=wind_deg)
+            cloud = Terrain(unused_name(game, "Smoke" if filler == "smoke" else "Gas"), "smoke", outline, pose=pose)
+            cloud = replace(cloud, state={"filler": filler, "density": "forming", "laid_round": case.situation.turn})
+            play.say(f"{cloud.name} ({filler}) will take effect from the next 30-second turn.", PutTerrain(cloud))
+        elif load.effect == "light":
+            flare = memory.Flare(self.point_mm, load.burst, case.situation.turn + _FLARE_TURNS * ROUNDS_PER_TURN)
+            burning = memory.flares(case, str(game.conditions.get("flares", "")))
+            play.say(
+                f"It lights {load.burst:g} m round, until round {flare.last_round}.", memory.lighting([*burning, flare])
+            )
+        elif load.effect == "mines":
+            outline = tuple(step((0, 0), turn, case.mm(load.burst)) for turn in range(0, 360, 10))
+            field = Terrain(unused_name(game, "Mines"), "minefield", outline, pose=Pose(*self.point_mm))
+            play.say(f"It sows {field.name}.", PutTerrain(replace(field, state={"mines": "mixed"})))
+
+    @property
+    def _scatters(self) -> bool:
+        return self.load.effect not in ("cloud", "light", "mines") and self.load.explodes
+
+    def _filler(self) -> str:
+        fillers, chosen = self.load.fillers, self.case.option("filler").text
+        if self.load.effect == "phosphorus":
+            return "smoke"
+        if chosen and fillers and chosen not in fillers:
+            raise RulesError(f"That round cannot carry {chosen}. Choose from: {', '.join(fillers)}.")
+        return chosen or next(iter(fillers), "smoke")
+
+    def _radii_m(self) -> dict[str, float]:
+        burst = self.load.burst if self._scatters else 0
+        radii = {"inner": burst, "outer": 0 if self.load.effect == "bomblets" else 2 * burst}
+        return {ring: radius for ring, radius in radii.items() if radius}
+
+    def _areas(self) -> dict[str, Template]:
+        case, load, areas = self.case, self.load, {}
+        if load.knockdown:
+            areas["knockdown"] = templates.circle(self.point_mm, case.mm(load.knockdown))
+        for ring, radius in self._radii_m().items():
+            if self.cone_deg is None:
+                areas[ring] = templates.circle(self.point_mm, case.mm(radius))
+            else:
+                arc_deg = 2 * case.book.rulings.claymore_half_angle_deg
+                areas[ring] = templates.wedge(self.point_mm, self.cone_deg, arc_deg, case.mm(radius))
+        if load.effect in ("light", "mines") and load.burst:
+            areas[load.effect] = templates.circle(self.point_mm, case.mm(load.burst))
+        if load.effect in ("cloud", "phosphorus") and load.burst:
+            self._filler()  # A filler that the round cannot carry is refused before any dice are rolled.
+            sizes_mm = case.mm(_CLOUD_LENGTHS * load.burst), case.mm(load.burst)
+            areas["smoke"] = templates.box(self.point_mm, case.condition("wind_deg").number, *sizes_mm, from_edge=True)
+        return areas
+
+    def _caught(self) -> list[Caught]:
+        """Rings are measured to the centre of a base. Whoever lays a claymore is taken to be the mine."""
+        case, found = self.case, []
+        for piece in sorted(case.game.in_play, key=lambda each: (distance(self.point_mm, each).mm, each.name)):
+            if self.cone_deg is not None and piece.name == case.request.actor:
+                continue
+            apart, rings = distance(self.point_mm, piece), self._radii_m()
+            ring = next(
+                (name for name, radius in rings.items() if case.within(apart, radius, f"the {name} ring")), None
+            )
+            if ring and self.cone_deg is not None:
+                angle = off_facing(self.point_mm, piece, self.cone_deg)
+                ring = ring if case.in_arc(angle, case.book.rulings.claymore_half_angle_deg, "the cone") else None
+            down = bool(self.load.knockdown) and case.within(apart, self.load.knockdown, "the knockdown radius")
+            touched = distance(self.point_mm, piece, edges=True).within(0)
+            if ring or down or touched:
+                found.append(Caught(piece, ring, down, touched))
+        return found
+
+    def _cover(self, piece: Piece) -> Cover:
+        return cover_of(self.case, self.point_mm, piece, sight(self.case.scene, self.point_mm, piece))
+
+    def _listed(self, caught: Caught, whole: Template) -> Hit:
+        case, piece = self.case, caught.piece
+        notes = ["direct hit"] if caught.touched else []
+        chance: Fraction | None = Fraction(_FRAGMENT_PERCENT.get(caught.ring or "", 0), 100)
+        cover = None
+        if not piece.is_vehicle:
+            cover = self._cover(piece).described(case.book.locations["biped"])
+            notes += ["knocked down"] * caught.knocked_down
+        elif case.book.vehicles[str(piece.vehicle)].armour:
+            chance = Fraction(0)
+            notes.append("proof against fragments")
+        else:
+            notes.append("roll for each man aboard")
+        covered = whole.covers(piece)[1]
+        hit = Hit(piece.name, piece.tag, caught.ring or "inner", "whole" if covered == "whole" else "part", chance)
+        return replace(hit, friend=case.is_friend(piece), cover=cover, note=", ".join(notes) or None)
+
+    def _suffer(self, play: Play, caught: Caught, *, touched: bool) -> None:
+        case, piece, bomblets = self.case, caught.piece, self.load.effect == "bomblets"
+        if bomblets:
+            touched = caught.knocked_down and passes(play, f"A bomblet on {piece.name}", 30 if piece.is_vehicle else 10)
+        origin = case.actor if case.request.actor and case.actor.name != piece.name else self.point_mm
+        if piece.is_vehicle:
+            if touched and self.load.damage:
+                Hull.of(case, piece, origin, Cover(), above=bomblets).strike(case, play, Damage.of(self.load))
+            if caught.ring and not case.book.vehicles[str(piece.vehicle)].armour:
+                play.say(
+                    f"Each man aboard {piece.name} is hit by fragments on {_FRAGMENT_PERCENT[caught.ring]} or less."
+                )
+            return
+        hits = 0
+        if touched and self.load.damage:
+            play.say(f"A direct hit on {piece.name}.")
+            hits += Body.of(case, piece, origin, Cover(), above=True).strike(case, play, Damage.of(self.load))
+        if caught.ring and not play.now(case.game).piece(piece.name).casualty:
+            hits += self._fragments(play, piece, caught.ring)
+        if caught.knocked_down:
+            knock_down(case, play, piece)
+        else:
+            stagger(case, play, piece, hits)
+
+    def _fragments(self, play: Play, piece: Piece, ring: str) -> int:
+        needs = _FRAGMENT_PERCENT[ring]
+        roll = play.roll(f"Fragments at {piece.name}: {needs} or less", 1, 100)
+        if roll > needs:
+            play.say(f"No fragment finds {piece.name}.")
+            return 0
+        count = play.roll("How many fragments", 1) if roll <= math.floor(needs / 2) else 1
+        body = Body.of(self.case, piece, self.point_mm, self._cover(piece))
+        damage = _BURNING if self.load.effect in ("incendiary", "phosphorus") else _FRAGMENTS[ring]
+        hits = 0
+        for _ in range(count):
+            if not play.now(self.case.game).piece(piece.name).casualty:
+                hits += body.strike(self.case, play, damage)
+        return hits

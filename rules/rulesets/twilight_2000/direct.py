@@ -1,0 +1,263 @@
+"""Direct fire and throws, at a piece or at a point."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from rules.geometry import Place, Sight, distance, scatter
+from rules.pieces import Piece, Point
+from rules.rulesets.effects import SetState
+from rules.rulesets.play import Play
+from rules.rulesets.twilight_2000 import arms
+from rules.rulesets.twilight_2000.bursts import Burst
+from rules.rulesets.twilight_2000.damage import Cover, Damage, cover_of, is_from_above
+from rules.rulesets.twilight_2000.hulls import Hull
+from rules.rulesets.twilight_2000.moving import card_of, is_fast, pace
+from rules.rulesets.twilight_2000.people import DIFFICULTIES, attribute, check_able, passes, percent, shifted, skill
+from rules.rulesets.twilight_2000.seeing import look, obscured_by
+from rules.rulesets.twilight_2000.tables import Round, Sheet
+from rules.rulesets.twilight_2000.wounds import Body, stagger
+from rules.rulesets.verdict import Odds, Verdict
+
+_LEAST, _MOST = 1, 90
+_MISSILE_M_PER_ROUND = 1000
+_DIRECTIONS = ("long", "long and right", "right", "short and right", "short", "short and left", "left", "long and left")
+
+
+@dataclass(frozen=True)
+class HitNumber:
+    """Aiming helps only the first shot."""
+
+    first: int
+    later: int
+
+
+def aim_of(case: Sheet) -> Place:
+    """The target, or else a man standing at the point: fire is aimed at a place, not at the dirt."""
+    if case.request.target:
+        return case.target
+    return Piece("the point").at(*case.point_mm, case.game.ground_height(case.point_mm))
+
+
+def fire(case: Sheet, load: Round) -> Verdict:
+    firer, arm, aim = case.actor, arms.arm_of(case), aim_of(case)
+    bands, thrown = arms.bands_of(case, load), arm.kind in arms.THROWN
+    if (band := case.measure(distance(firer, aim), bands)) is None:
+        case.forbid("range", "Out of range." if bands else "That round has no direct fire.")
+        band = next(reversed(bands), "long")
+    line = look(case, firer, aim)
+    arms.check_ready(case)
+    shots = arms.shots_of(case, load)
+    victim = _victim(case, line) if case.request.target else None
+    chosen = _chosen_location(case, victim)
+    if thrown:
+        needs = _throw_number(case, band)
+    else:
+        needs = _missile_number(case, line) if arm.kind == "missile" else _hit_number(case, band, line, chosen)
+    damage = _damage(case, load, band)
+    first, later = (
+        percent(number) if thrown else percent(min(max(number, _LEAST), _MOST)) for number in (needs.first, needs.later)
+    )
+
+    def resolve(play: Play) -> None:
+        arms.spend(case, play, shots)
+        hits = 0
+        for number in range(shots):
+            chance = later if number else first
+            if victim and play.now(case.game).piece(victim.piece.name).casualty and not load.explodes:
+                break
+            if not passes(play, f"{firer.name}, shot {number + 1} of {shots}", float(100 * chance)):
+                _miss(case, play, load, band, chance)
+                continue
+            play.say(f"Shot {number + 1} hits.")
+            if victim and (load.damage or not load.explodes):
+                hits += victim.strike(case, play, damage, None if number else chosen)
+            if load.explodes:
+                Burst(case.part("burst"), load, case.point_mm).explode(play, struck=victim.piece if victim else None)
+        if victim and hits and not load.knockdown:
+            stagger(case, play, victim.piece, hits)
+
+    odds = [Odds(f"At least one of {shots} hits", 1 - (1 - first) * (1 - later) ** (shots - 1))] * (shots > 1)
+    odds += [Odds("Each later shot hits", later)] * (shots > 1 and later != first)
+    verdict = Verdict(f"Hits on {int(100 * first)} or less", needs.first, first, shots, procedure=resolve)
+    if victim:
+        odds += victim.odds(case, damage, first, chosen)
+        verdict = replace(verdict, cover=victim.cover.described(victim.locations))
+        case.explain(f"It strikes from the {victim.side} for {damage}; armour counts x{damage.armour_factor:g}.")
+    if load.explodes:
+        burst = Burst(case, load, case.point_mm)
+        verdict = replace(verdict, shapes=burst.shapes(), hits=burst.hits())
+        case.assume("Those listed are caught if it lands on the aim point.")
+    return case.conclude(replace(verdict, odds=tuple(odds)))
+
+
+def aim(case: Sheet) -> Verdict:
+    firer = case.actor
+    check_able(case)
+    case.measure(distance(firer, case.target))
+    look(case, firer, case.target)
+    if pace(case, firer) != "still":
+        case.forbid("moving", f"{firer.name} cannot aim on the move.")
+    line, aimed = f"{firer.name} aims at {case.target.name}.", SetState(firer.name, "aimed", True)
+    return case.conclude(Verdict("Aims, doubling his next first shot", procedure=lambda play: play.say(line, aimed)))
+
+
+def deviate(case: Sheet, play: Play, origin: Place, centre: Point, metres: float) -> Point:
+    """Rolls the direction, about the line from the origin."""
+    if metres <= 0:
+        play.say("It falls 0 m away.")
+        return centre
+    clockwise_deg = case.book.rulings.scatter_deg[play.roll("Direction of the miss", 1, 10) - 1]
+    play.say(f"It falls {metres:g} m {_DIRECTIONS[round(clockwise_deg / 45) % 8]}.")
+    return scatter(origin, centre, clockwise_deg, case.mm(metres))
+
+
+def _victim(case: Sheet, line: Sight) -> Body | Hull:
+    target = case.target
+    above = bool(case.option("from_above")) or is_from_above(case, case.actor, target)
+    cover = Cover() if case.option("from_above") else cover_of(case, case.actor, target, line)
+    return (Hull if target.is_vehicle else Body).of(case, target, case.actor, cover, above=above)
+
+
+def _chosen_location(case: Sheet, victim: Body | Hull | None) -> str | None:
+    chosen = case.option("location").text
+    if not chosen or victim is None:
+        return None
+    if chosen not in victim.locations:
+        case.forbid("location", f"The {chosen} cannot be hit from the {victim.side}.")
+        return None
+    if not case.state(case.actor, "aimed"):
+        case.forbid("unaimed", "Only an aimed shot may choose its location.")
+    return chosen
+
+
+def _skill(case: Sheet) -> int:
+    keys = arms.arm_of(case).skills or arms.class_of(case).skills
+    level = max(skill(case, case.actor, key, fresh=True) for key in keys)
+    if not level:
+        case.forbid("skill", f"{case.actor.name} has no skill with this weapon.")
+    return level
+
+
+def _is_aimed(case: Sheet) -> bool:
+    on_the_move = case.actor.is_vehicle and pace(case, case.actor) != "still"
+    if on_the_move and case.state(case.actor, "aimed"):
+        case.explain("There is no aiming from a moving vehicle.")
+    return bool(case.state(case.actor, "aimed")) and not on_the_move
+
+
+def _hit_number(case: Sheet, band: str, line: Sight, chosen: str | None) -> HitNumber:
+    firer, arm, row, aimed = case.actor, arms.arm_of(case), case.book.bands[band], _is_aimed(case)
+    level = _skill(case)
+    base = level * row.tenths // 10
+    case.explain(f"Skill {level} gives a base of {base} at {band} range.")
+    tired = max(-row.fatigue * case.state(firer, "fatigue").whole, -base)
+    base += int(case.modify("fatigue", "Fatigue", tired, "state"))
+    finder = _rangefinder(case) if aimed else None
+    large = case.request.target is None or case.target.is_vehicle
+    bonus = case.modify("rangefinder", "Rangefinder", finder or 0 if large else 0, "state")
+    if case.option("firing_port") and not arm.port_weapon and (band != "close" or not arms.class_of(case).firing_port):
+        case.forbid("port", "From a firing port, only rifles and submachine guns fire, and only at close range.")
+    doubles = aimed
+    if band == "extreme":
+        doubles = _check_extreme(case, aimed=aimed, has_rangefinder=finder is not None)
+    _target_factors(case, line)
+    steady = case.factor
+    case.modify("aimed", "Aimed", 2 if doubles else 1, "state", times=True)
+    if chosen and not (arm.kind == "sniper-rifle" and not case.target.is_vehicle):
+        case.modify("location", f"Aimed at the {chosen}", 0.5, "state", times=True)
+    return HitNumber(math.floor((base + bonus) * case.factor), math.floor(base * steady))
+
+
+def _rangefinder(case: Sheet) -> int | None:
+    firer = case.actor
+    if not arms.class_of(case).rangefinder or case.state(firer, "rangefinder"):
+        return None
+    return card_of(case, firer).rangefinder if firer.is_vehicle else case.book.rulings.towed_rangefinder
+
+
+def _check_extreme(case: Sheet, *, aimed: bool, has_rangefinder: bool) -> bool:
+    """Forbids the extreme band to those who may not use it, and says whether aiming still doubles there."""
+    rule, mount = arms.class_of(case).extreme, arms.mount_of(case)
+    if rule == "mounted" and mount in ("tripod", "vehicle"):
+        return aimed
+    if rule == "aimed":
+        if not aimed:
+            case.forbid("extreme", "Extreme range needs an aimed shot.")
+        return aimed
+    if rule == "rangefinder":
+        if not has_rangefinder:
+            case.forbid("extreme", "Extreme range needs an aimed shot and a rangefinder.")
+        case.modify("extreme-range", "Extreme range", 0.5, "geometry", times=True)
+    elif not (aimed and mount != "held") and not (arms.arm_of(case).port_weapon and case.option("firing_port")):
+        case.forbid("extreme", "Extreme range needs an aimed shot from a rest.")
+    return False
+
+
+def _target_factors(case: Sheet, line: Sight) -> None:
+    if case.request.target and is_fast(case, case.target):
+        case.modify("target-moving", "Target moving 30 m or more", 0.5, "geometry", times=True)
+    if screen := obscured_by(case, case.actor, line):
+        case.modify("obscured", f"Obscured by {screen}", 0.5, "state" if screen == "mist" else "geometry", times=True)
+
+
+def _missile_number(case: Sheet, line: Sight) -> HitNumber:
+    if not _is_aimed(case):
+        case.forbid("aim", "A missile must be aimed first.")
+    level = max(_skill(case) - 5 * case.state(case.actor, "fatigue").whole, 0)
+    case.explain(f"A missile hits on twice the skill of {level}.")
+    _target_factors(case, line)
+    rounds = math.ceil(line.length_mm / case.mm(_MISSILE_M_PER_ROUND))
+    if rounds > 1:
+        guiding = "" if arms.arm_of(case).homing else " It misses if the operator stops aiming, is hit or hesitates."
+        case.explain(f"It flies for {rounds} rounds; roll in the last.{guiding}", ours=True)
+    needs = math.floor(2 * level * case.factor)
+    return HitNumber(needs, needs)
+
+
+def _throw_number(case: Sheet, band: str) -> HitNumber:
+    level, usual = skill(case, case.actor, "tw"), "average" if band == "effective" else "difficult"
+    case.explain(f"Throwing skill is {level}.")
+    bonus = case.modify("again", "Another throw at the same place", 10 if _threw_there_before(case) else 0, "geometry")
+    case.modify("long-throw", "Beyond effective range", DIFFICULTIES[usual], "geometry", times=True)
+    size = case.option("size").text
+    factor = DIFFICULTIES[shifted(usual, {"large": -1, "ordinary": 0, "tiny": 1}[size])] / DIFFICULTIES[usual]
+    case.modify("size", f"{size.capitalize()} target", factor, "state", times=True)
+    needs = math.floor((level + bonus) * case.factor)
+    return HitNumber(needs, needs)
+
+
+def _threw_there_before(case: Sheet) -> bool:
+    """In an earlier round, at a point or a man that has not moved since."""
+    situation = case.situation
+    earlier = [fired for fired in situation.shots if fired.actor == case.actor.name and fired.turn < situation.turn]
+    if not earlier or earlier[-1].weapon != case.weapon or arms.arm_of(case).kind != "hand-grenade":
+        return False
+    last = earlier[-1]
+    if last.point_mm:
+        return math.dist(last.point_mm, case.point_mm) <= case.mm(case.book.rulings.same_point)
+    moved = any(move.piece == last.target and move.turn > last.turn for move in situation.moves)
+    return last.target == case.request.target and not moved
+
+
+def _damage(case: Sheet, load: Round, band: str) -> Damage:
+    arm = arms.arm_of(case)
+    if arm.kind == "thrown":
+        strength = math.floor(arm.melee.strength * attribute(case, case.actor, "str"))
+        return Damage(arm.melee.dice, plus=strength, armour_factor=arm.armour_factor)
+    return Damage.of(load, case.book.bands.get(band, case.book.bands["close"]).dice)
+
+
+def _miss(case: Sheet, play: Play, load: Round, band: str, chance: Fraction) -> None:
+    play.say("A miss.")
+    is_thrown = arms.arm_of(case).kind == "hand-grenade"
+    if load.explodes and (is_thrown or arms.class_of(case).strays):
+        metres: float = play.roll("Distance of the miss", 1, 10)
+        if is_thrown:
+            half_throw_m = distance(case.actor, case.point_mm).mm / case.mm_per_unit / 2
+            metres = min(metres * (1 if band == "effective" else 2), round(half_throw_m, 2))
+        Burst(case.part("burst"), load, deviate(case, play, case.actor, case.point_mm, metres)).explode(play)
+    elif case.request.target and case.state(case.target, "riding"):
+        mount_needs = min(10, float(100 * chance) / 2)
+        if passes(play, "It strikes his mount instead", mount_needs):
+            play.say(f"It strikes {case.target.name}'s mount.")

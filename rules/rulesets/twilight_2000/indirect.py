@@ -1,0 +1,117 @@
+"""Indirect fire, from a gun on the table or far behind it, walked onto the point by an observer."""
+
+from dataclasses import replace
+
+from rules.geometry import Distance, Place, bearing_deg, distance, step
+from rules.pieces import Piece, Point
+from rules.rulesets.play import Play
+from rules.rulesets.twilight_2000 import arms, memory
+from rules.rulesets.twilight_2000.bursts import Burst
+from rules.rulesets.twilight_2000.direct import aim_of, deviate
+from rules.rulesets.twilight_2000.people import check_able, passes, percent, skill
+from rules.rulesets.twilight_2000.seeing import look
+from rules.rulesets.twilight_2000.tables import Indirect, Round, Sheet
+from rules.rulesets.verdict import Verdict
+
+_PER_CORRECTION = 10
+_LASER_PERCENT, _LASER_REDUCTION = 90, 5
+
+
+def fire(case: Sheet, load: Round) -> Verdict:
+    firer, observer = case.actor, _observer(case)
+    arms.check_ready(case)
+    level = skill(case, firer, "if")
+    if observer.name != firer.name:
+        level = min(level, skill(case, observer, "fo"))
+        case.explain(f"{observer.name} observes. The first call takes six rounds, and the gun is silent during any.")
+    look(case, observer, aim_of(case))
+    apart = distance(firer, case.point_mm)
+    return _mission(case, load, firer, apart, level, arms.shots_of(case, load), sees_fall=observer.name == firer.name)
+
+
+def call_fire(case: Sheet) -> Verdict:
+    """The actor observes for a gun that is not on the table."""
+    observer = case.actor
+    options = case.request.options | {"round": case.option("battery_round").text}
+    case = replace(
+        case, request=case.request.model_copy(update={"weapon": case.option("battery").text, "options": options})
+    )
+    check_able(case)
+    look(case, observer, aim_of(case))
+    given = case.option("battery_bearing")
+    toward_deg = given.number if given.is_set else bearing_deg(observer, case.point_mm)
+    range_mm = case.mm(case.option("battery_range").number)
+    gun = step(case.point_mm, toward_deg + 180, case.mm(1))  # Only its direction matters.
+    level = min(case.option("battery_skill").whole, skill(case, observer, "fo"))
+    return _mission(case, arms.load_of(case), gun, Distance(range_mm), level, arms.arm_of(case).rate, sees_fall=False)
+
+
+def sees_point(case: Sheet, piece: Piece) -> bool:
+    trial = case.part("trial")
+    look(trial, piece, aim_of(case))
+    return trial.forbidden is None
+
+
+def _observer(case: Sheet) -> Piece:
+    if names := case.option("observer").names:
+        return case.game.piece(names[0])
+    friends = sorted(filter(case.is_friend, case.game.in_play), key=lambda piece: -skill(case, piece, "fo"))
+    return next((piece for piece in (case.actor, *friends) if sees_point(case, piece)), case.actor)
+
+
+def _mission(
+    case: Sheet, load: Round, gun: Place, apart: Distance, level: int, shots: int, *, sees_fall: bool
+) -> Verdict:
+    arm, table = arms.arm_of(case), arms.class_of(case).indirect
+    assert table is not None  # Only weapons whose class fires indirectly are sent here.
+    if case.measure(apart, {"indirect": arm.indirect_range}) is None:
+        case.forbid("range", "Out of range.")
+    if not level:
+        case.forbid("skill", "Indirect fire needs skill in both firer and observer.")
+    pip_m = table.pip * (1 if case.within(apart, arm.indirect_range / 2, "half the gun's range") else 2)
+    last = memory.mission(case)
+    corrected = last is not None and (sees_fall or bool(case.option("corrected")))
+    corrections = last.corrections + corrected if last else 0
+    if (given := case.option("corrections")).is_set:
+        corrections, corrected = given.whole, True
+    laser = load.laser_guided and bool(case.option("designated"))
+    rolls = laser or last is None or (corrected and not last.on_target)
+    needs = _LASER_PERCENT if laser else _hit_number(case, table, level, corrections) if rolls else None
+    reduction = _LASER_REDUCTION if laser else min(corrections, table.reduction)
+    aim = last.aim_mm if last and not laser else case.point_mm
+
+    def stray(play: Play, centre: Point, less: int) -> Point:
+        pips = max(play.roll(f"Distance, less {less}, at {pip_m:g} m a pip", 1, 10) - less, 0)
+        return deviate(case, play, gun, centre, pips * pip_m)
+
+    def resolve(play: Play) -> None:
+        if case.request.action != "call-fire":
+            arms.spend(case, play, shots)
+        centre = last.fall_mm if last else aim
+        for number in range(shots):
+            if needs is None or number:
+                fall = stray(play, centre, table.reduction)
+            elif passes(play, "On the aim point", needs):
+                play.say("It lands on the aim point.")
+                fall = centre = aim
+            else:
+                fall = centre = stray(play, aim, reduction)
+            Burst(case.part("burst"), load, fall).explode(play)
+        play.say(
+            f"Corrections so far: {corrections}.", memory.Mission(aim, centre, corrections).kept_by(case.actor.name)
+        )
+
+    case.explain(f"A miss strays 1D10 less {reduction if rolls else table.reduction} pips of {pip_m:g} m.")
+    case.assume("Those listed are caught if it lands where it is drawn.")
+    burst = Burst(case, load, last.fall_mm if last and not rolls else aim)
+    headline = "No roll to hit: it falls about the last shot" if needs is None else f"On the point on {needs} or less"
+    chance = None if needs is None else percent(needs)
+    return case.conclude(
+        Verdict(headline, needs, chance, shots, shapes=burst.shapes(), hits=burst.hits(), procedure=resolve)
+    )
+
+
+def _hit_number(case: Sheet, table: Indirect, level: int, corrections: int) -> int:
+    case.explain(f"Skill {level} gives a base of {level // table.divisor}; the most is {table.cap}.")
+    bonus = case.modify("corrections", "Corrections", _PER_CORRECTION * corrections, "state")
+    return min(level // table.divisor + int(bonus), table.cap)

@@ -1,0 +1,157 @@
+"""Gaits, speeds and the price of the ground."""
+
+import math
+
+from rules.geometry import MoveCosts
+from rules.pieces import Piece
+from rules.rulesets.effects import SetState
+from rules.rulesets.play import Play
+from rules.rulesets.ruleset import Allowance
+from rules.rulesets.twilight_2000.people import attempt, hesitations, percent, skill, task
+from rules.rulesets.twilight_2000.tables import Card, Sheet
+from rules.rulesets.twilight_2000.wounds import wound
+from rules.rulesets.verdict import Reason, Verdict
+
+FAST_TARGET_M = 30
+_FASTEST_RIDE_M = 40
+
+
+def card_of(case: Sheet, piece: Piece) -> Card:
+    return case.book.vehicles[str(piece.vehicle)]
+
+
+def moved_m(case: Sheet, piece: Piece) -> float:
+    return case.situation.moved_mm(piece.name) / case.mm_per_unit
+
+
+def gaits(case: Sheet, piece: Piece) -> dict[str, float]:
+    """Metres a round, slowest first."""
+    riding, animal = case.state(piece, "riding"), case.state(piece, "animal").text
+    if riding or animal != "none":
+        speeds = case.book.animals["horse" if animal == "none" else animal].gaits
+        return {gait: min(speed, _FASTEST_RIDE_M) if riding else speed for gait, speed in speeds.items()}
+    return {gait: speed / (2 if case.state(piece, "burdened") else 1) for gait, speed in case.book.gaits.items()}
+
+
+def pace(case: Sheet, piece: Piece) -> str:
+    """As declared, or else the slowest gait that covers this round's move."""
+    if (declared := case.state(piece, "pace")).is_set:
+        return declared.text
+    metres = moved_m(case, piece) - case.book.rulings.pace_tolerance
+    if metres <= 0:
+        return "still"
+    open_gaits = {
+        gait: speed for gait, speed in gaits(case, piece).items() if gait != "crawl" or piece.posture == "prone"
+    }
+    return next((gait for gait, speed in open_gaits.items() if metres <= speed), "run")
+
+
+def is_fast(case: Sheet, piece: Piece) -> bool:
+    """Whether it covers 30 m this round, by measure or else by its declared pace."""
+    metres, declared = moved_m(case, piece), case.state(piece, "pace")
+    if declared.is_set and (not metres or declared.text == "still"):
+        metres = gaits(case, piece).get(declared.text, 0)
+    return metres + case.book.rulings.pace_tolerance >= FAST_TARGET_M
+
+
+def allowance(case: Sheet) -> Allowance:
+    piece, costs = case.actor, _costs(case)
+    for key in ("hesitating", "unconscious", "stuck", "engine", "suspension"):
+        if case.state(piece, key):
+            why = f"Its {key} is damaged." if key in ("engine", "suspension") else f"{piece.name} is {key}."
+            return Allowance(0.0, {}, (Reason(why),), costs)
+    reasons = [
+        Reason("The book's travel factors are applied to each stretch.", ours=True)
+    ] * case.book.rulings.terrain_slows
+    if piece.is_vehicle:
+        speeds = _vehicle_speeds(case, card_of(case, piece).off_road_speed)
+        reasons.append(Reason("Speeds are for open country, and a road stretches them. Beyond safe, test for speed."))
+    else:
+        speeds = gaits(case, piece)
+        if owed := hesitations(case, piece):
+            reasons.append(Reason(f"He hesitates in {owed} rounds of each 6, unless he repeats one action throughout."))
+    declared = case.state(piece, "pace").text
+    limit = 0 if declared == "still" else speeds.get(declared, max(speeds.values()))
+    return Allowance(case.mm(limit), {name: case.mm(speed) for name, speed in speeds.items()}, tuple(reasons), costs)
+
+
+def _vehicle_speeds(case: Sheet, safe: float) -> dict[str, float]:
+    power = card_of(case, case.actor).power
+    if power == "pedals" and case.state(case.actor, "burdened"):
+        return {"safe": safe / 2}
+    names = ("safe", "double", "triple")[: {"engine": 3, "pedals": 2, "animals": 1}[power]]
+    return {name: safe * times for times, name in enumerate(names, start=1)}
+
+
+def _costs(case: Sheet) -> MoveCosts:
+    piece = case.actor
+    card = card_of(case, piece) if piece.is_vehicle else None
+    on_hooves = case.state(piece, "riding") or case.state(piece, "animal").text != "none"
+    shares = case.book.going["vehicles" if card else "animals" if on_hooves else "people"]
+    per_mm = {ground: 1 / share if case.book.rulings.terrain_slows else 1.0 for ground, share in shares.items()}
+    if card:
+        per_mm["road"] = card.off_road_speed / card.road_speed
+    if card and card.power == "pedals":
+        per_mm["woods"] = per_mm["swamp"] = math.inf
+    per_mm["water"] = per_mm.pop("swamp")
+    for item in case.scene.terrain:
+        if item.kind == "water" and case.state(item, "depth").text == "deep":
+            per_mm[item.name] = (per_mm["water"] if card.amphibious else math.inf) if card else _swimming_cost(case)
+        elif item.kind in ("woods", "water") and item.placed.z_mm > 0:
+            per_mm[item.name] = per_mm[item.kind] * per_mm["hill"]
+    return MoveCosts(per_mm)
+
+
+def _swimming_cost(case: Sheet) -> float:
+    """So that a whole round's allowance buys one round of swimming, in clothes."""
+    strokes_m = math.ceil(skill(case, case.actor, "swm") / 10) / 2
+    return max(gaits(case, case.actor).values()) / strokes_m if strokes_m else math.inf
+
+
+def speed(case: Sheet) -> Verdict:
+    piece, metres = case.actor, moved_m(case, case.actor) - case.book.rulings.pace_tolerance
+    needs = _driving_chance(case, metres) if piece.is_vehicle else _riding_chance(case, metres)
+    if needs is None:
+        return case.conclude(Verdict("A safe speed: no roll", chance=percent(100)))
+
+    def resolve(play: Play) -> None:
+        outcome, margin = attempt(play, f"{piece.name} keeps control", needs)
+        if margin >= 0:
+            play.say(f"{piece.name} keeps control.")
+        elif not piece.is_vehicle:
+            play.say(
+                f"{piece.name} falls off.",
+                SetState(piece.name, "riding", False),
+                SetState(piece.name, "animal", "none"),
+            )
+            part = case.book.locations["biped"][play.roll("Where he lands", 1, 10) - 1]
+            wound(case, play, piece, part, max(play.roll("The fall, less 3", 1, 6) - 3, 0))
+        elif outcome == "catastrophic failure":
+            play.say(f"{piece.name} is disabled.", SetState(piece.name, "suspension", 100))
+        else:
+            mishap = "throws its rider" if card_of(case, piece).two_wheeled else "is stuck; freeing it is difficult"
+            play.say(f"{piece.name} {mishap}.", SetState(piece.name, "stuck", True))
+
+    return case.conclude(Verdict(f"Keeps control on {needs} or less", needs, percent(needs), procedure=resolve))
+
+
+def _driving_chance(case: Sheet, metres: float) -> int | None:
+    piece, card = case.actor, card_of(case, case.actor)
+    on_road = any(item.kind == "road" for item in case.scene.terrain_at(piece.placed.xy))
+    speeds = _vehicle_speeds(case, card.road_speed if on_road else card.off_road_speed)
+    case.explain(f"Its safe speed {'on' if on_road else 'off'} the road is {speeds['safe']:g} m a round.")
+    if metres > max(speeds.values()):
+        case.forbid("too-fast", f"{piece.name} cannot go over {max(speeds.values()):g} m in a round.")
+    if metres <= speeds["safe"]:
+        return None
+    difficulty = "average" if metres <= 2 * speeds["safe"] else "difficult"
+    return task(case, piece, "agl" if card.power == "pedals" else "driving", difficulty)
+
+
+def _riding_chance(case: Sheet, metres: float) -> int | None:
+    piece, riding = case.actor, skill(case, case.actor, "eq")
+    if not case.state(piece, "riding") or metres <= gaits(case, piece)["walk"]:
+        return None
+    if metres <= gaits(case, piece)["trot"] + math.ceil(riding / 5):
+        return None if riding else task(case, piece, "agl", "easy")
+    return max(riding, task(case, piece, "agl", "difficult"))

@@ -1,0 +1,161 @@
+"""Sight through smoke, woods, dark and weather; spotting; and the range at which groups meet."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from rules.game import Game
+from rules.geometry import Place, Scene, Sight, Veil, distance, position
+from rules.geometry.measure import pose_of
+from rules.pieces import Piece
+from rules.rulesets.effects import Reveal
+from rules.rulesets.play import Play
+from rules.rulesets.twilight_2000 import memory
+from rules.rulesets.twilight_2000.moving import pace
+from rules.rulesets.twilight_2000.people import DIFFICULTIES, passes, percent, skill
+from rules.rulesets.twilight_2000.tables import Sheet, Tables
+from rules.rulesets.verdict import Verdict
+
+_HORIZON_M = 5000
+_NIGHT_REACH_M = {"ir goggles": 300, "ir spotlight": 1000, "white spotlight": 2000}
+_THERMAL_REACH_M = {"vehicle": 6000, "person": 3000}
+_VANTAGE_BONUS = {"binoculars": 10, "image intensifier": 20}
+_GROWTH = ("woods", "brush", "crops")
+
+
+def veils(book: Tables, game: Game, mm_per_metre: float) -> Mapping[str, Veil]:
+    found = {"woods": Veil.depth(book.rulings.woods_sight * mm_per_metre)}
+    for item in game.terrain:
+        state = {key: str(value).lower() for key, value in item.state.items()}
+        if item.kind == "smoke" and (state.get("filler", "smoke"), state.get("density", "dense")) == ("smoke", "dense"):
+            found[item.name] = Veil.depth(0)
+    return found
+
+
+def look(case: Sheet, observer: Piece, target: Place) -> Sight:
+    """Records the view, and forbids the action if there is none."""
+    thermal, woods_m = _has_thermal(case, observer), case.book.rulings.woods_sight
+    viewer = replace(case, scene=Scene(case.game, {"woods": Veil.depth(case.mm(woods_m))})) if thermal else case
+    line = viewer.look(observer, target)
+    case.sight, case.exposure, case.blocked_by = line.verdict, line.exposure, line.blocked_by
+    if not line.blocked_by and line.depth_mm("woods") > case.mm(woods_m) + 1e-6:
+        last_wood = [crossing.name for crossing in line.crossings if crossing.kind == "woods"][-1]
+        case.sight, case.exposure, case.blocked_by = "blocked", 0.0, last_wood
+    if case.blocked_by:
+        in_woods = any(item.name == case.blocked_by and item.kind == "woods" for item in case.game.terrain)
+        case.forbid("sight", f"No line of sight: {case.blocked_by} is in the way.", ours=in_woods)
+    limit_m = _limit_m(case, observer, target, line)
+    if not case.within(distance(observer, target), limit_m, "the limit of sight"):
+        case.forbid("visibility", f"Too far to see: the limit is {limit_m:g} m.")
+    return line
+
+
+def obscured_by(case: Sheet, observer: Piece, line: Sight) -> str | None:
+    thermal = _has_thermal(case, observer)
+    for crossing in line.crossings:
+        if crossing.kind in _GROWTH or crossing.material == "foliage":
+            return crossing.name
+        if crossing.kind == "smoke" and not thermal and _is_smoke(case, crossing.name):
+            return crossing.name
+    return "mist" if case.condition("mist") and not thermal else None
+
+
+def _is_smoke(case: Sheet, name: str) -> bool:
+    cloud = case.game.terrain_item(name)
+    return case.state(cloud, "filler").text == "smoke" and case.state(cloud, "density").text in ("thin", "dense")
+
+
+def _has_thermal(case: Sheet, observer: Piece) -> bool:
+    return case.state(observer, "optics").text == "thermal sight" and "snow" not in case.condition("weather").text
+
+
+def _limit_m(case: Sheet, observer: Piece, target: Place, line: Sight) -> float:
+    weather, optics = case.book.weather[case.condition("weather").text], case.state(observer, "optics").text
+    piece = target if isinstance(target, Piece) else None
+    is_vehicle = piece is not None and piece.is_vehicle
+    size = (2 if is_vehicle or piece is None else 1) * (2 if piece and pace(case, piece) != "still" else 1)
+    in_woods = any(crossing.kind == "woods" for crossing in line.crossings)
+    in_smoke = any(crossing.kind == "smoke" and _is_smoke(case, crossing.name) for crossing in line.crossings)
+    aids_work = weather == "clear" and not in_woods and not in_smoke
+    if case.condition("light").text == "day" or (aids_work and _is_lit(case, observer, target)):
+        limit_m = size * case.book.sight["day"][weather] if weather != "clear" else _HORIZON_M
+    else:
+        limit_m = size * case.book.sight["night"][weather] * case.condition("moon").whole
+        if aids_work:
+            limit_m = max(limit_m * (2 if optics == "starlight scope" else 1), _NIGHT_REACH_M.get(optics, 0))
+    if _has_thermal(case, observer) and not in_woods:
+        wet = case.condition("weather").text in ("drizzle", "rain")
+        limit_m = max(limit_m, _THERMAL_REACH_M["vehicle" if is_vehicle else "person"] / (2 if wet else 1))
+    return limit_m
+
+
+def _is_lit(case: Sheet, observer: Piece, target: Place) -> bool:
+    """By a flare, or by a lamp of its own that the observer can see."""
+    lamp = case.state(target, "optics").text if isinstance(target, Piece) else ""
+    sees_infrared = case.state(observer, "optics").text.startswith("ir ")
+    if lamp == "white spotlight" or (lamp == "ir spotlight" and sees_infrared):
+        return True
+    return any(
+        math.dist(flare.point_mm, pose_of(target).xy) <= case.mm(flare.radius_m) for flare in memory.flares(case)
+    )
+
+
+def spot(case: Sheet) -> Verdict:
+    """The actor's unit looks for the target's."""
+    spotters = case.game.unit_of(case.actor) or (case.actor,)
+    quarry = case.game.unit_of(case.target) or (case.target,)
+    apart = distance(case.actor, case.target)
+    case.measure(apart)
+    look(case, case.actor, case.target)
+    recon = max(skill(case, piece, "rcn") for piece in spotters)
+    case.explain(f"The group's best Recon is {recon}.")
+    recon += int(case.modify("optics", "Optics, from a vantage point", _optics_bonus(case, spotters), "state"))
+    own = case.modify("own-size", "Size of the spotting group", -_bulk(spotters), "geometry")
+    theirs = case.modify("their-size", "Size of the target group", _bulk(quarry), "geometry")
+    moving = [piece for piece in quarry if pace(case, piece) != "still"]
+    if any(piece.is_vehicle for piece in moving):
+        case.modify("difficulty", "Moving vehicles", DIFFICULTIES["easy"], "geometry", times=True)
+    elif not moving and all(case.state(piece, "camouflaged") for piece in quarry):
+        case.modify("difficulty", "Still and camouflaged", DIFFICULTIES["difficult"], "state", times=True)
+    needs = math.floor(min(max(recon + own + theirs, recon // 2), 2 * recon) * case.factor)
+    country = "woods" if position(case.scene, case.target).is_in("woods") else case.condition("country").text
+    if case.within(apart, case.book.encounter[country], "the distance at which groups see each other"):
+        case.explain(f"In {country} country, groups within {case.book.encounter[country]:g} m see each other.")
+        needs = max(needs, 100)
+
+    def resolve(play: Play) -> None:
+        if passes(play, f"{case.actor.name}'s group spots", needs):
+            play.say(
+                f"{case.target.name}'s group is spotted.", *(Reveal(piece.name) for piece in quarry if piece.hidden)
+            )
+        else:
+            play.say("Nothing is seen.")
+
+    headline = "Spotted without a roll" if needs >= 100 else f"Spots on {needs} or less"
+    return case.conclude(Verdict(headline, needs, percent(needs), procedure=resolve))
+
+
+def _optics_bonus(case: Sheet, spotters: tuple[Piece, ...]) -> int:
+    if (case.condition("light").text, case.condition("weather").text) != ("day", "clear"):
+        return 0
+    raised = (piece for piece in spotters if piece.placed.z_mm > 0)
+    return max((_VANTAGE_BONUS.get(case.state(piece, "optics").text, 0) for piece in raised), default=0)
+
+
+def _bulk(group: tuple[Piece, ...]) -> int:
+    return sum(5 if piece.is_vehicle else piece.figures for piece in group)
+
+
+def encounter(case: Sheet) -> Verdict:
+    country = case.condition("country").text
+    if country != "woods":
+        if case.condition("light").text == "night":
+            case.modify("night", "Night", case.condition("moon").whole / 10, "state", times=True)
+        share = {"clear": 1, "poor": 0.5, "bad": 0.25}[case.book.weather[case.condition("weather").text]]
+        case.modify("weather", "Weather", share, "state", times=True)
+    pip_m = case.book.encounter[country] * case.factor
+
+    def resolve(play: Play) -> None:
+        play.say(f"The groups may first see each other at {pip_m * play.roll('Encounter range', 1, 10):g} m.")
+
+    return case.conclude(Verdict(f"1D10 x {pip_m:g} m", procedure=resolve))

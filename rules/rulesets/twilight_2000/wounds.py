@@ -1,0 +1,136 @@
+"""Hits on people and animals: where they land, what armour they meet, and what they do."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rules.geometry import Place, off_facing
+from rules.pieces import Piece
+from rules.rulesets.effects import Casualty, SetState
+from rules.rulesets.play import Play
+from rules.rulesets.twilight_2000.damage import Cover, Damage
+from rules.rulesets.twilight_2000.people import attribute, is_beast, knock_down, passes, task
+from rules.rulesets.twilight_2000.tables import ROUNDS_PER_TURN, Sheet
+from rules.rulesets.verdict import Odds
+
+_HELMET_PERCENT = {"front": 50, "left": 75, "right": 75, "rear": 100, "above": 100}
+_MOST_HITS = 100_000
+
+
+@dataclass(frozen=True)
+class Body:
+    """A figure as one attack finds it."""
+
+    piece: Piece
+    side: str
+    """front, left, right, rear or above."""
+    chart: tuple[str | None, ...]
+    """For each face of the D10. None misses."""
+    cover: Cover
+
+    @staticmethod
+    def of(case: Sheet, piece: Piece, origin: Place, cover: Cover, *, above: bool = False) -> "Body":
+        angle, beast = off_facing(piece, origin), is_beast(case, piece)
+        side = "above" if above else "front" if angle.within(45) else angle.side if angle.within(135) else "rear"
+        chart = case.book.locations["quadruped" if beast else "biped"]
+        if side in ("left", "right"):
+            chart = tuple(part.replace("right" if side == "left" else "left", side) for part in chart)
+        missed = {"front": range(7 if beast else 5, 11), "rear": range(1, 5)}.get(side, range(0))
+        lengthwise = beast or piece.posture == "prone"
+        faces = (None if lengthwise and face in missed else part for face, part in enumerate(chart, start=1))
+        return Body(piece, side, tuple(faces), cover)
+
+    @property
+    def locations(self) -> tuple[str, ...]:
+        return tuple(filter(None, self.chart))
+
+    def odds(self, case: Sheet, damage: Damage, chance: Fraction, chosen: str | None) -> tuple[Odds, ...]:
+        chart, hurts = (chosen,) if chosen else self.chart, Fraction(0)
+        for location in filter(None, chart):
+            met = Fraction(_HELMET_PERCENT[self.side], 100) if location == "head" else Fraction(1)
+            before = self.cover.at(location)
+            hurts += met * damage.chance_through(before + worn(case, self.piece, location), 1)
+            hurts += (1 - met) * damage.chance_through(before, 1)
+        return (Odds("One shot hits and hurts", chance * hurts / len(chart)),)
+
+    def strike(self, case: Sheet, play: Play, damage: Damage, chosen: str | None = None) -> int:
+        """One hit. Gives what reached him before his own armour, which is what knocks him down."""
+        name = self.piece.name
+        location = chosen or self.chart[play.roll(f"Location on {name}", 1, 10) - 1]
+        if location is None:
+            play.say(f"It passes over {name}, who shows little from the {self.side}.")
+            return 0
+        hits, before = damage.roll(play), self.cover.at(location)
+        if before and damage.through(hits, before) <= 0:
+            play.say(f"{self.cover.name} stops {hits} hits meant for {name}'s {location}.")
+            return 0
+        wound(case, play, self.piece, location, damage.through(hits, before + self.armour_met(case, play, location)))
+        return damage.through(hits, before)
+
+    def armour_met(self, case: Sheet, play: Play, location: str) -> int:
+        armour = worn(case, self.piece, location)
+        if armour and location == "head" and not passes(play, "It meets the helmet", _HELMET_PERCENT[self.side]):
+            return 0
+        return armour
+
+
+def worn(case: Sheet, piece: Piece, location: str) -> int:
+    key = {"head": "helmet", "chest": "armour", "abdomen": "armour"}.get(location)
+    return case.book.armour.get(case.state(piece, key).text, 0) if key else 0
+
+
+def stagger(case: Sheet, play: Play, piece: Piece, hits: int) -> None:
+    """Enough hits at once knock a man down, even if his armour stopped them."""
+    if hits >= attribute(case, piece, "sta") and not is_beast(case, piece):
+        knock_down(case, play, piece)
+
+
+def wound(case: Sheet, play: Play, piece: Piece, location: str, hits: int) -> None:
+    piece = play.now(case.game).piece(piece.name)
+    if hits <= 0:
+        play.say(f"{piece.name} is struck in the {location}, but unhurt.")
+        return
+    play.say(f"{piece.name} takes {hits} hits in the {location}.")
+    if piece.casualty:
+        return
+    if case.state(piece, "character") and not is_beast(case, piece):
+        _wound_character(case, play, piece, location, hits)
+        return
+    capacity = case.state(piece, "capacity").whole
+    if not capacity and is_beast(case, piece):
+        capacity = case.book.animals[case.state(piece, "animal").text].hits
+    elif not capacity:
+        capacity = 2 * play.roll(f"{piece.name}'s hit capacity, doubled", 2, 10)
+    total = min(case.state(piece, "hits").whole + hits * (2 if location == "head" else 1), _MOST_HITS)
+    kept = SetState(piece.name, "hits", total), SetState(piece.name, "capacity", capacity)
+    if total > capacity:
+        fate = "dead" if total >= 2 * capacity else "unconscious"
+        play.say(f"With {total} hits against {capacity}, {piece.name} is {fate}.", *kept, Casualty(piece.name))
+    else:
+        play.say(f"That makes {total} of {capacity}.", *kept)
+
+
+def _wound_character(case: Sheet, play: Play, piece: Piece, location: str, hits: int) -> None:
+    key, name = location.replace(" ", "_"), piece.name
+    attributes = {"head": ("con",), "chest": ("str", "con", "sta")}.get(location, ("con", "sta"))
+    capacity = sum(attribute(case, piece, each, fresh=True) for each in attributes)
+    total = min(case.state(piece, key).whole + hits, _MOST_HITS)
+    kept = SetState(name, key, total)
+    if total <= capacity:
+        play.say(f"A slight wound: {total} of {capacity}.", kept)
+    elif total <= 2 * capacity:
+        limb = f" His {location} is useless." if " " in location else ""
+        play.say(f"A serious wound: {total} against {capacity}.{limb}", kept)
+        stay_conscious(case, play, piece, 0 if location == "head" else task(case, piece, "con"))
+    elif location == "head" or (total > 4 * capacity and location in ("chest", "abdomen")):
+        play.say(f"{name} is dead.", kept, Casualty(name))
+    else:
+        play.say(f"A critical wound: {name} is unconscious, and dies in 10 minutes without aid.", kept, Casualty(name))
+
+
+def stay_conscious(case: Sheet, play: Play, piece: Piece, needs: int) -> None:
+    if passes(play, f"{piece.name} stays conscious", needs):
+        play.say(f"{piece.name} stays conscious.")
+        return
+    rounds = ROUNDS_PER_TURN * play.roll("Turns unconscious", 1, 10)
+    effects = SetState(piece.name, "unconscious", rounds), SetState(piece.name, "posture", "prone")
+    play.say(f"{piece.name} is unconscious for {rounds} rounds.", *effects)
