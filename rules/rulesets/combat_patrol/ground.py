@@ -85,11 +85,13 @@ def covers(case: Patrol, origin: Place, man: Piece, *, burst: bool = False) -> t
         case.scene, sight(case.scene, origin, man), man, case.mm(case.book.rulings.cover_reach)
     ):
         if crossing.name not in housed_in and not (burst and crossing.kind in _NO_HELP_AGAINST_BURSTS):
-            icons.append(_icon(case, crossing))
+            icons.append(_icon(case, crossing, man))
     return tuple(dict.fromkeys(filter(None, icons)))
 
 
-def _icon(case: Patrol, crossing: Crossing) -> str | None:
+def _icon(case: Patrol, crossing: Crossing, man: Piece) -> str | None:
     if crossing.kind in _ICON_OF_KIND or not crossing.opaque:
         return _ICON_OF_KIND.get(crossing.kind)
-    return "high obstacle" if crossing.share >= case.book.rulings.high_cover_share else "low obstacle"
+    # By its own height, so that one wall is the same icon from every side, and to a burst at its foot.
+    tall_mm = next((item.tall_mm for item in case.game.terrain if item.name == crossing.name), man.height_mm)
+    return "high obstacle" if tall_mm >= case.book.rulings.high_cover_share * man.height_mm else "low obstacle"

@@ -1,12 +1,12 @@
 """What a round does where it lands: knockdown, fragments, a cloud, a flare or a minefield."""
 
-import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from rules.errors import RulesError
 from rules.geometry import Template, distance, off_facing, sight, step, templates
 from rules.pieces import Piece, Point, Pose
+from rules.rulesets.centres import bare_scene
 from rules.rulesets.effects import PutTerrain, unused_name
 from rules.rulesets.play import Play
 from rules.rulesets.shapes import Shape, Style, drawn
@@ -136,7 +136,9 @@ class Burst:
         return found
 
     def _cover(self, piece: Piece) -> Cover:
-        return cover_of(self.case, self.point_mm, piece, sight(self.case.scene, self.point_mm, piece))
+        # Smoke and woods stop sight, but not fragments.
+        line = sight(bare_scene(self.case.game), self.point_mm, piece)
+        return cover_of(self.case, self.point_mm, piece, line)
 
     def _listed(self, caught: Caught, whole: Template) -> Hit:
         case, piece = self.case, caught.piece
@@ -185,7 +187,7 @@ class Burst:
         if roll > needs:
             play.say(f"No fragment finds {piece.name}.")
             return 0
-        count = play.roll("How many fragments", 1) if roll <= math.floor(needs / 2) else 1
+        count = play.roll("How many fragments", 1) if roll <= needs // 2 else 1
         body = Body.of(self.case, piece, self.point_mm, self._cover(piece))
         damage = _BURNING if self.load.effect in ("incendiary", "phosphorus") else _FRAGMENTS[ring]
         hits = 0

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rules.errors import RulesError
 from rules.geometry import Distance, Place, bearing_deg, distance, step
 from rules.pieces import Piece, Point
 from rules.rulesets.play import Play
@@ -63,7 +64,8 @@ def _mission(
     case: Sheet, load: Round, gun: Place, apart: Distance, level: int, shots: int, *, sees_fall: bool
 ) -> Verdict:
     arm, table = arms.arm_of(case), arms.class_of(case).indirect
-    assert table is not None  # Only weapons whose class fires indirectly are sent here.
+    if table is None:
+        raise RulesError(f"The {arm.name} cannot fire indirectly. Choose a mortar or a howitzer.")
     if case.measure(apart, {"indirect": arm.indirect_range}) is None:
         case.forbid("range", "Out of range.")
     if not level:
