@@ -51,6 +51,7 @@ class Game:
     house_rules: Mapping[str, Any] = field(default_factory=dict, hash=False)  # nested, as in the game file
     conditions: Mapping[str, StateValue] = field(default_factory=dict, hash=False)  # light, weather, wind
     options: Mapping[str, StateValue] = field(default_factory=dict, hash=False)  # how this table plays
+    ruleset_text: str | None = field(default=None, repr=False)  # a ruleset file's content, where the game carries it
 
     def __post_init__(self) -> None:
         check_length("The table's width", self.width_mm)

@@ -15,7 +15,7 @@ from rules.game_file.values import naming
 def load_game(path: Path) -> Game:
     """The game in a file, with everything standing on its hill or floor. A ruleset's path is relative to the file."""
     game = parse_game(decode_text(read_bytes(path), str(path)), str(path))
-    if is_ruleset_file(game.ruleset):
+    if is_ruleset_file(game.ruleset) and game.ruleset_text is None:
         return replace(game, ruleset=os.path.normpath(path.absolute().parent / game.ruleset.replace("\\", "/")))
     return game
 

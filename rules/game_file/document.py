@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from rules.errors import RulesError
+from rules.files import check_size
 from rules.game import MOST_PIECES, MOST_TERRAIN, Game
 from rules.game_file import entries, values
 from rules.game_file.values import Key, Table, naming, read_keys, write_keys
@@ -25,6 +26,13 @@ def _read_ruleset(value: object) -> str:
         values.text(value, longest=1000)
         return value.strip()
     return values.identifier(value)
+
+
+def _read_ruleset_text(value: object) -> str:
+    if not isinstance(value, str):
+        raise RulesError("Expected the whole text of a ruleset file, between triple quotes.")
+    check_size(value, "The ruleset")
+    return value
 
 
 def _read_scale(value: object) -> str:
@@ -55,6 +63,7 @@ _TOP_KEYS = [
     Key("ruleset", "ruleset", _read_ruleset, example='"fire-and-maneuver"'),
     Key("scale", "scale", _read_scale),
     Key("display_unit", "display_unit", _read_display_unit),
+    Key("ruleset_text", "ruleset_text", _read_ruleset_text),
 ]
 _SECTIONS = {
     "table": [

@@ -1,6 +1,6 @@
 """Rulebooks behind one interface. docs/rulesets.md shows how they are asked, and how one is written."""
 
-from rules.rulesets.catalogue import load_ruleset, names, ruleset_for, scenario_path
+from rules.rulesets.catalogue import load_ruleset, names, ruleset_for, scenario_path, with_ruleset_inside
 from rules.rulesets.effects import Effect
 from rules.rulesets.play import Question, Resolution
 from rules.rulesets.ruleset import Allowance, Cohesion, Rings, Ruleset
@@ -25,4 +25,5 @@ __all__ = [
     "ruleset_for",
     "scenario_path",
     "to_json",
+    "with_ruleset_inside",
 ]

@@ -2,12 +2,13 @@
 
 import importlib
 import json
+from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from rules.errors import RulesError
-from rules.files import read_toml, suggestion
+from rules.files import decode_text, parse_toml, read_bytes, read_toml, suggestion
 from rules.game import Game
 from rules.rulesets.loading import SCENARIO_FILE, Table, build_book, read_folder
 from rules.rulesets.ruleset import Ruleset
@@ -23,13 +24,29 @@ def names() -> tuple[str, ...]:
 
 def ruleset_for(game: Game) -> Ruleset[Any]:
     """The game's ruleset, at its scale and with its house rules. It is cached, so ask as often as you like."""
-    return load_ruleset(game.ruleset, game.scale, game.house_rules)
+    return load_ruleset(game.ruleset, game.scale, game.house_rules, game.ruleset_text)
 
 
-def load_ruleset(name_or_path: str, scale: str | None = None, house_rules: Table | None = None) -> Ruleset[Any]:
+def with_ruleset_inside(game: Game) -> Game:
+    """The game with the text of its ruleset file in it, and of that file's path only the name."""
+    if not _is_path(game.ruleset):
+        return replace(game, ruleset_text=None)
+    if _is_carried(game.ruleset, game.ruleset_text):
+        return game
+    path = Path(game.ruleset)
+    name = path.name if _is_path(path.name) else f"{path.name}.toml"
+    return replace(game, ruleset=name, ruleset_text=decode_text(read_bytes(path), str(path)))
+
+
+def load_ruleset(
+    name_or_path: str, scale: str | None = None, house_rules: Table | None = None, text: str | None = None
+) -> Ruleset[Any]:
+    """`text` stands in for a file that is named without its folder."""
     frozen_rules = json.dumps(house_rules or {}, default=str)
     if not _is_path(name_or_path):
         return _built_in(name_or_path, scale, frozen_rules)
+    if text is not None and _is_carried(name_or_path, text):
+        return _own(name_or_path, text, scale, frozen_rules)
     try:
         stamp = Path(name_or_path).stat()
     except (OSError, ValueError):
@@ -44,6 +61,10 @@ def scenario_path(name: str) -> Path:
 
 def _is_path(name_or_path: str) -> bool:
     return name_or_path.lower().endswith(".toml") or "/" in name_or_path or "\\" in name_or_path
+
+
+def _is_carried(name_or_path: str, text: str | None) -> bool:
+    return text is not None and PureWindowsPath(name_or_path).name == name_or_path
 
 
 def _folder(name: str) -> Path:
@@ -61,7 +82,8 @@ def _built_in(name: str, scale: str | None, house_rules: str) -> Ruleset[Any]:
 
 
 @lru_cache(maxsize=8)
-def _own(path: str, edition: tuple[int, int], scale: str | None, house_rules: str) -> Ruleset[Any]:
-    """`edition` changes with the file, so that an edited ruleset is read again."""
+def _own(path: str, edition: tuple[int, int] | str, scale: str | None, house_rules: str) -> Ruleset[Any]:
+    """`edition` is the text, or else changes with the file, so that an edited ruleset is read again."""
     kind: type[Ruleset[Any]] = importlib.import_module(f"{__package__}.own").RULESET
-    return kind(path, build_book(kind.tables, read_toml(Path(path)), Path(path).name, json.loads(house_rules)), scale)
+    tables = parse_toml(edition, path) if isinstance(edition, str) else read_toml(Path(path))
+    return kind(path, build_book(kind.tables, tables, Path(path).name, json.loads(house_rules)), scale)

@@ -2,7 +2,7 @@
 
 from server.battle.battle import Battle, Receipt, Trouble
 from server.battle.entries import CAMERA, REFEREE, Author, Entry
-from server.battle.secrecy import first_known_to, known_to
+from server.battle.secrecy import first_known_to, known_to, renumbered
 from server.battle.state import State
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "Trouble",
     "first_known_to",
     "known_to",
+    "renumbered",
 ]

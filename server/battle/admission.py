@@ -7,6 +7,7 @@ from itertools import pairwise
 from rules.files import suggestion
 from rules.game import Game
 from rules.pieces import Piece, Point, Pose
+from rules.rulesets import with_ruleset_inside
 from rules.terrain import Terrain
 from rules.units import SAME_LENGTH_MM
 from server.battle import events
@@ -25,7 +26,7 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
         case events.SetUp() | events.Settled() | events.Undone() | events.Redone():
             raise ServerError(f'The log writes "{event.kind}" events itself. They cannot be recorded.')
         case events.SettingsChanged(settings):
-            return [events.SettingsChanged(replace(settings, pieces=(), terrain=()))]
+            return [events.SettingsChanged(with_ruleset_inside(replace(settings, pieces=(), terrain=())))]
         case events.PlayStarted() if state.playing:
             raise ServerError("Play has already started. Go on to the next turn or phase instead.")
         case events.TurnSet() if not state.playing:

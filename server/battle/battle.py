@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from rules.game import Game
+from rules.rulesets import with_ruleset_inside
 from server.battle import events, undoing
 from server.battle.admission import admitted, settling
 from server.battle.entries import REFEREE, Author, Entry, decode, encode
@@ -90,7 +91,7 @@ class Battle:
         self._retry: threading.Timer | None = None
         try:
             if game is not None:
-                self._begin(game)
+                self._begin(with_ruleset_inside(game))
             elif not store.length:
                 raise ServerError(f"There is no battle in {store.path}. Check its name and its folder.")
             last = len(self._history) - 1

@@ -1,7 +1,8 @@
 """What a side or a spectator may know. Everything that leaves the server for one of them goes through `known_to`."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, overload
 
@@ -42,6 +43,18 @@ def known_to(side: str | None, item: State | Entry, now: State | None = None) ->
 def first_known_to(side: str | None, now: State) -> int:
     """The number of the earliest state and entry that this side may know."""
     return max((number + 1 for owner, number in now.hidden_in_set_up.items() if owner != side), default=0)
+
+
+def renumbered(entry: Entry, known_numbers: Sequence[int]) -> Entry:
+    """Numbered by its place among the entries that an audience knows, since a gap would betray a secret."""
+    event = entry.event
+    if isinstance(event, events.Undone | events.Redone):
+        first, last = bisect_left(known_numbers, event.first), bisect_right(known_numbers, event.last) - 1
+        event = replace(event, first=first, last=last)
+    if isinstance(event, events.Outcome) and event.declared is not None:
+        event = replace(event, declared=bisect_left(known_numbers, event.declared))
+    number, action = (bisect_left(known_numbers, number) for number in (entry.number, entry.action))
+    return replace(entry, number=number, action=action, event=event)
 
 
 def with_audience(entry: Entry, before: State, after: State, only: Collection[str] | None) -> Entry:

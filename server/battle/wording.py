@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import PureWindowsPath
 
 from rules.game import Game
-from rules.game_file.document import is_ruleset_file
 from rules.pieces import StateValue
 from rules.units import MM_PER_INCH, show_length
 from server.battle import events
 from server.battle.entries import Entry
 from server.battle.state import State
+from server.battle.titles import action_title, ruleset_title, spoken, weapon_title
 
 
 def describe(entry: Entry, state: State) -> str:
-    """It tells nothing that the entry does not, so filter the entry first. The state only gives the unit of length."""
+    """It tells nothing that the entry does not, so filter the entry first. The state gives only units and names."""
     event = entry.event
     if isinstance(event, events.PieceEvent):
         return _of_piece(event, by_camera=entry.author.role == "camera", unit=display_unit(state.game))
@@ -23,7 +22,7 @@ def describe(entry: Entry, state: State) -> str:
     if isinstance(event, events.GroupEvent):
         return _of_group(event)
     if isinstance(event, events.Remark):
-        return _of_remark(event)
+        return _of_remark(event, state.game)
     match event:
         case events.SetUp(game):
             return f"The table is set up for {ruleset_title(game)}."
@@ -49,23 +48,8 @@ def display_unit(game: Game) -> str:
     return game.display_unit or ("in" if math.isclose(inches, round(inches)) else "cm")
 
 
-def ruleset_title(game: Game) -> str:
-    """Without the folders of a path, which may hold someone's name."""
-    name = PureWindowsPath(game.ruleset).stem if is_ruleset_file(game.ruleset) else game.ruleset
-    words = name.replace("_", "-").split("-")
-    return " ".join(
-        word if word in ("and", "of") else word.upper() if word == "wwii" else word.title() for word in words
-    )
-
-
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def spoken(identifier: str) -> str:
-    """`m1-garand` as `M1 garand`: a word with a digit in it is a model's number."""
-    words = identifier.replace("-", " ").replace("_", " ").split()
-    return " ".join(word.upper() if any(map(str.isdigit, word)) else word for word in words)
 
 
 def _of_piece(event: events.PieceEvent, *, by_camera: bool, unit: str) -> str:
@@ -117,10 +101,10 @@ def _of_group(event: events.GroupEvent) -> str:
     return f"{who} {'are' if several else 'is'} {what[event.kind]}."
 
 
-def _of_remark(event: events.Remark) -> str:
+def _of_remark(event: events.Remark, game: Game) -> str:
     match event:
         case events.Declared():
-            return _of_declaration(event)
+            return _of_declaration(event, game)
         case events.Rolled(label, result, dice):
             return f"{label.rstrip('.?:')}: {result}{f' on {dice}' if dice else ''}."
         case events.Outcome(lines):
@@ -133,10 +117,10 @@ def _of_remark(event: events.Remark) -> str:
             return _sentence(caption or "A photo is taken")
 
 
-def _of_declaration(event: events.Declared) -> str:
+def _of_declaration(event: events.Declared, game: Game) -> str:
     verdict = event.verdict
     if event.kind == "test":
-        action = spoken(str(verdict.get("action") or "test")).capitalize()
+        action = action_title(game, str(verdict.get("action") or "test"))
         deed = action + (f" by {event.actor}" if event.actor else "") + (f" on {event.target}" if event.target else "")
     elif event.actor is None:
         deed = f"{event.target} comes under fire" if event.target else "Fire comes down"
@@ -144,7 +128,7 @@ def _of_declaration(event: events.Declared) -> str:
         deed = f"{event.actor} fires" + (f" at {event.target}" if event.target else "")
     reach = verdict.get("range")
     facts = [
-        spoken(event.weapon or ""),
+        weapon_title(game, event.weapon) if event.weapon else "",
         f"{reach.get('value')} {reach.get('unit')}" if isinstance(reach, dict) else "",
         f"{verdict['band']} range" if verdict.get("band") else "",
     ]

@@ -22,7 +22,6 @@ def report_bytes(battle: Battle, ending: str, reader: Reader) -> bytes:
         case "csv":
             return csv_report(battle, reader).encode("utf-8-sig")  # Without the mark, Excel garbles accents.
         case "jsonl":
-            now = battle.state
-            known = (reader.entry(entry, now) for entry in battle.entries(until=now.number))
-            return "".join(f"{json.dumps(event_json(entry))}\n" for entry in known if entry).encode()
+            lines = reader.lines(battle, battle.state)
+            return "".join(f"{json.dumps(event_json(line.entry))}\n" for line in lines).encode()
     raise ServerError(f'A report cannot be a ".{ending[:20]}" file. End its name with .html, .jsonl or .csv.')

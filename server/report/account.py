@@ -55,7 +55,7 @@ def _condensed(steps: list[Step]) -> Iterator[Step]:
         told = events.Casualty | events.StateSet if any(one.kind == "outcome" for one in happened) else events.Casualty
         yield from (step for step in action if not isinstance(step.entry.event, told))
         if fallen := tuple(name for one in happened if isinstance(one, events.Casualty) for name in one.names):
-            yield Step(replace(action[-1].entry, event=events.Casualty(fallen)), None)
+            yield replace(action[-1], entry=replace(action[-1].entry, event=events.Casualty(fallen)), unit=None)
 
 
 def _worth_telling(step: Step, chapter: Chapter) -> bool:

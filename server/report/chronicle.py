@@ -16,6 +16,8 @@ class Step:
     entry: Entry
     unit: UnitKey | None
     """Whose deed it was at the time, where it is one piece's."""
+    true_number: int
+    """The battle's own, where the entry has the reader's."""
 
 
 @dataclass
@@ -46,16 +48,19 @@ class Chronicle:
 def chronicle(battle: Battle, reader: Reader) -> Chronicle:
     now = battle.state
     chapters: dict[int, Chapter] = {}
-    for entry, state in reader.replay(battle, now):
+    ends: dict[int, int] = {}
+    for line in reader.lines(battle, now):
         # Two friends may never press "start": then all that they did is one turn.
-        turn = state.turn if state.playing or not now.playing else 0
-        chapter = chapters.setdefault(turn, Chapter(turn, state))
-        chapter.state = state
-        if entry and entry.action not in now.undone and not isinstance(entry.event, events.Undone | events.Redone):
-            _add(chapter, Step(entry, _unit(entry.event, state)), chapters)
+        turn = line.stage.turn if line.stage.playing or not now.playing else 0
+        if turn not in chapters:
+            chapters[turn] = Chapter(turn, line.stage)
+        ends[turn], event = line.true_number, line.entry.event
+        if not line.undone and not isinstance(event, events.Undone | events.Redone):
+            _add(chapters[turn], Step(line.entry, _unit(event, line.stage), line.true_number), chapters)
     told = [chapter for turn, chapter in sorted(chapters.items()) if chapter.steps or turn in (0, now.turn)]
     for chapter in told:
-        chapter.state = reader.state(chapter.state, now)
+        # Without its history, which a hundred turns would each keep a copy of.
+        chapter.state = reader.state(replace(battle.state_at(ends[chapter.turn]), moves={}, shots={}), now)
     final = reader.state(now, now)
     return Chronicle(told, final, _figures(told, final))
 

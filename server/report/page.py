@@ -5,15 +5,18 @@ import io
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image, ImageOps
 
+from rules.game import Game
 from rules.pieces import Piece
 from rules.units import show_length
 from server.battle import Battle, events
-from server.battle.wording import display_unit, ruleset_title, spoken
+from server.battle.titles import ruleset_title, spoken, vehicle_title, weapon_title
+from server.battle.wording import display_unit
 from server.report.account import account
 from server.report.chronicle import Chapter, Chronicle, chronicle, losses
 from server.report.maps import symbol, turn_map
@@ -76,9 +79,14 @@ def html_report(battle: Battle, reader: Reader) -> str:
         ],
         house_rules=list(_flattened(game.house_rules)),
         length=lambda length_mm: show_length(length_mm, unit),
-        equipment=lambda piece: ", ".join(map(spoken, filter(None, [piece.vehicle, *piece.weapons]))),
+        equipment=partial(_equipment, game),
         symbol=lambda style: " ".join(f"{x:.1f},{-y:.1f}" for x, y in symbol(style, (0, 0), 5)),
     )
+
+
+def _equipment(game: Game, piece: Piece) -> str:
+    vehicle = [vehicle_title(game, piece.vehicle)] if piece.vehicle else []
+    return ", ".join([*vehicle, *(weapon_title(game, weapon) for weapon in piece.weapons)])
 
 
 def _forces(story: Chronicle) -> dict[str | None, _Force]:
@@ -128,7 +136,7 @@ def _chart(story: Chronicle, forces: Mapping[str | None, _Force]) -> _Chart | No
 
 def _photos(battle: Battle, chapter: Chapter) -> list[tuple[str | None, str]]:
     return [
-        (_embedded(battle.photo(step.entry.number) or b""), step.entry.event.caption)
+        (_embedded(battle.photo(step.true_number) or b""), step.entry.event.caption)
         for step in chapter.steps
         if isinstance(step.entry.event, events.Photographed)
     ]

@@ -3,7 +3,32 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from server.battle import Battle, Entry, State, known_to
+from server.battle import Battle, Entry, State, events, known_to, renumbered
+from server.battle.fold import apply
+
+_SETS_THE_STAGE = (
+    events.SettingsChanged
+    | events.PlayStarted
+    | events.TurnSet
+    | events.PieceAdded
+    | events.PieceEdited
+    | events.PieceRemoved
+    | events.TerrainAdded
+    | events.TerrainChanged
+    | events.TerrainRemoved
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    """An entry that a reader may know of."""
+
+    entry: Entry
+    """Numbered as in that reader's own log."""
+    true_number: int
+    undone: bool
+    stage: State
+    """The turn, settings and roster just after it, unfiltered. Positions and casualties are not kept up."""
 
 
 @dataclass(frozen=True)
@@ -16,15 +41,27 @@ class Reader:
     def state(self, state: State, now: State) -> State:
         return state if self.knows_all else known_to(self.side, state, now)
 
-    def entry(self, entry: Entry, now: State) -> Entry | None:
-        return entry if self.knows_all else known_to(self.side, entry, now)
-
-    def replay(self, battle: Battle, now: State) -> Iterator[tuple[Entry | None, State]]:
-        """Each entry up to `now`, or None for a secret one, with the table after it. That table is not filtered."""
-        for entry, state in battle.replay():
-            if entry.number > now.number:
-                return
-            yield self.entry(entry, now), state
+    def lines(self, battle: Battle, now: State) -> Iterator[Line]:
+        known_numbers: list[int] = []
+        for entry, stage in _staged(battle, now):
+            if told := entry if self.knows_all else known_to(self.side, entry, now):
+                known_numbers.append(entry.number)
+                if len(known_numbers) <= entry.number:
+                    told = renumbered(told, known_numbers)
+                yield Line(told, entry.number, entry.action in now.undone, stage)
 
 
 EVERYTHING = Reader(None, knows_all=True)
+
+
+def _staged(battle: Battle, now: State) -> Iterator[tuple[Entry, State]]:
+    """Folds only the few events that set the stage: moves and shots would take most of a report's time."""
+    stage, staging_actions = battle.state_at(0), set[int]()
+    for entry in battle.entries(until=now.number):
+        event = entry.event
+        if isinstance(event, _SETS_THE_STAGE):
+            stage = apply(stage, event, battle.state_at)
+            staging_actions.add(entry.action)
+        elif isinstance(event, events.Undone | events.Redone) and event.first in staging_actions:
+            stage = battle.state_at(entry.number)
+        yield entry, stage

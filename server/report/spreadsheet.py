@@ -6,6 +6,7 @@ import re
 
 from rules.pieces import Piece
 from server.battle import Battle, Entry, State, events
+from server.battle.titles import weapon_title
 from server.battle.wording import describe
 from server.report.reader import Reader
 
@@ -18,14 +19,12 @@ _FORMULA = re.compile('(^|[;\t\r\n])(?=[ "]*[=+\\-@\uff1d\uff0b\uff0d\uff20])')
 
 
 def csv_report(battle: Battle, reader: Reader) -> str:
-    now = battle.state
     text = io.StringIO()
     writer = csv.DictWriter(text, COLUMNS)
     writer.writeheader()
-    for entry, state in reader.replay(battle, now):
-        if entry:
-            row = _row(entry, state) | {"undone": "yes" if entry.action in now.undone else ""}
-            writer.writerow({column: _cell(value) for column, value in row.items()})
+    for line in reader.lines(battle, battle.state):
+        row = _row(line.entry, line.stage) | {"undone": "yes" if line.undone else ""}
+        writer.writerow({column: _cell(value) for column, value in row.items()})
     return text.getvalue()
 
 
@@ -56,7 +55,7 @@ def _row(entry: Entry, state: State) -> dict[str, object]:
             end = pose.xy
         case events.Declared():
             start, end, names = event.from_mm, event.to_mm, (event.actor,) if event.actor else ()
-            row |= {"target": event.target, "weapon": event.weapon}
+            row |= {"target": event.target, "weapon": event.weapon and weapon_title(state.game, event.weapon)}
     for prefix, point in (("from", start), ("to", end)):
         if point:
             row |= {f"{prefix}_x_mm": point[0], f"{prefix}_y_mm": point[1]}

@@ -79,6 +79,7 @@ FULL = Game(
     house_rules={"weapons": {"my-gun": {"bands": {"short": 6}, "kinds": ["a", "b"]}}},
     conditions={"light": "night", "wind_deg": 90},
     options={"declare_first": True},
+    ruleset_text='title = "Mine"  # a \\ and """\n\n[weapons.sling]\n',
 )
 
 

@@ -12,6 +12,7 @@ from PIL import Image
 
 from rules.game import Area, Game
 from rules.pieces import Piece, Pose
+from rules.rulesets import load_ruleset
 from rules.terrain import Terrain, rectangle
 from server.battle import CAMERA, REFEREE, Battle, events
 from server.report import EVERYTHING, Reader, report_bytes
@@ -158,10 +159,36 @@ def test_a_photo_is_shrunk_turned_upright_and_loses_its_exif(tmp_path):
 
 
 def test_a_battle_in_which_nothing_happened(tmp_path):
-    with Battle.start(tmp_path / "a.battle", Game("/home/sam/skirmish.toml", 900, 600)) as battle:
-        page = report(battle, "html")
-    assert "Battle report · Skirmish" in page
-    assert "/sam/" not in page
+    with Battle.start(tmp_path / "a.battle", Game("war-wwii", 900, 600)) as battle:
+        assert f"Battle report · {load_ruleset('war-wwii').book.title}" in report(battle, "html")
+
+
+def test_weapons_have_the_names_that_the_book_gives_them(tmp_path):
+    game = GAME.with_piece(replace(GAME.pieces[0], weapons=("m1-garand",)))
+    with Battle.start(tmp_path / "a.battle", game) as battle:
+        battle.record(shot("Sgt Ames", "Cpl Köhl", "m1-garand"), author=REFEREE)
+        assert report(battle, "html").count("M1 Garand") == 2
+        assert report(battle, "csv").count("M1 Garand") == 2
+
+
+def test_a_side_finds_no_gap_in_its_numbers(battle):
+    lines = [json.loads(line) for line in report(battle, "jsonl", Reader("Blue")).splitlines()]
+    rows = list(csv.DictReader(io.StringIO(report(battle, "csv", Reader("Blue")))))
+    assert len(lines) == battle.state.number + 1 - 3
+    assert [line["number"] for line in lines] == [int(row["number"]) for row in rows] == list(range(len(lines)))
+    undo = next(line for line in lines if line["event"] == "undo")
+    assert lines[undo["first"]].items() >= {"event": "moved", "name": "Lorry", "action": undo["first"]}.items()
+
+
+def test_an_undone_turn_leaves_what_follows_in_the_turn_before(tmp_path):
+    with Battle.start(tmp_path / "a.battle", GAME) as battle:
+        for turn in (1, 2):
+            battle.record(events.TurnSet(turn), author=REFEREE)
+        battle.undo(REFEREE)
+        battle.record(events.Moved("Sgt Ames", Pose(300, 300)), author=CAMERA)
+        chapters = chronicle(battle, EVERYTHING).chapters
+    assert [chapter.turn for chapter in chapters] == [0, 1]
+    assert chapters[1].state.game.piece("Sgt Ames").pose.xy == (300, 300)
 
 
 def test_the_page_stands_alone_on_a_phone(battle, chromium):

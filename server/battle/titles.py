@@ -1,0 +1,55 @@
+"""What the book calls things. A battle outlives its book's ids, so each name can fall back on the id itself."""
+
+import json
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import PureWindowsPath
+
+from rules.errors import RulesError
+from rules.game import Game
+from rules.game_file.document import is_ruleset_file
+from rules.rulesets import load_ruleset
+from rules.rulesets.book import Book
+
+
+def ruleset_title(game: Game) -> str:
+    if book := _book(game):
+        return book.title
+    return spoken(PureWindowsPath(game.ruleset).stem if is_ruleset_file(game.ruleset) else game.ruleset).title()
+
+
+def weapon_title(game: Game, weapon: str) -> str:
+    book = _book(game)
+    return book.weapons[weapon].name if book and weapon in book.weapons else spoken(weapon)
+
+
+def vehicle_title(game: Game, vehicle: str) -> str:
+    book = _book(game)
+    return book.vehicles[vehicle].name if book and vehicle in book.vehicles else spoken(vehicle)
+
+
+def action_title(game: Game, action: str) -> str:
+    book = _book(game)
+    return book.actions[action].label if book and action in book.actions else spoken(action).capitalize()
+
+
+def spoken(identifier: str) -> str:
+    """`m1-garand` as `M1 garand`: a word with a digit in it is a model's number."""
+    words = identifier.replace("-", " ").replace("_", " ").split()
+    return " ".join(word.upper() if any(map(str.isdigit, word)) else word for word in words)
+
+
+def _book(game: Game) -> Book | None:
+    """A file outside the battle is never opened: a battle may come from anyone."""
+    house_rules = json.dumps(game.house_rules, default=str) if game.house_rules else "{}"
+    return _loaded(PureWindowsPath(game.ruleset).name, house_rules, game.ruleset_text or "")
+
+
+@lru_cache(maxsize=8)
+def _loaded(ruleset: str, house_rules: str, text: str) -> Book | None:
+    """Refusals are remembered too, since every sentence of a report asks."""
+    for changes in (json.loads(house_rules), None):
+        with suppress(RulesError):
+            book: Book = load_ruleset(ruleset, None, changes, text).book
+            return book
+    return None
