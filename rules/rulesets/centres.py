@@ -30,7 +30,7 @@ def caught_by_centre(case: Case[Tables], template: geometry.Template) -> tuple[g
         if hit.close_call if body.is_vehicle else on_an_edge:
             case.close_call(f"{body.name} is too near an edge of the template to call.")
         if zone is None:
-            case.explain(f"{body.name} is clear: his base touches the template, but not its centre.", ours=True)
+            case.explain(f"{body.name} is clear: the template touches his base, but not its centre.", ours=True)
         else:
             caught.append(replace(hit, zone=zone))
     return tuple(caught)

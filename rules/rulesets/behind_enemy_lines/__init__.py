@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from rules.game import Game
-from rules.geometry import Veil
+from rules.geometry import FireZone, Veil
 from rules.rulesets.behind_enemy_lines import (
     barrages,
     blasts,
@@ -25,8 +25,9 @@ from rules.rulesets.behind_enemy_lines import (
 )
 from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS
 from rules.rulesets.behind_enemy_lines.tables import Ruling, Tables, arm_of
-from rules.rulesets.effects import Effect
+from rules.rulesets.effects import Effect, applied
 from rules.rulesets.ruleset import Allowance, Cohesion, Rings, Ruleset
+from rules.rulesets.situation import Request, Situation
 from rules.rulesets.unit_fire import unit_fire
 from rules.rulesets.verdict import Verdict
 
@@ -94,6 +95,10 @@ class BehindEnemyLines(Ruleset[Tables]):
         "wind": visibility.wind,
     }
 
+    def fire_zone(self, situation: Situation, piece: str, weapon: str | None = None) -> FireZone:
+        zone, rings = super().fire_zone(situation, piece, weapon), self.rings(situation, piece, weapon)
+        return view.through_windows(self._case(situation, Request(actor=piece)), zone, rings)
+
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         return view.veils(game)
 
@@ -110,9 +115,10 @@ class BehindEnemyLines(Ruleset[Tables]):
         return command.cohesion(case)
 
     def find_upkeep(self, case: Ruling) -> tuple[Effect, ...]:
-        timers = [effect for piece in case.game.in_play for effect in wounds.recover_and_bleed(case, piece)]
-        # Bleeding comes last, so that a man who also chokes loses his stamina.
-        return (*visibility.drift(case), *timers)
+        smoke = tuple(visibility.drift(case))
+        # From the men as the smoke leaves them, so that choking and bleeding add up.
+        men = applied(case.game, smoke).in_play
+        return (*smoke, *(effect for man in men for effect in wounds.recover_and_bleed(case, man)))
 
 
 RULESET = BehindEnemyLines

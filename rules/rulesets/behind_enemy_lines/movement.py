@@ -38,7 +38,7 @@ def pace_of(case: Ruling, piece: Piece) -> tuple[str, Source]:
     """The pace declared, or else the slowest that would have carried him along this turn's path."""
     if (declared := case.state(piece, "pace")).is_set:
         return declared.text, "state"
-    if not case.situation.moved_mm(piece.name):
+    if case.situation.moved_mm(piece.name) <= case.mm(case.book.rulings.still_within):
         return "still", "geometry"
     if piece.is_vehicle:
         return "walk", "geometry"

@@ -17,7 +17,7 @@ from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS, Arm
 from rules.rulesets.behind_enemy_lines.soldier import incapacity, require_ready
 from rules.rulesets.behind_enemy_lines.tables import LEVELS, BlindFire, Ruling, arm_of
 from rules.rulesets.behind_enemy_lines.wounds import wound
-from rules.rulesets.centres import caught_by_centre
+from rules.rulesets.centres import bare_scene, caught_by_centre
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import weapons_of
 from rules.rulesets.situation import Fired
@@ -83,11 +83,18 @@ def _beaten(case: Ruling, firers: list[_Firer], men: int) -> Verdict:
                 cover = cover_from(case, template.origin, caught.piece).kind
                 threats.setdefault(caught.piece.name, []).append(_Threat(firer, caught, cover))
     perils = [_peril(case.part(name), level, on_him) for name, on_him in threats.items()]
-    table = shapely.box(0, 0, case.game.width_mm, case.game.depth_mm)
-    whole = shapely.union_all([template.region for template in cones]).intersection(table)
-    core = shapely.union_all([template.zones[0].region for template in cones]).intersection(table)
-    drawn = (*shapes.drawn("outer", "outer", whole), *shapes.drawn("inner", "inner", core))
-    return Area.of(case, perils, drawn).verdict(f"{LEVELS[level].capitalize()} fire")
+    return Area.of(case, perils, _drawn(case, cones)).verdict(f"{LEVELS[level].capitalize()} fire")
+
+
+def _drawn(case: Ruling, cones: list[Template]) -> tuple[shapes.Shape, ...]:
+    """Without the ground that solid terrain keeps the fire off."""
+    whole, core = [], []
+    for template in cones:
+        open_ground = geometry.fire_zone(bare_scene(case.game), template.origin).visible
+        whole.append(template.region & open_ground)
+        core.append(template.zones[0].region & open_ground)
+    outer, inner = shapely.union_all(whole), shapely.union_all(core)
+    return (*shapes.drawn("outer", "outer", outer), *shapes.drawn("inner", "inner", inner))
 
 
 def _level(case: Ruling, firers: list[_Firer], men: int) -> int:
@@ -100,7 +107,7 @@ def _level(case: Ruling, firers: list[_Firer], men: int) -> int:
         row -= 1
         case.explain("Poor troops count as the next smaller group.")
     level = tables.levels[min(max(row, 0), len(tables.levels) - 1)][-turns]
-    case.modify("level", f"Level of fire for {men} firing, a clip in {turns} turns", level, "state")
+    case.modify("level", f"Level of fire (1 light to 4 very heavy): {men} firing", level, "state")
     if case.option("concentrated"):
         case.modify("concentrated", "At flashes or suspected movement", 1, "state", ours=True)
     case.modify("suppression", "Suppressed", -case.state(case.actor, "suppression").whole, "state")
@@ -142,6 +149,7 @@ def _peril(sheet: Ruling, level: int, threats: list[_Threat]) -> Peril:
     guns = [_blind(sheet, threat) for threat in live if threat.firer.arm.kind == "machine-gun"]
     gun_needs, gun = min(guns, key=lambda entry: entry[0], default=(13, tables.machine_gun))
     gun_needs = int(sheet.modify("machine-gun", "The machine gun's extra roll", gun_needs, "geometry")) if guns else 13
+    note += f" The machine gun also hits on {gun_needs}+." if guns else ""
     chance = 1 - (1 - odds.at_least(needs)) * (1 - odds.at_least(gun_needs))
 
     def resolve(play: Play) -> None:

@@ -92,6 +92,10 @@ class Arm(Weapon):
             raise ValueError("`needs` must hold a number for each of its bands")
         if self.blast is None and self.kind not in (*SMALL_ARMS, "flak", "light") and self.template != "smoke":
             raise ValueError('it needs a blast, such as blast = "shell"')
+        if not self.bands and (self.kind not in ("charge", "light") or self.template in ("barrage", "flak")):
+            raise ValueError("it needs bands of range")
+        if self.template in ("beaten-zone", "lane") and self.kind not in SMALL_ARMS:
+            raise ValueError(f"only a small arm can have the template {self.template}")
         return self
 
 
@@ -123,6 +127,7 @@ class Rulings(Declared):
     cover_hides: Share
     far_cover_hides: Share
     higher: Distance
+    still_within: Distance
     burst_steps: tuple[Count, Count]
     night_gun_flash: Small
     prone_in_light_woods: tuple[Small, Small]

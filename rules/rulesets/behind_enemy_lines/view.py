@@ -4,14 +4,18 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
+import shapely
+
 from rules import geometry
 from rules.game import Game
-from rules.geometry import AtGap, Distance, Place, Scene, Sight, Veil
-from rules.geometry.buildings import WALL_MM
+from rules.geometry import AtGap, Distance, FireZone, Place, Scene, Sight, Veil
+from rules.geometry.buildings import WALL_MM, gaps
 from rules.geometry.measure import pose_of
-from rules.ground import footprint
+from rules.geometry.templates import sector
+from rules.ground import as_region, footprint
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.ruleset import Rings
 from rules.terrain import Terrain
 
 _SMOKE = Veil(into_mm=0, out_of_mm=0, through_mm=0)
@@ -56,10 +60,7 @@ def viewpoint(case: Ruling, piece: Piece, other: Place) -> Piece | None:
     for at in geometry.at_gaps(case.scene, piece, other):
         arc_deg = window_arc_deg(case, piece, at)
         if arc_deg and case.in_arc(at.toward, arc_deg / 2, f"the arc of the {at.gap.kind}"):
-            # A base keeps a model further from the glass than the man would stand.
-            out_mm = 1.0 if arc_deg == 180 else -WALL_MM - 1.0
-            x_mm, y_mm = geometry.step(at.gap.centre, at.gap.outward_deg, out_mm)
-            return replace(piece, pose=replace(piece.placed, x_mm=x_mm, y_mm=y_mm))
+            return _at_the_sill(piece, at, arc_deg)
         if not arc_deg and at.in_line:
             return piece
     return None
@@ -100,6 +101,36 @@ def require_bearing(case: Ruling, target: Place) -> None:
     else:
         seconds = next(time for angle_deg, time in case.book.gunnery.traverse if turn.within(angle_deg))
         case.explain(f"The turret needs {seconds} seconds to turn {turn.off_deg:.0f} degrees.")
+
+
+def through_windows(case: Ruling, zone: FireZone, rings: Rings) -> FireZone:
+    """The fire zone of a man near a window, redrawn with the arcs that his shots are held to."""
+    man, room = case.actor, room_of(case, case.actor)
+    if man.is_vehicle or room is None:
+        return zone
+    across_mm, views = math.hypot(case.game.width_mm, case.game.depth_mm), []
+    for gap in gaps(room[0]):
+        outside = geometry.step(gap.centre, gap.outward_deg, 1.0)
+        for at in geometry.at_gaps(case.scene, man, outside):
+            if at.gap == gap and (arc_deg := window_arc_deg(case, man, at)):
+                seen = geometry.fire_zone(case.scene, _at_the_sill(man, at, arc_deg)).visible
+                views.append(seen & sector(gap.centre, gap.outward_deg, arc_deg, across_mm))
+    if not views:
+        return zone
+    reach = zone.visible | zone.dead
+    visible = as_region(shapely.union_all([*views, zone.visible & footprint(room[0])]) & reach)
+    bands, rest = {}, visible
+    for band, limit_mm in rings.bands_mm.items():
+        disc = sector(man.placed.xy, 0, 360, limit_mm)
+        bands[band], rest = as_region(rest & disc), as_region(rest - disc)
+    return FireZone(visible, as_region(reach - visible), bands)
+
+
+def _at_the_sill(piece: Piece, at: AtGap, arc_deg: float) -> Piece:
+    """A base keeps a model further from the window than the man would stand."""
+    out_mm = 1.0 if arc_deg == 180 else -WALL_MM - 1.0
+    x_mm, y_mm = geometry.step(at.gap.centre, at.gap.outward_deg, out_mm)
+    return replace(piece, pose=replace(piece.placed, x_mm=x_mm, y_mm=y_mm))
 
 
 def _see_over_smoke(case: Ruling, observer: Piece, target: Place) -> None:
