@@ -47,6 +47,9 @@ class Sidecar:
             raise ServerError(f"The links in {self.path} are damaged. {cure}")
         if values["format"] > FORMAT:
             raise ServerError(f"{self.path} is from a newer Tablesight. Update Tablesight.")
+        keys = values.get("keys", {})
+        if not isinstance(keys, dict) or not all(isinstance(key, str) and key for key in keys.values()):
+            raise ServerError(f"The links in {self.path} are damaged. {cure}")
         return values
 
     def _write(self) -> None:

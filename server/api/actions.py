@@ -1,6 +1,5 @@
 """Declaring an action, rolling for it, and applying what came of it."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 from typing import Annotated
@@ -8,13 +7,15 @@ from typing import Annotated
 from flask import Blueprint
 from pydantic import Field, StrictInt
 
-from rules.rulesets import Resolution, to_json
-from rules.rulesets.effects import Effect, PutTerrain, unused_name
+from rules.game import Game
+from rules.rulesets import Question, Resolution, Verdict, to_json
+from rules.rulesets.play import Roll
+from server import results
 from server.access import HOST, Forbidden, Role
 from server.api import asking
 from server.api.ask import caveats
 from server.api.asking import Body, Name, body, host, known, record, role, saved
-from server.battle import Entry, declaring, events
+from server.battle import Entry, Receipt, declaring, events
 from server.errors import ServerError
 from server.host import Host
 from server.views import rulings
@@ -42,46 +43,68 @@ def attach(table: Host) -> None:
 @blueprint.post("")
 def declare() -> Json:
     sent = body(_Declaring)
-    asked = rulings.Asked(**sent.model_dump(exclude={"secret"}))
+    if sent.secret:
+        asking.require_referee()
     with host().changing:
-        knowledge = known()
-        if sent.secret:
-            asking.require_referee()
+        if earlier := host().battle.receipt(role().author, asking.request_id()):
+            return _as_declared(saved(earlier))
+        knowledge, asked = known(), rulings.Asked(**sent.model_dump(exclude={"secret"}))
         asking.require_own(*([knowledge.game.piece(asked.actor)] if asked.actor else []))
         situation, verdict = rulings.rule(knowledge, asked)
         answer = rulings.verdict_json(knowledge, situation, verdict)
-        declared, *overruled = declaring.declaration(asked, verdict)
-        assert isinstance(declared, events.Declared)
-        extras = {"request": asked.model_dump(mode="json"), "secret": sent.secret}
-        extras["caveats"] = caveats(rulings.rests_on(answer))
-        declared = replace(declared, verdict=declared.verdict | extras)
-        receipt = record(declared, *overruled, visible_to=() if sent.secret else None)
-    return {"number": known().own_number(receipt.entries[0].number), "verdict": answer | extras}
+        answer |= {"request": _kept(knowledge, asked, verdict), "secret": sent.secret}
+        answer["caveats"] = caveats(rulings.rests_on(answer))
+        happened = [
+            replace(one, verdict=answer) if isinstance(one, events.Declared) else one
+            for one in declaring.declaration(asked, verdict)
+        ]
+        return _as_declared(record(*happened, visible_to=() if sent.secret else None))
 
 
 @blueprint.post("/<int:number>")
 def resolve(number: int) -> Json:
-    """Rules again on the table as it stood at the declaration, so that all fire in a phase counts at once."""
     dice = body(_Dice)
     with host().changing:
         declaration = _own_declaration(number)
-        entry = declaration.entry
-        declarer = HOST if entry.author.role == "referee" else Role("player", entry.author.side)
-        then = host().known_to(declarer).earlier(entry.number - 1)
-        situation, verdict = rulings.rule(then, declaration.asked)
+        entry, answer = declaration.entry, {"verdict": declaration.event.verdict}
+        if declaration.outcome:
+            asking.require_saved()
+            return _settled_json(declaration, declaration.outcome) | answer
+        now = host().known_to(HOST if entry.author.role == "referee" else Role("player", entry.author.side))
+        then = now.earlier(entry.number - 1)
+        _, verdict = rulings.rule(then, declaration.asked)
         # The same question always gets the same dice: a retry changes nothing, and nobody can fish for a better roll.
         roller = Random(f"{host().sidecar.get('dice')}/{entry.number}/{len(dice.answers)}") if dice.roll else None
-        resolution = verdict.resolve(dice.answers, roller) if verdict.possible else None
-        if dice.apply and resolution and not declaration.settled:
-            _apply(declaration, resolution)
-        elif dice.apply:
-            asking.require_saved()
-    answer = to_json(resolution or Resolution(None, (), (), (f"{verdict.headline}.",), (), ()))
-    return {
-        **answer,
-        "verdict": rulings.verdict_json(then, situation, verdict),
-        "applied": dice.apply or declaration.settled,
-    }
+        resolution = results.resolve(verdict, then.game, now.game, dice.answers, roller)
+        if dice.apply:
+            _apply(declaration, resolution, then.game)
+    return {**to_json(resolution), **answer, "applied": dice.apply}
+
+
+def _kept(knowledge: Knowledge, asked: rulings.Asked, verdict: Verdict) -> Json:
+    """The request, with no name left unchecked: the log would withhold one that is hidden, and so confirm a guess."""
+    for value in asked.options.values():
+        for name in value if isinstance(value, tuple) else ():
+            knowledge.game.piece(name)
+    template = asked.template if asked.action == "template" else None
+    checked = {"actor": verdict.actor, "target": verdict.target, "weapon": verdict.weapon, "template": template}
+    return asked.model_dump(mode="json") | checked
+
+
+def _as_declared(receipt: Receipt) -> Json:
+    entry = receipt.entries[0]
+    if not isinstance(entry.event, events.Declared):
+        raise ServerError("That Idempotency-Key was used for something else. Send a new one with each change.")
+    return {"number": known().own_number(entry.number), "verdict": entry.event.verdict}
+
+
+def _settled_json(declaration: Declaration, outcome: events.Outcome) -> Json:
+    rolls = tuple(
+        Roll(Question("dice" if roll.dice else "choice", roll.label, roll.dice), roll.result, roll.faces)
+        for roll in declaration.rolls
+    )
+    resolution = Resolution(None, rolls, tuple(roll.answer for roll in rolls), outcome.lines, (), ())
+    return {**to_json(resolution), "shapes": outcome.shapes, "applied": True}
 
 
 def _own_declaration(number: int) -> Declaration:
@@ -98,51 +121,20 @@ def _is_theirs(entry: Entry, viewer: Role) -> bool:
     return viewer.is_referee or (viewer.kind == "player" and entry.author == viewer.author)
 
 
-def _apply(declaration: Declaration, resolution: Resolution) -> None:
+def _apply(declaration: Declaration, resolution: Resolution, then: Game) -> None:
     if resolution.question:
         raise ServerError(f'"{resolution.question.label}" is not answered yet. Enter it, or have it rolled.')
-    battle, entry = host().battle, declaration.entry
+    battle, number = host().battle, declaration.entry.number
     game = battle.state.game
-    effects = tuple(_clear_of_secrets(resolution.effects, entry))
-    happened = declaring.result(game, replace(resolution, effects=effects), entry.number)
-    told = [event for event in happened if isinstance(event, events.Remark)]
-    changed = [event for event in happened if not isinstance(event, events.Remark)]
-    audience = _audience(declaration)
-    if audience is None:
-        record(*told, *changed)
+    effects = tuple(results.clear_of_others(resolution.effects, then, game))
+    happened = declaring.result(game, replace(resolution, effects=effects), number)
+    if (audience := results.audience_of_dice(declaration)) is None:
+        record(*happened)
         return
     # The dice stay secret, but what they did is for all to see. The outcome comes last, as the mark of completion.
-    if changed:
-        battle.record(*changed, author=role().author, request=f"effects/{entry.number}/{len(battle.state.undone)}")
-    saved(battle.record(*told, author=role().author, visible_to=audience))
-
-
-def _audience(declaration: Declaration) -> tuple[str, ...] | None:
-    """Who may see the dice: None for all."""
-    if declaration.secret:
-        return ()
-    event, hidden = declaration.event, declaration.entry.hidden
-    owners = {hidden[name] for name in events.subjects(event) if name in hidden}
-    if not owners:
-        return None
-    return tuple(filter(None, owners)) if len(owners) == 1 else ()
-
-
-def _clear_of_secrets(effects: tuple[Effect, ...], declared: Entry) -> Iterator[Effect]:
-    """New terrain was named on an earlier and perhaps partial table, and must not replace what it knew nothing of."""
-    game = host().battle.state.game
-    side = declared.author.side
-    before = host().battle.state_at(declared.number - 1).game
-    knew_of = {item.name for item in before.terrain if not item.hidden or side in (None, item.side)}
-    for effect in effects:
-        if isinstance(effect, PutTerrain) and effect.terrain.name not in knew_of:
-            laid = effect.terrain
-            if any(item.name == laid.name for item in game.items):
-                laid = replace(laid, name=unused_name(game, laid.name.rstrip("0123456789 ")))
-            game = game.with_terrain(laid)
-            yield PutTerrain(laid)
-        else:
-            yield effect
+    if changed := [event for event in happened if not isinstance(event, events.Remark)]:
+        battle.record(*changed, author=role().author, request=f"effects/{number}/{len(battle.state.undone)}")
+    record(*(event for event in happened if isinstance(event, events.Remark)), visible_to=audience)
 
 
 def _waiting_json(knowledge: Knowledge, viewer: Role) -> list[Json]:

@@ -35,6 +35,13 @@ def item_called(known: Knowledge, name: str) -> Piece | Terrain:
     return known.state.items[name]
 
 
+def check_keys(values: Mapping[str, object], switches: Mapping[str, object]) -> None:
+    """A key that is being cleared never reaches the ruleset's own check."""
+    for key in values:
+        if key not in switches:
+            raise ServerError(f'There is no switch "{key}" here. {suggestion(key, switches)}')
+
+
 def merged(old: Mapping[str, StateValue], changes: Mapping[str, StateValue | None]) -> dict[str, StateValue]:
     """None clears a key."""
     return {key: value for key, value in {**old, **changes}.items() if value is not None}

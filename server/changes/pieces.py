@@ -14,7 +14,7 @@ from rules.terrain import Terrain
 from server.api.asking import Name, PathMm, PointMm, require_own, require_powers
 from server.battle import events
 from server.battle.events import Event
-from server.changes.change import Change, Degrees, Names, Values, item_called, merged
+from server.changes.change import Change, Degrees, Names, Values, check_keys, item_called, merged
 from server.errors import ServerError
 from server.views import moves
 from server.views.knowledge import Knowledge
@@ -29,6 +29,9 @@ class Switch(Change):
 
     def happenings(self, known: Knowledge) -> list[Event]:
         items = _own(known, self.names)
+        book = known.ruleset.book
+        for item in items:
+            check_keys(self.values, book.state if isinstance(item, Piece) else book.terrain_state.get(item.kind, {}))
         changed = [replace(item, state=merged(item.state, self.values)) for item in items]
         pieces = [item for item in changed if isinstance(item, Piece)]
         terrain = [item for item in changed if isinstance(item, Terrain)]

@@ -11,11 +11,12 @@ from rules.pieces import Pose
 from rules.rulesets.effects import unused_name
 from rules.terrain import KINDS, Outline, Terrain, rectangle
 from rules.units import MM_PER_UNIT
+from server.access import Forbidden
 from server.api.asking import Name, PointMm, require_own, require_powers, require_referee, role
 from server.battle import declaring, events
 from server.battle.events import Event
 from server.battle.wording import display_unit
-from server.changes.change import Change, Degrees, Values, merged
+from server.changes.change import Change, Degrees, Values, check_keys, merged
 from server.errors import ServerError
 from server.options import Options
 from server.views.knowledge import Knowledge
@@ -50,6 +51,7 @@ class Conditions(Change):
     def happenings(self, known: Knowledge) -> list[Event]:
         require_powers()
         known.ruleset.check(replace(known.game, conditions=merged(known.game.conditions, self.values)))
+        check_keys(self.values, known.ruleset.book.conditions)
         return [events.ConditionsSet(self.values)]
 
 
@@ -83,6 +85,8 @@ class Lay(Change):
             raise ServerError(f'There is no kind of terrain "{self.terrain}". {suggestion(self.terrain, KINDS)}')
         if self.side not in (None, *known.whole.game.sides):
             raise ServerError(f'This game has no side "{self.side}". Choose one of its sides, or none.')
+        if self.hidden and not role().is_referee and self.side not in (None, role().side):
+            raise Forbidden("Only a side itself, or the referee, can lay what that side keeps hidden. Ask its player.")
         item = Terrain(
             self._name(known),
             self.terrain,

@@ -25,7 +25,8 @@ _PAIRS_TRIED = 4
 def alerts_json(known: Knowledge) -> list[Json]:
     if not known.sees_all or not any(item.hidden for item in known.game.items):
         return []
-    return known.remembered("alerts", lambda: [*_mines(known), *_caught(known), *_spotting(known)])
+    caught = known.remembered(("caught", known.whole.number), lambda: list(_caught(known)))
+    return caught + known.remembered("alerts", lambda: [*_mines(known), *_spotting(known)])
 
 
 def _alert(kind: str, text: str, chance: Fraction | None = None, request: Json | None = None) -> Json:

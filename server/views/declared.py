@@ -13,6 +13,7 @@ class Declaration:
     entry: Entry
     event: events.Declared
     outcome: events.Outcome | None
+    rolls: tuple[events.Rolled, ...]
 
     @property
     def settled(self) -> bool:
@@ -37,11 +38,17 @@ def declarations(known: Knowledge) -> list[Declaration]:
 
     def find() -> list[Declaration]:
         standing = [entry for entry in known.this_turn() if entry.action not in known.whole.undone]
-        outcomes = {entry.event.declared: entry.event for entry in standing if isinstance(entry.event, events.Outcome)}
+        outcomes = {entry.event.declared: entry for entry in standing if isinstance(entry.event, events.Outcome)}
         return [
-            Declaration(entry, entry.event, outcomes.get(entry.number))
+            _declaration(entry, entry.event, outcomes.get(entry.number), standing)
             for entry in standing
             if isinstance(entry.event, events.Declared) and "request" in entry.event.verdict
         ]
 
-    return known.remembered("declarations", find)
+    return known.remembered(("declarations", known.whole.number), find)
+
+
+def _declaration(entry: Entry, event: events.Declared, settled: Entry | None, standing: list[Entry]) -> Declaration:
+    result = [other.event for other in standing if other.action == settled.action] if settled else []
+    outcome = next((part for part in result if isinstance(part, events.Outcome)), None)
+    return Declaration(entry, event, outcome, tuple(part for part in result if isinstance(part, events.Rolled)))

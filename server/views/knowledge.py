@@ -69,7 +69,7 @@ class Knowledge:
         return not any(item.pose or item.tag for item in hidden)
 
     def remembered(self, question: Hashable, work_out: Callable[[], _Answer]) -> _Answer:
-        """Works an answer out once for all the phones of a side, until the table changes."""
+        """Works an answer out once for all the phones of a side, until the table as they know it changes."""
         answer: _Answer | None = self._answers.get(question)
         if answer is None:
             answer = work_out()
@@ -78,6 +78,11 @@ class Knowledge:
                     del self._answers[next(iter(self._answers))]
                 self._answers[question] = answer
         return answer
+
+    def inherit_answers(self, before: "Knowledge") -> None:
+        """They still hold after a note, a roll of dice or a move that this audience knows nothing of."""
+        if before._turn_start is self._turn_start and replace(before.state, number=self.state.number) == self.state:
+            self._answers, self._lock = before._answers, before._lock
 
     def betrayed_by(self, text: str) -> set[str]:
         """The hidden things that it names."""
@@ -120,11 +125,13 @@ class Knowledge:
 
 
 class Knowers:
-    """Keeps each audience's knowledge up to date, reading every entry once for each."""
+    """Keeps each audience's knowledge up to date, reading every entry only once."""
 
     def __init__(self, battle: Battle) -> None:
         self._battle = battle
         self._latest: dict[tuple[bool, str | None], tuple[Knowledge, list[int]]] = {}
+        self._guarded: dict[int, Entry] = {}  # the entries that are not plain for all to see
+        self._read_to = -1
         self._turn_start: State | None = None
         self._lock = threading.Lock()
 
@@ -142,14 +149,20 @@ class Knowers:
             if self._turn_start is None or not _same_turn(self._turn_start, whole):
                 self._turn_start = _turn_start(self._battle, whole)
             knowledge = Knowledge(self._battle, role, whole, numbers, self._turn_start)
+            if before:
+                knowledge.inherit_answers(before)
             self._latest[audience] = knowledge, numbers
             return knowledge
 
     def _known_numbers(self, role: Role, since: int, whole: State) -> Iterable[int]:
         if role.is_referee:
             return range(since + 1, whole.number + 1)
-        entries = self._battle.entries(since, whole.number)
-        return [entry.number for entry in entries if known_to(role.side, entry, whole)]
+        for entry in self._battle.entries(self._read_to, whole.number):
+            if entry.visible_to is not None or entry.hidden:
+                self._guarded[entry.number] = entry
+            self._read_to = entry.number
+        numbers = range(max(since + 1, first_known_to(role.side, whole)), whole.number + 1)
+        return [at for at in numbers if at not in self._guarded or known_to(role.side, self._guarded[at], whole)]
 
 
 def _same_turn(one: State, other: State) -> bool:

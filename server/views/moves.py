@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from rules import geometry
+from rules.errors import RulesError
 from rules.game import Game
 from rules.pieces import Piece, Point
 from rules.rulesets import Ruleset, Situation, to_json
@@ -99,6 +100,10 @@ def path_json(known: Knowledge, piece: Piece, path_mm: Path | None, to_mm: Point
 
 
 def warnings_json(known: Knowledge) -> list[Json]:
+    try:
+        known.ruleset.check(known.game)
+    except RulesError as refusal:  # The ruleset has changed under the game. The pages must still open, to mend it.
+        return [{"kind": "game", "piece": None, "text": str(refusal)}]
     return [*_moves_too_long(known), *_stragglers(known)] if known.state.playing else []
 
 

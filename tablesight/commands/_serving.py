@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from vision.sources import Source
 
 DEFAULT_PORT = 8642
+_SWITCH_INTERVAL_S = 0.0005
+"""A ruling gives up Python's lock at many small NumPy calls, and would wait the usual 5 ms each time to get it back."""
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -34,6 +36,7 @@ def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, po
     from server.host import Host  # Late, so that --help does not wait for OpenCV.
     from server.serving import Serving
 
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt), Host(battle, source) as table, Serving(table, host, port) as serving:

@@ -4,7 +4,14 @@ import pytest
 
 from rules.pieces import Piece, Pose
 from rules.terrain import Terrain
+from server import listening
 from tests.server.running import GAME, running
+
+
+@pytest.fixture(autouse=True)
+def few_workers(monkeypatch):
+    """Starting and stopping the hall's hundred threads would cost more than most of these tests."""
+    monkeypatch.setattr(listening, "_WORKERS", 6)
 
 
 @pytest.fixture

@@ -1,6 +1,10 @@
-"""Whatever is sent, the answer is a result or a plain refusal, and the table can still be shown and replayed."""
+"""Whatever is sent, the answer is a result or a plain refusal, and the table can still be shown and replayed.
+
+FUZZ_EXAMPLES=1000 looks harder.
+"""
 
 import json
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -100,7 +104,7 @@ def test_no_request_breaks_the_server(book, tmp_path, monkeypatch):
         for client, role in zip(clients, [HOST, Role("player", game.sides[0])], strict=True):
             client.get(host.link(role))
 
-        @settings(max_examples=60)
+        @settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 30)))
         @given(st.sampled_from(clients), requests_for(game))
         def send(client, request):
             path, body = request

@@ -1,11 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from rules.pieces import Pose
+from rules.pieces import Piece, Pose
 from server.battle import CAMERA, Battle, events
 from server.battle.store import CannotWrite, Store
-from tests.server.running import running
+from tests.server.running import GAME, running
 
 
 def kinds(client):
@@ -254,3 +255,23 @@ def test_the_log_replays_and_the_battle_can_be_taken_away(table, tmp_path):
     (copy := tmp_path / "copy.battle").write_bytes(referee.send("GET", "battle").data)
     with Battle.read(copy) as battle:
         assert battle.state == table.battle.state
+
+
+def test_wounds_from_two_shots_declared_together_add_up(tmp_path):
+    def damage_after(number):
+        answers = [1, 6]  # A hit, and no luck.
+        first, again = (table.referee.post(f"actions/{number}", answers=answers, apply=True) for _ in range(2))
+        assert (first["lines"], first["answers"]) == (again["lines"], again["answers"])
+        return table.referee.piece("Kohl")["state"]["damage"]
+
+    pieces = tuple(replace(piece, weapons=("handgun",), state={"ability": 6}) for piece in GAME.pieces)
+    with running(tmp_path, replace(GAME, ruleset="war-wwii", pieces=pieces)) as table:
+        numbers = [table.referee.post("actions", actor=name, target="Kohl")["number"] for name in ("Ames", "Brook")]
+        once = damage_after(numbers[0])
+        assert damage_after(numbers[1]) == 2 * once > 0
+
+
+def test_a_game_that_its_ruleset_no_longer_knows_still_opens(tmp_path):
+    with running(tmp_path, GAME.with_piece(Piece("Fux", side="Red", weapons=("ray-gun",), pose=Pose(9, 9)))) as table:
+        table.referee.change("turn", turn=1)
+        assert '"ray-gun"' in table.referee.state["warnings"][0]["text"]
