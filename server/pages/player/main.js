@@ -21,7 +21,7 @@ const live = new Live();
 const map = new TableMap(part("map"));
 live.subscribe(() => live.state && map.show(live.state));
 const play = mountPlay(part("play"), live, map);
-const menuButton = iconButton("more", "Game", () => show(part("menu").hidden ? "menu" : "play"));
+const menuButton = iconButton("more", "Menu", () => show(part("menu").hidden ? "menu" : "play"));
 
 mountBanner(part("banners"), live);
 mountPicture(map, live);

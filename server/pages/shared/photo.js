@@ -33,6 +33,6 @@ export function photoButton(live) {
 }
 
 function whatMoved(names) {
-  if (!names.length) return "The photo was read. Nothing in it has moved.";
+  if (!names.length) return "The map matches the photo.";
   return `Updated ${names.length > MOST_NAMED ? count(names.length, "piece") : names.join(", ")}.`;
 }

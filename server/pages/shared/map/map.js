@@ -38,7 +38,7 @@ export class TableMap {
   #places = [];
   #pictureWanted = null;
   #parts = Object.fromEntries(
-    ["mat", "picture", "scenery", "areas", "under", "places", "trails", "pieces", "names", "guide", "over"].map(
+    ["mat", "picture", "scenery", "areas", "under", "places", "trails", "names", "pieces", "guide", "over"].map(
       (name) => [name, s("g", { class: name })],
     ),
   );
@@ -263,6 +263,7 @@ export class TableMap {
       placed.map((piece) => pieceName(piece, named(piece))),
     );
     patch(this.#parts.trails, placed.map(trails));
+    this.#svg.classList.toggle("engaged", placed.some(named));
     patch(this.#parts.guide, putBackGuide(putBack ?? []));
   }
 }

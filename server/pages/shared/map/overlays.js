@@ -37,7 +37,7 @@ export function area(polygons, classes) {
   return s("path.area", { class: classes, d: areaData(polygons) });
 }
 
-/** Range rings, as far round as the weapon's arc. Names go toward `labelDeg`, or else along the facing. */
+/** Range rings, as far round as the weapon's arc. Names go toward `labelDeg`, or along the facing; null leaves them out. */
 export function rings(centre, { bands_mm: bands, minimum_mm: minimum, facing_deg: facing, arc_deg: arc }, labelDeg) {
   const nameDeg = arc >= 360 ? (labelDeg ?? facing) : facing;
   const data = (radius) => (arc >= 360 ? circleData(centre, radius) : sectorData(centre, radius, facing, arc));
@@ -48,7 +48,7 @@ export function rings(centre, { bands_mm: bands, minimum_mm: minimum, facing_deg
         "g",
         { class: bandClass(index), "--ring": radius },
         s("path.ring", { d: data(radius) }),
-        label(step(centre, nameDeg, radius), name, ["band"]),
+        labelDeg !== null && label(step(centre, nameDeg, radius), name, ["band"]),
       ),
     ),
   ];

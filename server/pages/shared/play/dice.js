@@ -7,6 +7,7 @@ import { shapes, trail } from "../map/overlays.js";
 import { bounds, distance } from "../map/plane.js";
 import { capitalised } from "../words.js";
 import * as parts from "./parts.js";
+import { projectButton } from "./projecting.js";
 import { rulingScreen } from "./ruling.js";
 import { verdictDetails, verdictOverlay, verdictSummary } from "./verdict.js";
 
@@ -28,7 +29,14 @@ export function diceScreen(play, number, request) {
   async function apply() {
     const { body, result } = last();
     if (!(await play.send(`/actions/${number}`, { ...body, apply: true }))) return;
-    toast(result.lines[result.lines.length - 1] ?? "Done.", "good");
+    result.applied = true;
+    // Where something landed stays on show, since players must now mark it on the table.
+    if (result.shapes.length) return play.redraw();
+    toast("Recorded.", "good");
+    if (play.screen === screen) leave();
+  }
+
+  function leave() {
     if (request.actor) play.select(request.actor);
     else play.home();
   }
@@ -38,9 +46,9 @@ export function diceScreen(play, number, request) {
     play.redraw();
   }
 
-  function foot({ question, answers, verdict }) {
+  function foot({ question, answers, verdict, applied }) {
     const back = steps.length > 1 ? h("button", { onclick: takeBack }, icon("undo"), "Correct") : later();
-    if (!verdict.possible) return parts.mainButton(play, "Done", () => play.home());
+    if (!verdict.possible || applied) return parts.mainButton(play, "Done", leave);
     if (!question) return [back, parts.mainButton(play, [icon("check"), "Apply"], apply)];
     const roll = () => go({ answers, roll: true });
     return [back, question.by_chance && parts.mainButton(play, [icon("dice"), "Roll for me"], roll)];
@@ -55,7 +63,8 @@ export function diceScreen(play, number, request) {
     picks: false,
     view() {
       const parties = [request.actor, request.target].filter(Boolean).join(" → ");
-      const head = parts.title(play, parties || play.book.actions[request.action].label);
+      const project = last()?.result.applied && projectButton(play, { kind: "outcome", number });
+      const head = parts.title(play, parties || play.book.actions[request.action]?.label, null, project);
       if (!last()) return { head, body: h("p.muted.waiting", "Declaring…") };
       const { result } = last();
       const { question, answers, verdict, lines } = result;
@@ -82,7 +91,7 @@ export function diceScreen(play, number, request) {
               keys(play, question, answer),
             ),
           verdict.possible && told,
-          !question && verdict.possible && effects(play, result.effects),
+          !question && verdict.possible && !result.applied && effects(play, result.effects),
           result.rolls.length > 0 &&
             parts.section(
               "Dice",

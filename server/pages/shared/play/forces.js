@@ -106,7 +106,7 @@ function units(play) {
   const row = (piece) => {
     const vehicle = play.book.vehicles[piece.vehicle]?.name;
     const detail = vehicle ?? piece.weapons.map((id) => weaponName(play, id)).join(", ");
-    return pieceRow(play, piece, detail, () => play.select(piece.name), standing(play, piece));
+    return pieceRow(play, piece, detail, () => play.select(piece.name), h("span.pills", standing(play, piece, 1)));
   };
   return [...groups].map(([heading, members]) => section(heading, h(".list", members.map(row))));
 }

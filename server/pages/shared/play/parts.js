@@ -30,6 +30,17 @@ export function section(heading, ...content) {
   return h("section.part", { key: heading }, h("h3", heading), content);
 }
 
+/** A part that opens. Its content is built only while it is open, since a book may declare scores of switches. */
+export function fold(play, id, summary, content) {
+  const open = play.unfolded.has(id);
+  const onclick = (event) => {
+    event.preventDefault();
+    if (!play.unfolded.delete(id)) play.unfolded.add(id);
+    play.redraw();
+  };
+  return h("details", { key: id, open }, h("summary", { onclick }, summary), open && content());
+}
+
 export function warnings(texts = []) {
   return texts.map((text) => note("warn", text));
 }
@@ -55,15 +66,17 @@ export function pieceRow(play, piece, detail, onclick, ...trailing) {
 }
 
 /** What is out of the ordinary about a piece, in a word or two each. */
-export function standing(play, piece) {
+export function standing(play, piece, mostFlags) {
   const unseen = play.state.camera?.unseen?.[piece.name];
   const since = unseen?.since_s ? ` ${age(play.live.nowS - unseen.since_s)}` : "";
   const posture = piece.state.posture;
+  const raised = Object.keys(piece.state).filter((key) => piece.state[key] === true && !piece.casualty);
   return [
     piece.casualty && h("span.pill.bad", "Casualty"),
     !piece.pose && h("span.pill", "Off the table"),
     piece.hidden && h("span.pill", "Hidden"),
     !piece.casualty && posture && posture !== "standing" && h("span.pill", capitalised(posture)),
+    raised.slice(0, mostFlags).map((key) => h("span.pill", play.book.state[key]?.label ?? key)),
     !piece.casualty &&
       unseen?.in_view === false &&
       h("span.pill.warn", unseen.by_photo ? `Photo${since} old` : `Unseen${since}`),

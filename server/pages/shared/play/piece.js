@@ -3,7 +3,7 @@
 import { choice, iconButton, note } from "../controls.js";
 import { h } from "../dom.js";
 import { area, badge, bandClass, rings } from "../map/overlays.js";
-import { bearing, placeOf } from "../map/plane.js";
+import { placeOf } from "../map/plane.js";
 import { recall, remember } from "../remembered.js";
 import { sideMark } from "../sides.js";
 import { percent } from "../words.js";
@@ -47,8 +47,12 @@ export function pieceScreen(play, name) {
     view() {
       const piece = play.live.piece(name);
       const view = tabs[tab].view(piece, askAbout(play, name));
-      const detail = [sideMark(play.state.sides, piece.side), piece.unit ?? piece.side, parts.standing(play, piece)];
-      const buttons = [view.buttons, tab === "targets" && projectButton(play)];
+      const detail = [sideMark(play.state.sides, piece.side), piece.unit ?? piece.side, parts.standing(play, piece, 2)];
+      const buttons = [
+        view.buttons,
+        tab === "targets" && projectButton(play),
+        tab === "move" && projectButton(play, { kind: "reach", piece: name }),
+      ];
       return {
         ...view,
         head: [parts.title(play, name, detail, buttons), choice("About this piece", TABS, tab, choose, "tabs")],
@@ -129,7 +133,7 @@ function fireOverlay(play, piece, about) {
   const odds = (brief) => badge(placeOf(play.live.piece(brief.target).pose), percent(brief.chance), [], 21);
   return {
     buttons: iconButton("target", "Fire zone", toggle, { "aria-pressed": shown }),
-    under: [asked?.answer && zoneShapes(asked.answer), ringsOf(play, piece, about)],
+    under: [asked?.answer && zoneShapes(asked.answer), ringsOf(piece, about)],
     over: apart(
       play,
       placed.filter((brief) => brief.chance > 0),
@@ -154,15 +158,8 @@ function zoneShapes({ bands, visible, dead }) {
   return [area(dead, ["dead"]), banded.map((polygons, index) => area(polygons, ["zone", bandClass(index)]))];
 }
 
-/** Band names go toward the far corner of the table, where the most rings are on it. */
-export function ringsOf(play, piece, about) {
-  if (!about?.rings || !piece.pose) return null;
-  const [[x, y], { width_mm: width, depth_mm: depth }] = [placeOf(piece.pose), play.state];
-  return rings(
-    [x, y],
-    about.rings,
-    bearing([x, y], [x < width / 2 ? width : 0, y < depth / 2 ? 0.7 * depth : 0.3 * depth]),
-  );
+export function ringsOf(piece, about) {
+  return about?.rings && piece.pose && rings(placeOf(piece.pose), about.rings, null);
 }
 
 function actions(play, piece, about) {

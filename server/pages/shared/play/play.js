@@ -31,6 +31,8 @@ class Play {
   onChange = () => {};
   /** The weapon last chosen for each piece. */
   weapons = new Map();
+  /** The ids of the folds that are open. */
+  unfolded = new Set();
   /** Whether a change is on its way to the server. */
   busy = false;
 

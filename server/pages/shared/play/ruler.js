@@ -5,8 +5,10 @@ import { h } from "../dom.js";
 import { badge, handle, sightLine } from "../map/overlays.js";
 import { between, placeOf } from "../map/plane.js";
 import * as parts from "./parts.js";
+import { projectButton } from "./projecting.js";
 
 const MOST_POINTS = 50;
+const ON_A_PIECE_PX = 12;
 
 export function rulerButton(play) {
   return iconButton("ruler", "Ruler", () => (play.screen.ruler ? play.back() : play.push(rulerScreen(play))));
@@ -25,10 +27,11 @@ function rulerScreen(play) {
     ruler: true,
     view() {
       stops = stops.filter((stop) => typeof stop !== "string" || play.live.piece(stop)?.pose);
-      const head = parts.title(play, "Ruler", "Tap points or pieces. Drag a point to move it.");
+      const points = stops.map(placeOfStop);
+      const project = points.length > 1 && projectButton(play, { kind: "ruler", points });
+      const head = parts.title(play, "Ruler", "Tap points or pieces. Drag a point to move it.", project);
       const foot = [parts.backButton(play), h("button.grow", { onclick: () => set([]) }, "Start again")];
       if (!play.state.you.may_measure) return { head, foot, body: note("info", "No measuring in this game.") };
-      const points = stops.map(placeOfStop);
       const asked = stops.length > 1 ? play.ask("ruler", { points: stops }, stops.length) : null;
       const leg = (to, index) => {
         const legMm = asked.answer?.legs_mm[index];
@@ -37,7 +40,8 @@ function rulerScreen(play) {
       };
       return { head, foot, body: asked && reading(asked, stops), over: [points.slice(1).map(leg), points.map(handle)] };
     },
-    tap: ({ piece, point, near }) => set([...stops, piece && near(placeOf(piece.pose), 12) ? piece.name : point]),
+    tap: ({ piece, point, near }) =>
+      set([...stops, piece && near(placeOf(piece.pose), ON_A_PIECE_PX) ? piece.name : point]),
     drag({ near }) {
       const index = stops.map(placeOfStop).findIndex((point) => near(point));
       return index < 0 ? null : { move: (point) => set(stops.map((was, at) => (at === index ? point : was))) };

@@ -3,7 +3,7 @@
 import { choice, dropDown, field, note, switchField, toggle } from "../controls.js";
 import { h } from "../dom.js";
 import { handle } from "../map/overlays.js";
-import { along, pathLength, placeOf } from "../map/plane.js";
+import { along, distance, pathLength, placeOf } from "../map/plane.js";
 import { sideMark } from "../sides.js";
 import { diceScreen } from "./dice.js";
 import * as parts from "./parts.js";
@@ -157,7 +157,7 @@ class Ruling {
       ],
       foot: [parts.backButton(play), mayDeclare && parts.mainButton(play, "Declare", () => this.#declare(), barred)],
       under: [
-        actor && request.weapon && this.#about?.weapon === request.weapon && ringsOf(play, actor, this.#about),
+        actor && request.weapon && this.#about?.weapon === request.weapon && ringsOf(actor, this.#about),
         overlay.under,
       ],
       over: [overlay.over, this.#handles(request)],
@@ -265,7 +265,9 @@ class Ruling {
   #switches(request, verdict) {
     if (!this.#isAimed) return null;
     const play = this.#play;
-    const names = play.state.pieces.filter((piece) => piece.pose && !piece.casualty).map(({ name }) => name);
+    const away = (piece) => (this.#point ? distance(placeOf(piece.pose), this.#point) : 0);
+    const inPlay = play.state.pieces.filter((piece) => piece.pose && !piece.casualty);
+    const names = inPlay.sort((a, b) => away(a) - away(b)).map(({ name }) => name);
     const option = (key) => {
       const declared = play.book.options[key];
       // A list of pieces starts from those that the verdict found, so that one tap adds or drops a man.
@@ -281,10 +283,7 @@ class Ruling {
     const secrecy =
       play.state.you.role === "referee" && field("In secret", null, toggle("In secret", this.#secret, keepSecret));
     const stateOf = (piece) =>
-      h(
-        "details",
-        { key: piece.name },
-        h("summary", `State of ${piece.name}`),
+      parts.fold(play, `state of ${piece.name}`, `State of ${piece.name}`, () =>
         h("fieldset", { disabled: !play.mayChange(piece) }, stateFields(play, piece)),
       );
     const pieces = [request.actor, request.target].map((name) => play.live.piece(name)).filter(Boolean);

@@ -2,7 +2,9 @@
 
 import { choice, field, switchField, toggle } from "../controls.js";
 import { h } from "../dom.js";
-import { applies, oneOf, unitOf, weaponName } from "./parts.js";
+import { applies, fold, oneOf, unitOf, weaponName } from "./parts.js";
+
+const SHOWN_AT_ONCE = 10;
 
 export function stateTab(play) {
   let wholeUnit = false;
@@ -28,8 +30,8 @@ export function stateTab(play) {
             { disabled: !play.mayChange(piece) },
             weaponField(play, piece, pieces, weapons),
             stateFields(play, piece, pieces, weapons),
-            fate(play, piece, pieces),
           ),
+          play.mayChange(piece) && h("div", fate(play, piece, pieces)),
         ],
       };
     },
@@ -38,13 +40,25 @@ export function stateTab(play) {
 
 /** Shows the values of `piece`, and sets them on each of `pieces` that has such a switch. */
 export function stateFields(play, piece, pieces = [piece], weapons = []) {
-  return Object.entries(play.book.state)
-    .filter(([, declared]) => applies(play, declared, piece, weapons))
-    .map(([key, declared]) => {
-      const names = pieces.filter((other) => applies(play, declared, other, [])).map(({ name }) => name);
-      const change = (value) => ({ kind: "switch", names, values: { [key]: value } });
-      return switchField(declared, ...play.setting(`${piece.name}/${key}`, piece.state[key], change));
-    });
+  const switches = Object.entries(play.book.state).filter(([, declared]) => applies(play, declared, piece, weapons));
+  const row = ([key, declared]) => {
+    const names = pieces.filter((other) => applies(play, declared, other, [])).map(({ name }) => name);
+    const change = (value) => ({ kind: "switch", names, values: { [key]: value } });
+    return switchField(declared, ...play.setting(`${piece.name}/${key}`, piece.state[key], change));
+  };
+  const rest = switches.slice(SHOWN_AT_ONCE);
+  const inUse = rest.filter(([key, declared]) => key in piece.state && piece.state[key] !== declared.default);
+  const summary = [
+    `${rest.length} more`,
+    h(
+      "small",
+      inUse.map(([, { label }]) => ` · ${label}`),
+    ),
+  ];
+  return [
+    switches.slice(0, SHOWN_AT_ONCE).map(row),
+    rest.length > 0 && fold(play, "switches", summary, () => rest.map(row)),
+  ];
 }
 
 /** The weapon in hand is the one that a piece fires unless told otherwise, as when its whole unit fires. */
@@ -55,12 +69,9 @@ function weaponField(play, piece, pieces, weapons) {
     for (const name of names) play.weapons.delete(name);
     return { kind: "weapon", names, weapon };
   };
-  const choices = weapons.map((id) => [id, weaponName(play, id)]);
-  return field(
-    "In hand",
-    null,
-    oneOf("In hand", choices, ...play.setting(`weapon: ${piece.name}`, weapons[0], change)),
-  );
+  const inHand = piece.weapons[0] ?? weapons[0];
+  const choices = [...weapons].sort().map((id) => [id, weaponName(play, id)]);
+  return field("In hand", null, oneOf("In hand", choices, ...play.setting(`weapon: ${piece.name}`, inHand, change)));
 }
 
 function fate(play, piece, pieces) {

@@ -1,0 +1,62 @@
+"""A phone at a table with a camera, or with only its own."""
+
+import math
+from dataclasses import replace
+
+import cv2
+from playwright.sync_api import expect
+
+from rules.game_file import load_game
+from rules.rulesets import scenario_path
+from server.demo import DemoTable
+from tests.pages.playing import play_to_the_next_turn, shoot_the_best_target
+from tests.server.running import GAME, eventually, running
+
+
+def test_a_turn_of_the_demo_is_played_through_its_simulated_camera(tmp_path, browse):
+    models = load_game(scenario_path("fire-and-maneuver"))
+    unplaced = [replace(piece, pose=None) for piece in models.pieces]
+    game = replace(models.with_piece(*unplaced), options={"no_referee": True})
+    soldier, demo = models.pieces[0], DemoTable(models)
+    demo.playing = False
+    with running(tmp_path, game, demo) as table:
+        eventually(lambda: all(piece["pose"] for piece in table.referee.state["pieces"]), 90)
+        table.referee.post("changes", **table.referee.state["next_turn"])
+        phone = browse(table.link(f"side:{soldier.side}"))
+        phone.press("Camera picture")
+        expect(phone.page.locator(".map image").first).to_be_attached()
+        phone.press("Camera picture")
+
+        goal = soldier.placed.table_from_own((70, 0))
+        phone.drag(soldier.placed.xy, goal)
+        (move,) = eventually(lambda: [one for one in table.referee.get("log")["entries"] if one["event"] == "moved"])
+        assert move["author"]["role"] == "camera"
+        assert math.dist(move["to_mm"], goal) < 5
+        expect(phone.panel.locator(".latest")).to_contain_text(soldier.name)
+
+        phone.tap(soldier.name)
+        shoot_the_best_target(phone)
+        play_to_the_next_turn(phone, table)
+
+
+def test_a_photo_updates_the_table_and_verdicts_give_its_age(tmp_path, browse):
+    moved = GAME.with_piece(GAME.piece("Kohl").at(200, 404))
+    photo = cv2.imencode(".jpg", DemoTable(moved).picture_at(0), [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
+    with running(tmp_path) as table:
+        phone = browse(table.link("side:Blue"))
+        phone.expect_refusal()
+
+        def send(data):
+            with phone.page.expect_file_chooser() as chooser:
+                phone.press("Update table")
+            chooser.value.set_files({"name": "table.jpg", "mimeType": "image/jpeg", "buffer": data})
+
+        send(b"not a picture")
+        expect(phone.page.get_by_role("alert")).to_contain_text("The photo")
+        send(photo)
+        expect(phone.page.locator(".toast")).to_have_text("The map matches the photo.")
+        phone.page.locator(".toast").click()
+        phone.tap("Ames")
+        phone.tap("Kohl")
+        expect(phone.panel.locator('[data-fact="Range"]')).to_contain_text("10 in")
+        expect(phone.panel.locator(".note.warn").filter(has_text="photo").first).to_be_visible()
