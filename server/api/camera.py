@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Annotated, Protocol, runtime_checkable
 
 import cv2
+import numpy as np
 from flask import Blueprint, Response, request
 from pydantic import Field
 from werkzeug.exceptions import Conflict, ServiceUnavailable
@@ -99,7 +100,7 @@ def picture() -> Response:
             return None
         scale = min(1.0, width_px / snapshot.image.shape[1])
         size_px = [max(1, round(edge * scale)) for edge in snapshot.image.shape[1::-1]]
-        return cv2.resize(snapshot.image, size_px, interpolation=cv2.INTER_AREA)
+        return cv2.resize(snapshot.image, size_px, interpolation=cv2.INTER_AREA).astype(np.uint8, copy=False)
 
     return host().service(_Pictures).jpeg("picture", shrunk)
 

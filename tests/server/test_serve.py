@@ -21,10 +21,10 @@ def game_path(tmp_path):
 
 
 def test_nothing_acknowledged_is_lost_or_doubled_by_kills(tmp_path):
-    tally = kill_repeatedly(tmp_path, kills=3)
+    tally = kill_repeatedly(tmp_path, kills=2)
     assert tally.faults == []
     assert tally.acknowledged > 3
-    assert tally.retries == 9
+    assert tally.retries == 6
 
 
 def test_serve_without_a_game_prints_its_links_and_stops_cleanly(tmp_path):

@@ -259,12 +259,12 @@ def test_the_log_replays_and_the_battle_can_be_taken_away(table, tmp_path):
 
 def test_wounds_from_two_shots_declared_together_add_up(tmp_path):
     def damage_after(number):
-        answers = [1, 6]  # A hit, and no luck.
+        answers = [2, 6]  # A bare hit, and no luck.
         first, again = (table.referee.post(f"actions/{number}", answers=answers, apply=True) for _ in range(2))
         assert (first["lines"], first["answers"]) == (again["lines"], again["answers"])
         return table.referee.piece("Kohl")["state"]["damage"]
 
-    pieces = tuple(replace(piece, weapons=("handgun",), state={"ability": 6}) for piece in GAME.pieces)
+    pieces = tuple(replace(piece, weapons=("rifle",), state={"ability": 6}) for piece in GAME.pieces)
     with running(tmp_path, replace(GAME, ruleset="war-wwii", pieces=pieces)) as table:
         numbers = [table.referee.post("actions", actor=name, target="Kohl")["number"] for name in ("Ames", "Brook")]
         once = damage_after(numbers[0])
