@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections import Counter
 from dataclasses import replace
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from server.access import JOIN
 from server.api import asking
 from server.api.asking import Body, Name, body, host, known, require_measuring
 from server.api.links import qr_address
+from server.battle.wording import display_unit
 from server.host import Host
 from server.quick_measure import LONGEST_EDGE_PX, Foot, Photo
 from server.setup import library
@@ -76,6 +78,7 @@ def choices() -> Json:
     return {
         "width_mm": game.width_mm,
         "depth_mm": game.depth_mm,
+        "display_unit": display_unit(game),
         "ruleset": library.ruleset_id(game),
         "rulesets": [
             {key: book[key] for key in ("id", "title")} for book in library.rulesets_json(game) if book["scale"]
@@ -88,15 +91,13 @@ def weapons(name: str) -> Json:
     game = known().game
     chosen = library.ruleset_called(name, game)
     ruleset = ruleset_for(game) if chosen == game.ruleset else load_ruleset(chosen)
-    kinds = ruleset.book.actions["shot"].weapon_kinds
-    return {
-        "scale": str(ruleset.scale),
-        "weapons": {
-            key: {"name": weapon.name, "kind": weapon.kind}
-            for key, weapon in ruleset.book.weapons.items()
-            if "any" in kinds or weapon.kind in kinds
-        },
-    }
+    book, kinds = ruleset.book, ruleset.book.actions["shot"].weapon_kinds
+    names = {key: weapon.name for key, weapon in book.weapons.items() if "any" in kinds or weapon.kind in kinds}
+    carried = Counter[str]()
+    for member in (member for squad in book.squads.values() for member in squad.members):
+        carried.update(dict.fromkeys(member.weapons[:1], member.count))
+    usual = max(names, key=carried.__getitem__, default=None)
+    return {"scale": str(ruleset.scale), "weapons": names, "usual_weapon": usual}
 
 
 @blueprint.get("/link")

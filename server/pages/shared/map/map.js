@@ -18,6 +18,7 @@ const MOST_GRID_LINES = 40;
 const LEAST_FIGURE_PX = 13;
 const FIGURE_MM = 25;
 const NAMES_FROM_PX_PER_MM = 1.3;
+const CLOSE_UP_PX_PER_MM = 3;
 const LETTER_PX = 6.5;
 const HANDLE_REACH_PX = 30;
 const BUTTONS_PX = 46;
@@ -128,6 +129,13 @@ export class TableMap {
       this.view.screenFromTable(point).every((px, axis) => px > 0 && px < this.view.sizePx[axis]);
     if (this.#fitted || points.every(inView)) return;
     this.view.frame(points, 50, this.view.pxPerMm);
+    this.#look();
+  }
+
+  /** Fills the view with the points, however much of the table that leaves out. */
+  closeUp(points) {
+    this.#fitted = false;
+    this.view.frame(points, 80, CLOSE_UP_PX_PER_MM);
     this.#look();
   }
 

@@ -1,0 +1,69 @@
+// Quick measure: a sheet of marks, the table's size, one photo, and two taps.
+
+import "../shared/theme.js";
+import { get, pageUrl, Refusal, upload } from "../shared/api.js";
+import { note } from "../shared/controls.js";
+import { h, patch } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { recall, remember } from "../shared/remembered.js";
+import { Measuring } from "./measuring.js";
+import { steps, tableFrom } from "./steps.js";
+
+const part = (id) => document.getElementById(id);
+
+/** `table` is { width, depth, unit }, with the edges as they were typed. */
+const page = { table: null, reading: false, refusal: null, redraw, takePhoto };
+let choices = null;
+let measuring = null;
+
+async function takePhoto(file) {
+  const { width, depth, unit } = page.table;
+  const withUnit = (typed) => (/^[\d.,/ ]+$/.test(typed) ? `${typed} ${unit}` : typed);
+  Object.assign(page, { reading: true, refusal: null });
+  redraw();
+  try {
+    const photo = await upload("/measure/photos", file, { width: withUnit(width), depth: withUnit(depth) });
+    remember("measure-table", { ...page.table, whenGameWas: gameSize() });
+    measuring ??= new Measuring(part("photo"), part("reading"), choices);
+    show("work");
+    measuring.start(photo, unit);
+  } catch (refusal) {
+    if (!(refusal instanceof Refusal)) throw refusal;
+    page.refusal = refusal.message;
+  }
+  page.reading = false;
+  redraw();
+  document.querySelector("#steps .note")?.scrollIntoView({ block: "nearest" });
+}
+
+function gameSize() {
+  return `${choices.width_mm} ${choices.depth_mm}`;
+}
+
+function show(wanted) {
+  for (const id of ["steps", "work"]) part(id).hidden = id !== wanted;
+  redraw();
+}
+
+function redraw() {
+  const working = !part("work").hidden;
+  patch(
+    part("top"),
+    h("a.button.round.quiet", { href: pageUrl(""), "aria-label": "Back to the game" }, icon("back")),
+    h("h1.grow", "Quick measure"),
+    working && h("button", { onclick: () => show("steps") }, icon("camera"), "New photo"),
+    !working && measuring && h("button", { onclick: () => show("work") }, "Last photo"),
+  );
+  if (page.table) patch(part("steps"), steps(page));
+}
+
+redraw();
+try {
+  choices = await get("/measure");
+  const earlier = recall("measure-table", null);
+  page.table = earlier?.whenGameWas === gameSize() ? earlier : tableFrom(choices);
+  redraw();
+} catch (refusal) {
+  if (!(refusal instanceof Refusal)) throw refusal;
+  patch(part("steps"), note("warn", refusal.message));
+}

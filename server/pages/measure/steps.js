@@ -1,0 +1,78 @@
+// Before there is a photo: the marks, the table's size, and the camera.
+
+import { marksSketch } from "../referee/sketches.js";
+import { paper } from "../referee/printing.js";
+import { url } from "../shared/api.js";
+import { choice, note } from "../shared/controls.js";
+import { h } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { MM_PER_UNIT } from "../shared/words.js";
+
+const UNITS = [
+  ["in", "in"],
+  ["cm", "cm"],
+];
+
+const tidy = (number) => String(Number(number.toFixed(2)));
+
+/** The game's own table, as it would be typed. */
+export function tableFrom({ width_mm: width, depth_mm: depth, display_unit: unit }) {
+  return { width: tidy(width / MM_PER_UNIT[unit]), depth: tidy(depth / MM_PER_UNIT[unit]), unit };
+}
+
+export function steps(page) {
+  const step = (number, title, ...content) =>
+    h("section.card.stack", h("h2.row", h("span.step-number", number), title), content);
+  return [
+    step(
+      1,
+      "Lay out the marks",
+      h(
+        ".beside",
+        marksSketch(3, 2, []),
+        h("p.muted", "Push 1 to 4 into the corners, anticlockwise. 5 to 8 go along the edges, if you like."),
+      ),
+      h("a.button", { href: url("/measure/marks.pdf", { paper: paper() }), target: "_blank" }, icon("print"), "Print the sheet"),
+    ),
+    step(2, "Give the table's size", sizeBoxes(page), h("p.muted", "Every range rests on these two, so measure them once.")),
+    step(
+      3,
+      "Take one photo",
+      h("p.muted.grow", "From as high as you can reach, with all four corners in it."),
+      page.refusal && note("bad", page.refusal),
+      photoButtons(page),
+    ),
+  ];
+}
+
+function sizeBoxes({ table, redraw }) {
+  const box = (edge, label) => {
+    const oninput = (event) => {
+      table[edge] = event.currentTarget.value;
+    };
+    return h("label.grow", h("small", label), h("input", { type: "text", inputmode: "decimal", maxlength: 40, value: table[edge], oninput }));
+  };
+  const changeUnit = (unit) => {
+    for (const edge of ["width", "depth"]) {
+      if (Number(table[edge])) table[edge] = tidy((table[edge] * MM_PER_UNIT[table.unit]) / MM_PER_UNIT[unit]);
+    }
+    table.unit = unit;
+    redraw();
+  };
+  return h(".row.size", box("width", "Width, 1 to 2"), box("depth", "Depth, 1 to 4"), choice("Unit", UNITS, table.unit, changeUnit));
+}
+
+function photoButtons({ reading, takePhoto }) {
+  const onchange = ({ currentTarget: input }) => {
+    const [file] = input.files;
+    input.value = "";
+    if (file) takePhoto(file);
+  };
+  const button = (look, text, more) =>
+    h(`label.button.${look}`, more.capture && icon("camera"), text, h("input", { type: "file", "aria-label": text, onchange, ...more }));
+  if (reading) return h("button.primary", { disabled: true }, "Finding the marks\u2026");
+  // Naming only common formats makes an iPhone send JPEG.
+  const accept = "image/jpeg,image/png";
+  if (!matchMedia("(pointer: coarse)").matches) return button("primary", "Choose a photo", { accept: `${accept},.heic,.webp` });
+  return [button("primary", "Take the photo", { accept, capture: "environment" }), button("quiet", "Choose a photo", { accept })];
+}

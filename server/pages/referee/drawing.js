@@ -1,0 +1,114 @@
+// Drawing shapes on the map: boxes and ovals by dragging, outlines and lines by tapping their corners.
+
+import { s } from "../shared/dom.js";
+import { badge, pinned } from "../shared/map/overlays.js";
+import { bounds, distance, lineData } from "../shared/map/plane.js";
+import { length } from "../shared/words.js";
+
+const OVAL_CORNERS = 24;
+const SAME_CORNER_PX = 10;
+const LEAST_EDGE_MM = 2;
+const LEAST_CORNERS = { outline: 3, line: 2 };
+
+export const SHAPES = {
+  box: ["Box", "Drag from corner to corner."],
+  oval: ["Oval", "Drag across it."],
+  outline: ["Outline", "Tap each corner, then the first again."],
+  line: ["Line", "Tap along it, then the last point again."],
+};
+
+/** A tool for the map. `finished` gets { outline_mm }, { line_mm }, or { at_mm } for a mere tap. */
+export class Drawing {
+  picks = false;
+  corners = [];
+
+  #desk;
+  #finished;
+
+  constructor(desk, shape, finished) {
+    this.#desk = desk;
+    this.shape = shape;
+    this.#finished = finished;
+  }
+
+  get canFinish() {
+    return this.corners.length >= LEAST_CORNERS[this.shape];
+  }
+
+  choose(shape) {
+    this.shape = shape;
+    this.#setCorners([]);
+  }
+
+  tap({ point }) {
+    const at = this.#onTable(point);
+    if (!(this.shape in LEAST_CORNERS)) return this.#finished({ at_mm: at });
+    const isAt = (corner) => corner && distance(corner, at) * this.#desk.map.view.pxPerMm < SAME_CORNER_PX;
+    const [again, closes] = [isAt(this.corners.at(-1)), isAt(this.corners[0])];
+    if (this.canFinish && (again || (closes && this.shape === "outline"))) this.finish();
+    else if (!again) this.#setCorners([...this.corners, at]);
+  }
+
+  drag({ point }) {
+    if (this.shape in LEAST_CORNERS) return null;
+    const boxTo = (end) => bounds([point, end].map((corner) => this.#onTable(corner)));
+    const outlineOf = this.shape === "box" ? boxOutline : ovalOutline;
+    const unit = this.#desk.live.state.display_unit;
+    return {
+      move: (end) => {
+        const box = boxTo(end);
+        const size = `${length(box.right - box.left, unit)} \u00d7 ${length(box.top - box.bottom, unit)}`;
+        this.#show([s("path.sketched", { d: `${lineData(outlineOf(box))}Z` }), badge(box.centre, size)]);
+      },
+      end: (end) => {
+        const box = boxTo(end);
+        this.#show(null);
+        if (Math.min(box.right - box.left, box.top - box.bottom) >= LEAST_EDGE_MM) this.#finished({ outline_mm: outlineOf(box) });
+      },
+      cancel: () => this.#show(null),
+    };
+  }
+
+  finish() {
+    if (!this.canFinish) return;
+    this.#finished({ [`${this.shape}_mm`]: this.corners });
+    this.#setCorners([]);
+  }
+
+  takeBackCorner() {
+    this.#setCorners(this.corners.slice(0, -1));
+  }
+
+  clear() {
+    this.corners = [];
+    this.#show(null);
+  }
+
+  #setCorners(corners) {
+    this.corners = corners;
+    this.#show([
+      s("path.sketched", { class: this.shape, d: lineData(corners) }),
+      corners.map((corner) => pinned(corner, s("circle.sketched-corner", { r: 5 }))),
+    ]);
+    this.#desk.redraw();
+  }
+
+  #show(nodes) {
+    this.#desk.map.draw("drawing", nodes, { over: true });
+  }
+
+  #onTable(point) {
+    return point.map((mm, axis) => Math.max(0, Math.min(this.#desk.map.view.tableMm[axis], mm)));
+  }
+}
+
+function boxOutline({ left, right, bottom, top }) {
+  return [[left, bottom], [right, bottom], [right, top], [left, top]];
+}
+
+function ovalOutline({ left, right, bottom, top, centre: [x, y] }) {
+  return Array.from({ length: OVAL_CORNERS }, (_, index) => {
+    const angle = (2 * Math.PI * index) / OVAL_CORNERS;
+    return [x + ((right - left) / 2) * Math.cos(angle), y + ((top - bottom) / 2) * Math.sin(angle)];
+  });
+}

@@ -1,0 +1,77 @@
+// Step one: the rules, the scale and the size of the table.
+
+import { choice, field } from "../shared/controls.js";
+import { h, patch } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { length } from "../shared/words.js";
+import { keepButtons } from "./keeping.js";
+import { edit, fileButton, group, heading, lengthBox, sendFile, textBox } from "./parts.js";
+
+const TABLES = [
+  ["3 \u00d7 3 ft", 36, 36],
+  ["4 \u00d7 3 ft", 48, 36],
+  ["4 \u00d7 4 ft", 48, 48],
+  ["6 \u00d7 4 ft", 72, 48],
+];
+const UNITS = [
+  ["in", "Inches"],
+  ["cm", "Centimetres"],
+];
+
+export const game = {
+  id: "game",
+  label: "Game",
+  icon: "sliders",
+  usesSetup: true,
+  isDone: (state) => Boolean(state.title) || state.pieces.length > 0,
+  mount: (element, desk) => ({ draw: () => patch(element, panel(desk)) }),
+};
+
+const setting = (key) => (value) => edit("settings", { values: { [key]: value } });
+
+function panel(desk) {
+  const { state } = desk.live;
+  return [
+    heading("The game", "Everything here can be changed later, or undone."),
+    textBox("Name of the game", state.title, setting("title"), { class: "large", placeholder: "Name this game", maxlength: 200 }),
+    tableGroup(desk),
+    rulesGroup(desk),
+    group("For next time", keepButtons(desk)),
+  ];
+}
+
+function tableGroup({ live: { state }, setup }) {
+  const { table } = setup.game;
+  const unit = state.display_unit;
+  const shown = (edge) => (unit === "cm" ? `${Number((state[`${edge}_mm`] / 10).toFixed(2))} cm` : table[edge]);
+  const usual = TABLES.find(([, width, depth]) => table.width === `${width} in` && table.depth === `${depth} in`);
+  const choose = ([, width, depth]) => edit("settings", { values: { width: `${width} in`, depth: `${depth} in` } });
+  const edge = (key, label, help) => field(label, help, lengthBox(label, shown(key), setting(key), unit));
+  return group(
+    "Table",
+    choice("Usual tables", TABLES.map((size) => [size, size[0]]), usual, choose),
+    h(
+      "div",
+      edge("width", "Width", "From mark 1 to mark 2"),
+      edge("depth", "Depth", "Measure both: every range rests on them"),
+      field("Show lengths in", null, choice("Show lengths in", UNITS, unit, setting("display_unit"))),
+    ),
+  );
+}
+
+function rulesGroup({ live: { state, ruleset }, setup }) {
+  const book = ({ id, title, summary }) => {
+    const chosen = id === setup.game.ruleset;
+    const attributes = { "aria-pressed": chosen, disabled: state.playing && !chosen, onclick: () => edit("ruleset", { ruleset: id }) };
+    return h("button.option", attributes, h(".grow", title, chosen && h("small", summary)), chosen && icon("check"));
+  };
+  const own = setup.rulesets.find(({ id }) => id === setup.game.ruleset);
+  const example = `The book's 10 ${ruleset.unit} is ${length(10 * ruleset.mm_per_unit, state.display_unit)} here`;
+  return group(
+    "Rules",
+    h(".options", setup.rulesets.map(book)),
+    field("Scale", example, textBox("Scale", setup.game.scale, setting("scale"), { class: "length wide", placeholder: own?.scale })),
+    h("small", ruleset.credit),
+    !state.playing && fileButton("A ruleset of your own", ".toml", (file) => sendFile("ruleset", file), { class: "quiet small" }),
+  );
+}

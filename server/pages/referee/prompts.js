@@ -1,0 +1,104 @@
+// What waits for the referee's word: the camera's questions, spotting, models to put back, and a failing disk.
+
+import { post, url } from "../shared/api.js";
+import { attempt, iconButton } from "../shared/controls.js";
+import { h } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { count, percent } from "../shared/words.js";
+import { change, downloadButton, namesOf } from "./parts.js";
+
+const NAMES_SHOWN = 6;
+const ANSWERS = {
+  gone: ["A casualty", "Still there"],
+  inside: ["Gone inside", "No"],
+  terrain: ["It has moved", "Leave it"],
+};
+
+export class Prompts {
+  #desk;
+  #setAside = new Set();
+  #lastRoll = null;
+
+  constructor(desk) {
+    this.#desk = desk;
+  }
+
+  cards() {
+    const { state } = this.#desk.live;
+    const inPlay = this.#desk.mode === "play";
+    const alerts = inPlay ? state.alerts.filter((alert) => !this.#setAside.has(this.#keyOf(alert))) : [];
+    return [
+      state.trouble && card("bad", "warning", "Keep a copy of the battle somewhere else.", downloadButton("Download it", url("/battle"))),
+      this.#lastRoll && this.#rollCard(),
+      state.camera.questions.map((question) => questionCard(question)),
+      state.put_back.length > 0 && putBackCard(namesOf(state.put_back)),
+      alerts.map((alert) => this.#alertCard(alert)),
+      inPlay && state.camera.unknown.length > 0 && this.#unknownCard(state.camera.unknown),
+    ];
+  }
+
+  // A chance to spot comes round again with each phase, and whenever the odds change.
+  #keyOf(alert) {
+    const { turn, side, phase } = this.#desk.live.state;
+    return JSON.stringify([turn, side, phase, alert.text]);
+  }
+
+  #alertCard(alert) {
+    const setAside = () => {
+      this.#setAside.add(this.#keyOf(alert));
+      this.#desk.redraw();
+    };
+    const roll = async () => {
+      const declared = await attempt(post("/actions", alert.request));
+      const result = declared && (await attempt(post(`/actions/${declared.number}`, { roll: true, apply: true })));
+      if (!result) return;
+      this.#lastRoll = result;
+      setAside();
+    };
+    const details = () => {
+      this.#desk.go("play");
+      this.#desk.play.open(alert.request);
+    };
+    return card(
+      "warn",
+      "eye",
+      [alert.text, " ", alert.chance !== null && h("b", percent(alert.chance))],
+      alert.request && [h("button.strong", { onclick: roll }, icon("dice"), "Roll in secret"), h("button", { onclick: details }, "Details")],
+      iconButton("close", "Set aside", setAside, { class: "quiet" }),
+    );
+  }
+
+  #rollCard() {
+    const close = () => {
+      this.#lastRoll = null;
+      this.#desk.redraw();
+    };
+    const said = [h("b", "In secret: "), this.#lastRoll.lines.join(" ")];
+    return card("info", "dice", said, iconButton("close", "Close", close, { class: "quiet" }));
+  }
+
+  #unknownCard(unknown) {
+    const text = `The camera sees ${count(unknown.length, "tag")} that the game does not list.`;
+    return card("info", "tag", text, h("button", { onclick: () => this.#desk.go("tags") }, "Assign"));
+  }
+}
+
+function card(tone, symbol, text, ...controls) {
+  return h(".prompt", { class: tone }, icon(symbol), h("p", text), h(".row", controls));
+}
+
+function questionCard({ id, kind, text }) {
+  const answer = (yes) => () => attempt(post("/camera/answers", { question: id, yes }));
+  const [yes, no] = ANSWERS[kind];
+  return card("warn", "camera", text, h("button.strong", { onclick: answer(true) }, yes), h("button", { onclick: answer(false) }, no));
+}
+
+function putBackCard(names) {
+  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
+  return card(
+    "warn",
+    "undo",
+    [h("b", "Put back: "), `${names.slice(0, NAMES_SHOWN).join(", ")}${more}. The rings on the map show where.`],
+    h("button", { onclick: () => change("put_back", { names }) }, names.length > 1 ? "They are back" : "It is back"),
+  );
+}

@@ -1,0 +1,120 @@
+// Printing the tags, naming those that the game does not know, and getting everyone onto the table.
+
+import { get, url } from "../shared/api.js";
+import { dropDown, field, note } from "../shared/controls.js";
+import { h, patch } from "../shared/dom.js";
+import { badge } from "../shared/map/overlays.js";
+import { placeOf } from "../shared/map/plane.js";
+import { sideMark } from "../shared/sides.js";
+import { count } from "../shared/words.js";
+import { bySideAndUnit, edit, group, heading, lengthBox, linkButton, namesOf, textBox } from "./parts.js";
+import { Placer } from "./placing.js";
+import { paper, paperChoice } from "./printing.js";
+
+const USUAL_TAG_MM = 18;
+
+export const tags = {
+  id: "tags",
+  label: "Tags",
+  icon: "tag",
+  usesSetup: true,
+  isDone: (state) => state.pieces.length > 0 && state.pieces.every((piece) => piece.pose),
+  mount,
+};
+
+function mount(element, desk) {
+  const { live, map } = desk;
+  const placer = new Placer(desk);
+  let smallest = null;
+  let stopTool = () => {};
+
+  const setting = (key) => (value) => edit("settings", { values: { [key]: value } });
+
+  async function measureCamera() {
+    smallest = null;
+    if (!live.state.camera.calibration || !live.state.camera.picture) return;
+    smallest = "waiting";
+    // A hand over a mark, or a photo of part of the table, only means that there is no advice.
+    smallest = (await get("/setup/camera/check").catch(() => null))?.smallest_tag_mm ?? null;
+    desk.redraw();
+  }
+
+  function sizeAdvice() {
+    const now = desk.setup.tag_size_mm;
+    if (smallest === "waiting") return note("info", "Measuring what this camera needs\u2026");
+    if (smallest === null) {
+      const plans = desk.setup.plans.map((plan) => `${plan.camera}: ${plan.tag_mm} mm`).join(". ");
+      return note("info", `Once a camera sees the marks, the size that it needs is shown here. Estimates for this table: ${plans}.`);
+    }
+    const wanted = Math.max(smallest, USUAL_TAG_MM);
+    const use = h("button.strong", { onclick: () => setting("tag_size")(`${wanted} mm`) }, `Use ${wanted} mm`);
+    if (now < smallest) return [note("warn", `This camera needs tags of ${smallest} mm or more.`), use];
+    return note("good", `This camera reads tags down to ${smallest} mm, so ${now} mm will do.`);
+  }
+
+  function printGroup() {
+    const items = [...live.state.pieces, ...live.state.terrain];
+    const untagged = live.state.pieces.filter((piece) => piece.tag === null);
+    const tagged = items.filter((item) => item.tag !== null).length;
+    const written = desk.setup.game.tags ?? {};
+    const number = () => edit("edit", { names: namesOf(untagged), values: { tag: "next" } });
+    return group(
+      "Print",
+      sizeAdvice(),
+      h(
+        "div",
+        field("Size of a tag", "Change it only before printing", lengthBox("Size of a tag", written.size, setting("tag_size"), "mm", `${USUAL_TAG_MM} mm`)),
+        field("Paper", null, paperChoice(() => desk.redraw())),
+        field("Print scale", "If the sheet's ruler is short", textBox("Print scale", written.print_scale, setting("print_scale"), { class: "length", placeholder: "auto" })),
+      ),
+      linkButton("print", tagged ? `Print the marks and ${count(tagged, "tag")}` : "Print the marks", url("/setup/tags.pdf", { paper: paper() }), { class: "strong" }),
+      untagged.length > 0 && h("button", { onclick: number }, `Number ${count(untagged.length, "untagged piece")}`),
+    );
+  }
+
+  function unknownGroup() {
+    const { camera, pieces, terrain, sides } = live.state;
+    const items = [...pieces, ...terrain];
+    const waitingFirst = [...items.filter((item) => !item.pose), ...items.filter((item) => item.pose)];
+    const row = ({ tag }) => {
+      const give = ({ name, tag: old }) => [() => edit("edit", { names: [name], values: { tag } }), old ? `${name} (has ${old})` : name];
+      const recruit = (side) => [() => edit("pieces", { values: { name: `Piece ${tag}`, tag, side } }), `A new piece${side ? ` for ${side}` : ""}`];
+      const choices = [[null, "Belongs to\u2026"], ...(sides.length ? sides : [""]).map(recruit), ...waitingFirst.map(give)];
+      return field(h("b", `Tag ${tag}`), null, dropDown(`Tag ${tag} belongs to`, choices, null, (act) => act?.()), { key: tag });
+    };
+    map.draw("unknown", camera.unknown.map(({ tag, pose }) => badge(placeOf(pose), `${tag}?`, ["warn"])), { over: true });
+    return camera.unknown.length > 0 && group("Unknown tags on the table", h("div", camera.unknown.map(row)));
+  }
+
+  function deployGroup() {
+    const { pieces, sides } = live.state;
+    const row = (side, [unit, members]) => {
+      const missing = members.filter((piece) => !piece.pose);
+      const name = unit ?? side ?? "No unit";
+      return h(
+        ".item",
+        sideMark(sides, side),
+        h(".grow", name, h("small", `${members.length - missing.length} of ${members.length} on the table`)),
+        missing.length ? h("button.small", { "aria-label": `Place ${name} by hand`, onclick: () => placer.start(missing) }, "By hand") : h("span.pill.good", "All here"),
+      );
+    };
+    const rows = bySideAndUnit(pieces).map(([side, units]) => units.map((unit) => row(side, unit)));
+    return pieces.length > 0 && group("On the table", h(".list", rows));
+  }
+
+  return {
+    enter() {
+      stopTool = map.use({});
+      measureCamera();
+    },
+    leave() {
+      placer.stop();
+      stopTool();
+      map.draw("unknown", null, { over: true });
+    },
+    draw() {
+      const lead = "Stick each tab under its base, and put the pieces out. They appear as the camera finds them.";
+      patch(element, placer.card(), heading("The tags", lead), unknownGroup(), printGroup(), deployGroup());
+    },
+  };
+}

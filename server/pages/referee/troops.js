@@ -1,0 +1,79 @@
+// The roll call: hiding and revealing, casualties, and placing by hand, for a piece or a whole unit.
+
+import { iconButton } from "../shared/controls.js";
+import { h, patch } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
+import { sideMark } from "../shared/sides.js";
+import { bySideAndUnit, change, heading, namesOf } from "./parts.js";
+import { Placer } from "./placing.js";
+
+export const troops = { id: "troops", label: "Troops", icon: "flag", mount };
+
+function mount(element, desk) {
+  const { live } = desk;
+  const placer = new Placer(desk);
+  let stopTool = () => {};
+
+  function hideButton(pieces, who) {
+    const hidden = pieces.some((piece) => piece.hidden);
+    const onclick = () => change("hide", { names: namesOf(pieces.filter((piece) => piece.hidden === hidden)), value: !hidden });
+    return iconButton(hidden ? "unseen" : "eye", `${hidden ? "Reveal" : "Hide"} ${who}`, onclick, { class: hidden && "on" });
+  }
+
+  function placeButton(pieces, who) {
+    return iconButton("hand", `Place ${who} by hand`, () => placer.start(pieces), { disabled: !pieces.length });
+  }
+
+  function row(piece) {
+    const { name, casualty, hidden, pose } = piece;
+    const unseen = live.state.camera.unseen[name]?.by_photo === false;
+    const remark = casualty ? "Casualty" : !pose ? "Off the table" : hidden ? "Hidden" : unseen && "Unseen";
+    const fall = () => change("casualty", { names: [name], value: !casualty });
+    return h(
+      ".roll",
+      { key: name, class: casualty && "fallen" },
+      h("span.grow.clipped", name),
+      remark && h("span.pill", { class: casualty ? "bad" : unseen && "warn" }, remark),
+      iconButton("close", casualty ? `Bring ${name} back` : `${name} is a casualty`, fall, { class: casualty && "on" }),
+      placeButton([piece], name),
+      hideButton([piece], name),
+    );
+  }
+
+  function unitBlock(side, [unit, members]) {
+    const standing = members.filter((piece) => !piece.casualty);
+    const name = unit ?? side ?? "No unit";
+    return h(
+      ".unit",
+      h(
+        ".roll.head",
+        sideMark(live.state.sides, side),
+        h("b.grow.clipped", name),
+        h("small", `${standing.length} of ${members.length}`),
+        placeButton(standing, `all of ${name}`),
+        hideButton(standing.length ? standing : members, `all of ${name}`),
+      ),
+      members.map(row),
+    );
+  }
+
+  return {
+    enter() {
+      stopTool = desk.map.use({ tap: ({ piece }) => piece && placer.start([piece]) });
+    },
+    leave() {
+      placer.stop();
+      stopTool();
+    },
+    draw() {
+      const key = (symbol, text) => h("span.row", icon(symbol), text);
+      patch(
+        element,
+        placer.card(),
+        heading("Troops", "Other sides know nothing of a hidden piece. You are told when it could be spotted."),
+        h("small.row.legend", key("close", "Casualty"), key("hand", "Place by hand"), key("eye", "Hide or reveal")),
+        bySideAndUnit(live.state.pieces).map(([side, units]) => units.map((unit) => unitBlock(side, unit))),
+      );
+    },
+  };
+}
