@@ -25,7 +25,11 @@ class Volley:
         fired = {man.name for man in roster(case.game, case.actor) if case.state(man, "volley").value == last}
         fired -= {piece.name for piece in case.game.pieces if piece.casualty}
         goes_on = bool(case.condition("volley_open") and fired) and case.actor.name not in fired
-        return Volley(last if goes_on else last + 1)
+        return Volley(last) if goes_on else Volley.fresh(case)
+
+    @staticmethod
+    def fresh(case: Patrol) -> "Volley":
+        return Volley(case.condition("volley").whole % int(case.book.conditions["volley"].maximum) + 1)
 
     def includes(self, case: Patrol, piece: Piece) -> bool:
         return case.state(piece, "volley").value == self.number

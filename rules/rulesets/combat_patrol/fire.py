@@ -7,7 +7,7 @@ from rules.rulesets.combat_patrol.grenades import throw
 from rules.rulesets.combat_patrol.ground import covers, view
 from rules.rulesets.combat_patrol.shifts import count_shifts, track
 from rules.rulesets.combat_patrol.tables import Patrol
-from rules.rulesets.combat_patrol.units import men, take_hit
+from rules.rulesets.combat_patrol.units import men, take_hit, unit_name
 from rules.rulesets.effects import SetCondition, SetState
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Hit, Verdict
@@ -24,7 +24,7 @@ def shot(case: Patrol) -> Verdict:
 
 def unit_fire(case: Patrol) -> Verdict:
     """Each man fires his first gun. The leader holds his fire unless told otherwise, or left alone."""
-    volley = Volley(case.condition("volley").whole + 1)
+    volley = Volley.fresh(case)
     area = target_area(case, volley)
     unit = [man for man in men(case, case.game.unit_of(case.actor)) if man not in area]
     followers = [man for man in unit if not case.state(man, "leader")]
@@ -39,6 +39,7 @@ def unit_fire(case: Patrol) -> Verdict:
         case.forbid("nobody", "Nobody in the unit has a shot.")
 
     def resolve(play: Play) -> None:
+        play.say(f"{unit_name(case.actor)} {'opens' if firing else 'holds its'} fire.")
         for part in firing:
             if part.procedure:
                 part.procedure(play)
