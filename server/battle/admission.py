@@ -63,7 +63,9 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
         case events.Casualty() if author.role == "camera":
             raise ServerError("The camera cannot declare a casualty. Ask the referee.")
         case events.Declared():
-            return [replace(event, from_mm=_at(state, event.actor), to_mm=event.to_mm or _at(state, event.target))]
+            from_mm, to_mm = _at(state, event.actor), event.to_mm or _at(state, event.target)
+            lines_mm = tuple(_line_of(fire, state) for fire in event.fire)
+            return [replace(event, from_mm=from_mm, to_mm=to_mm, lines_mm=lines_mm)]
         case events.Photographed(jpeg) if not jpeg.startswith(b"\xff\xd8\xff") or len(jpeg) > MOST_PHOTO_BYTES:
             raise ServerError(f"A photo for the log must be a JPEG of at most {MOST_PHOTO_BYTES / 1e6:g} MB.")
     return [event]
@@ -106,6 +108,11 @@ def _between(start: Point, path_mm: tuple[Point, ...], end: Point) -> tuple[Poin
 
 def _length_mm(path_mm: tuple[Point, ...]) -> float:
     return sum(math.dist(*leg) for leg in pairwise(path_mm))
+
+
+def _line_of(fire: events.Fire, state: State) -> tuple[Point, ...]:
+    start, end = _at(state, fire.actor), fire.point_mm or _at(state, fire.target)
+    return (start, end) if start and end else ()
 
 
 def _at(state: State, name: str | None) -> Point | None:

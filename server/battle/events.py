@@ -250,6 +250,7 @@ class Declared:
     to_mm: _Point | None = None  # the point aimed at; filled in where there is only a target
     fire: tuple[Fire, ...] = ()
     from_mm: _Point | None = None  # filled in
+    lines_mm: tuple[_Path, ...] = ()  # filled in: both ends of each of `fire`, or neither where one is off the table
 
 
 @dataclass(frozen=True)

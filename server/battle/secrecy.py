@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, overload
 
 from rules.game import Game
@@ -142,8 +143,9 @@ def _declared_without(event: events.Declared, unknown: set[str]) -> events.Decla
     for key, value in verdict.items():
         if isinstance(value, list):
             verdict[key] = [part for part in value if not _mentioned(part, unknown)]
-    fire = tuple(part for part in event.fire if not {part.actor, part.target} & unknown)
-    return replace(event, verdict=verdict, fire=fire)
+    told = [not {part.actor, part.target} & unknown for part in event.fire]
+    fire, lines_mm = tuple(compress(event.fire, told)), tuple(compress(event.lines_mm, told))
+    return replace(event, verdict=verdict, fire=fire, lines_mm=lines_mm)
 
 
 def _game_without(game: Game, unknown: set[str]) -> Game:

@@ -106,7 +106,8 @@ def _of_remark(event: events.Remark, game: Game) -> str:
         case events.Declared():
             return _of_declaration(event, game)
         case events.Rolled(label, result, dice):
-            return f"{label.rstrip('.?:')}: {result}{f' on {dice}' if dice else ''}."
+            answer = f" (rolled {result} on {dice})" if dice else f": {result}"
+            return f"{label.rstrip('.?:')}{answer}."
         case events.Outcome(lines):
             return " ".join(map(_sentence, filter(None, lines)))
         case events.Overridden(what, now, was):
@@ -124,6 +125,9 @@ def _of_declaration(event: events.Declared, game: Game) -> str:
         deed = action + (f" by {event.actor}" if event.actor else "") + (f" on {event.target}" if event.target else "")
     elif event.actor is None:
         deed = f"{event.target} comes under fire" if event.target else "Fire comes down"
+    elif len(firers := list(dict.fromkeys(fire.actor for fire in event.fire))) > 1:
+        targets = list(dict.fromkeys(fire.target for fire in event.fire if fire.target))
+        deed = f"{listed(firers)} fire" + (f" at {listed(targets)}" if targets else "")
     else:
         deed = f"{event.actor} fires" + (f" at {event.target}" if event.target else "")
     reach = verdict.get("range")

@@ -1,4 +1,4 @@
-"""A turn in words: moves gathered by unit, and each shot with its dice and outcome."""
+"""A turn blow by blow: moves gathered by unit, and each shot with its dice and outcome."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -31,17 +31,21 @@ class Passage:
     unit: UnitKey | None = None
     details: list[str] = field(default_factory=list)
     rolls: list[str] = field(default_factory=list)
+    number: int | None = None
+    """Of the declaration that it tells of."""
 
 
 def account(chapter: Chapter) -> list[Passage]:
     passages: list[Passage] = []
     worth_telling = (step for step in _condensed(chapter.steps) if _worth_telling(step, chapter))
+    entries = [step.entry for step in chapter.steps]
+    settles = {entry.action: entry.event.declared for entry in entries if isinstance(entry.event, events.Outcome)}
     for moving, steps in groupby(worth_telling, key=lambda step: isinstance(step.entry.event, events.Moved)):
         if moving:
             passages += _moves(list(steps), chapter)
             continue
         for step in steps:
-            _tell(step, chapter, passages)
+            _tell(step, chapter, passages, settles.get(step.entry.action))
     # A phase in which nothing happened needs no heading.
     following = [*passages[1:], Passage("phase", "")]
     return [one for one, after in zip(passages, following, strict=False) if not one.style == after.style == "phase"]
@@ -66,18 +70,21 @@ def _worth_telling(step: Step, chapter: Chapter) -> bool:
     return not found and not isinstance(event, _TOO_SMALL_TO_TELL)
 
 
-def _tell(step: Step, chapter: Chapter, passages: list[Passage]) -> None:
+def _tell(step: Step, chapter: Chapter, passages: list[Passage], settles: int | None) -> None:
+    """Dice go with the shot that they settle, since a side may declare all its fire before it rolls for any."""
     text = describe(step.entry, chapter.state)
+    candidates = passages[-1:] if settles is None else (one for one in reversed(passages) if one.number == settles)
+    shot = next((one for one in candidates if one.style == "fire"), None)
     match step.entry.event:
         case events.TurnSet(_, phase, side):
             if phase or side:
                 passages.append(Passage("phase", " · ".join(filter(None, [phase, side]))))
-        case events.Rolled() if passages and passages[-1].style == "fire":
-            passages[-1].rolls.append(text)
-        case events.Outcome() | events.Overridden() if passages and passages[-1].style == "fire":
-            passages[-1].details.append(text)
+        case events.Rolled() if shot:
+            shot.rolls.append(text)
+        case events.Outcome() | events.Overridden() if shot:
+            shot.details.append(text)
         case events.Declared():
-            passages.append(Passage("fire", text, step.unit))
+            passages.append(Passage("fire", text, step.unit, number=step.entry.number))
         case events.Casualty():
             passages.append(Passage("loss", text))
         case events.Noted():

@@ -69,6 +69,31 @@ def losses(state: State, side: str | None) -> int:
     return sum(piece.figures for piece in state.game.pieces if piece.side == side and piece.casualty)
 
 
+def fallen(chapter: Chapter) -> dict[str, UnitKey | None]:
+    """Each casualty of a turn, with the unit whose dice caused it, or else the last to attack it."""
+    felled_by: dict[str, UnitKey | None] = {}
+    attacked_by: dict[str, UnitKey | None] = {}
+    declared_by: dict[int | None, UnitKey | None] = {}
+    rolled_by: dict[int, UnitKey | None] = {}
+    for step in chapter.steps:
+        entry = step.entry
+        match entry.event:
+            case events.Declared():
+                declared_by[entry.number] = declared_by[None] = step.unit
+                attacked_by |= dict.fromkeys(attacked(entry.event), step.unit)
+            case events.Outcome(declared=number):
+                rolled_by[entry.action] = declared_by.get(number)  # A stray round may fell anyone.
+            case events.Casualty(names):
+                felled_by |= {name: rolled_by.get(entry.action, attacked_by.get(name)) for name in names}
+    return felled_by
+
+
+def attacked(event: events.Declared) -> list[str]:
+    hits = event.verdict.get("hits")
+    caught = [hit.get("name") for hit in hits if isinstance(hit, dict)] if isinstance(hits, list) else []
+    return [name for name in (event.target, *(fire.target for fire in event.fire), *caught) if isinstance(name, str)]
+
+
 def _add(chapter: Chapter, step: Step, chapters: dict[int, Chapter]) -> None:
     """A corrected path takes the place of the one that it corrects."""
     event = step.entry.event
@@ -98,30 +123,14 @@ def _figures(chapters: list[Chapter], final: State) -> dict[UnitKey, Figures]:
         figures[piece.side, piece.unit].lost += piece.figures * piece.casualty
     felled_by: dict[str, UnitKey | None] = {}
     for chapter in chapters:
-        attacked_by: dict[str, UnitKey | None] = {}
-        last_to_declare, action_with_outcome = None, None
+        felled_by |= fallen(chapter)
         for step in chapter.steps:
             match event := step.entry.event:
                 case events.Moved() if step.unit and chapter.turn:
                     figures[step.unit].moved_mm += event.distance_mm
-                case events.Declared():
-                    last_to_declare = step.unit
-                    attacked_by |= dict.fromkeys(_attacked(event), step.unit)
-                    if step.unit and event.kind != "test":
-                        figures[step.unit].shots += len(event.fire) or 1
-                case events.Outcome():
-                    action_with_outcome = step.entry.action
-                case events.Casualty(names) if step.entry.action == action_with_outcome:
-                    felled_by |= dict.fromkeys(names, last_to_declare)  # A stray round may fell anyone.
-                case events.Casualty(names):
-                    felled_by |= {name: attacked_by.get(name) for name in names}
+                case events.Declared() if step.unit and event.kind != "test":
+                    figures[step.unit].shots += len(event.fire) or 1
     for piece in final.game.pieces:
         if piece.casualty and (unit := felled_by.get(piece.name)) and unit[0] != piece.side:
             figures[unit].inflicted += piece.figures
     return dict(figures)
-
-
-def _attacked(event: events.Declared) -> list[str]:
-    hits = event.verdict.get("hits")
-    caught = [hit.get("name") for hit in hits if isinstance(hit, dict)] if isinstance(hits, list) else []
-    return [name for name in (event.target, *(fire.target for fire in event.fire), *caught) if isinstance(name, str)]

@@ -1,7 +1,7 @@
 """What to draw on a turn's map, in the picture's frame: table millimetres, with y running down."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,9 +12,9 @@ from rules.ground import footprint
 from rules.pieces import Piece, Point
 from rules.terrain import Terrain, rectangle
 from rules.units import MM_PER_UNIT
-from server.battle import events
+from server.battle import Entry, events
 from server.battle.wording import display_unit
-from server.report.chronicle import Chapter
+from server.report.chronicle import Chapter, UnitKey
 
 PIXELS_ACROSS = 900
 """The width at which lines and lettering have their nominal size."""
@@ -56,20 +56,23 @@ class Map:
 def turn_map(chapter: Chapter, side_styles: Mapping[str | None, int]) -> Map:
     game = chapter.state.game
     pen = _Pen(game, side_styles)
-    happened = [(step.entry.event, step.unit) for step in chapter.steps if chapter.turn]
-    fallen = {name for event, _ in happened if isinstance(event, events.Casualty) for name in event.names}
+    steps = chapter.steps if chapter.turn else []
+    happened = [step.entry.event for step in steps]
+    landed = {event.declared for event in happened if isinstance(event, events.Outcome) and event.shapes}
+    fallen = {name for event in happened if isinstance(event, events.Casualty) for name in event.names}
     pieces = [piece for piece in game.pieces if piece.pose and (not piece.casualty or piece.name in fallen)]
     terrain = [item for item in game.terrain if item.pose]
     terrain.sort(key=lambda item: (item.kind == "smoke", _LOWEST_FIRST.index(item.form), item.placed.z_mm))
     drawings = [
         *map(pen.terrain, terrain),
         *(Drawing("area", pen.rings([area.outline]), area.name) for area in game.areas),
-        *(drawing for event, unit in happened for drawing in pen.event(event, unit[0] if unit else None)),
+        *dict.fromkeys(drawing for step in steps for drawing in pen.templates(step.entry, landed)),
+        *dict.fromkeys(drawing for step in steps for drawing in pen.event(step.entry.event, step.unit)),
         *(drawing for piece in pieces for drawing in pen.piece(piece)),
     ]
     unit = display_unit(game)
-    steps = (6, 12, 24, 120, 600) if unit == "in" else (10, 25, 50, 100, 500, 1000)
-    step = next(step for step in steps if max(game.width_mm, game.depth_mm) / (step * MM_PER_UNIT[unit]) <= 13)
+    spacings = (6, 12, 24, 120, 600) if unit == "in" else (10, 25, 50, 100, 500, 1000)
+    step = next(step for step in spacings if max(game.width_mm, game.depth_mm) / (step * MM_PER_UNIT[unit]) <= 13)
     labels = pen.labels(pieces, terrain)
     return Map(game.width_mm, game.depth_mm, pen.pixel_mm, step * MM_PER_UNIT[unit], f"{step} {unit}", drawings, labels)
 
@@ -124,7 +127,7 @@ class _Pen:
 
     def piece(self, piece: Piece) -> Iterator[Drawing]:
         pose, side = piece.placed, self._side_styles.get(piece.side, 0)
-        radius_mm = max(piece.base.length_mm / 2, 5 * self.pixel_mm)
+        radius_mm = max(min(piece.base.length_mm, piece.base.width_mm) / 2, 5 * self.pixel_mm)
         if piece.casualty:
             arms = [[_towards(pose.xy, angle, way * radius_mm) for way in (1, -1)] for angle in (0.785, -0.785)]
             cross = "".join(map(self.line, arms))
@@ -136,19 +139,28 @@ class _Pen:
         yield Drawing(f"piece side{side}{' veiled' * piece.hidden}", self.rings([outline]), piece.name)
         if piece.base.shape == "rectangle":
             yield Drawing("badge", self.rings([symbol(side, pose.xy, 4 * self.pixel_mm)]))
-        yield Drawing("facing", self.line([pose.xy, pose.table_from_own((radius_mm * 0.8, 0))]))
+        yield Drawing(
+            "facing", self.line([pose.xy, pose.table_from_own((max(radius_mm, piece.base.length_mm / 2) * 0.8, 0))])
+        )
 
-    def event(self, event: events.Event, side: str | None) -> Iterator[Drawing]:
-        style = f"side{self._side_styles.get(side, 0)}"
+    def event(self, event: events.Event, unit: UnitKey | None) -> Iterator[Drawing]:
+        style = f"side{self._side_styles.get(unit[0], 0)}" if unit else "unknown"
         match event:
             case events.Moved(path_mm=path_mm):
                 yield from self._arrow(path_mm, style)
             case events.Declared() if event.kind != "test":
-                if event.from_mm and event.to_mm:
-                    yield Drawing("fire", self.line([event.from_mm, event.to_mm]))
-                if event.to_mm:
-                    yield Drawing("impact", self.rings([symbol(0, event.to_mm, 13 * self.pixel_mm)]))
-                yield from self._shapes(event.verdict.get("shapes"))
+                lines = [line for line in event.lines_mm if line]
+                if not lines and event.from_mm and event.to_mm:
+                    lines = [(event.from_mm, event.to_mm)]
+                yield from (Drawing(f"fire {style}", self.line(line)) for line in lines)
+                for end in filter(None, [line[-1] for line in lines] or [event.to_mm]):
+                    yield Drawing(f"impact {style}", self.rings([symbol(0, end, 13 * self.pixel_mm)]))
+
+    def templates(self, entry: Entry, landed: Collection[int | None]) -> Iterator[Drawing]:
+        """Where it landed, or where it was aimed if the dice never said."""
+        match entry.event:
+            case events.Declared(kind, verdict) if kind != "test" and entry.number not in landed:
+                yield from self._shapes(verdict.get("shapes"))
             case events.Outcome(_, shapes):
                 yield from self._shapes(shapes)
 

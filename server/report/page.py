@@ -21,6 +21,7 @@ from server.report.account import account
 from server.report.chronicle import Chapter, Chronicle, chronicle, losses
 from server.report.maps import symbol, turn_map
 from server.report.reader import Reader
+from server.report.summary import summary
 
 _PHOTO_PX = (1600, 1600)
 _COLOURS = ("blue", "red", "green", "purple", "gold", "black")
@@ -74,10 +75,10 @@ def html_report(battle: Battle, reader: Reader) -> str:
         chart=_chart(story, forces),
         chart_size=_CHART,
         chapters=[
-            (chapter, turn_map(chapter, styles), account(chapter), _photos(battle, chapter))
+            (chapter, turn_map(chapter, styles), summary(chapter), account(chapter), _photos(battle, chapter))
             for chapter in story.chapters
         ],
-        house_rules=list(_flattened(game.house_rules)),
+        house_rules=_house_rules(game),
         length=lambda length_mm: show_length(length_mm, unit),
         equipment=partial(_equipment, game),
         symbol=lambda style: " ".join(f"{x:.1f},{-y:.1f}" for x, y in symbol(style, (0, 0), 5)),
@@ -154,9 +155,25 @@ def _embedded(jpeg: bytes) -> str | None:
     return f"data:image/jpeg;base64,{base64.b64encode(smaller.getvalue()).decode()}"
 
 
+def _house_rules(game: Game) -> list[tuple[str, object]]:
+    rules: list[tuple[str, object]] = []
+    titles = {"weapons": partial(weapon_title, game), "vehicles": partial(vehicle_title, game)}
+    for section, table in game.house_rules.items():
+        if not isinstance(table, Mapping):
+            rules.append((spoken(section), table))
+        elif section in titles:
+            rules += _flattened({titles[section](key): changes for key, changes in table.items()})
+        else:
+            rules += _flattened(table)
+    return rules
+
+
 def _flattened(table: Mapping[str, object], within: str = "") -> list[tuple[str, object]]:
     rules: list[tuple[str, object]] = []
     for key, value in table.items():
-        name = f"{within}{spoken(key)}"
-        rules += _flattened(value, f"{name} / ") if isinstance(value, Mapping) else [(name, value)]
+        name = within + key.replace("_", " ")
+        if isinstance(value, Mapping):
+            rules += _flattened(value, f"{name}, ")
+        else:
+            rules.append((name, ("yes" if value else "no") if isinstance(value, bool) else value))
     return rules

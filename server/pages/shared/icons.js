@@ -23,6 +23,8 @@ const PATHS = {
   more: "M4 7h16M4 12h16M4 17h16",
   open: "M3.5 19V5.5h6l2 2.5h9v11z",
   phone: "M8.5 3h7A1.5 1.5 0 0117 4.5v15a1.5 1.5 0 01-1.5 1.5h-7A1.5 1.5 0 017 19.5v-15A1.5 1.5 0 018.5 3M11 17.5h2",
+  pause: "M7 5h3v14H7zM14 5h3v14h-3z",
+  play: "M8 5l11 7-11 7z",
   plus: "M5 12h14M12 5v14",
   print: "M7 8V4h10v4M7 17H4V8h16v9h-3M7 13.5h10V20H7z",
   projector: "M3 5h18v11H3zM12 16v4M8 20h8",

@@ -18,6 +18,7 @@ from server.battle import CAMERA, REFEREE, Battle, events
 from server.report import EVERYTHING, Reader, report_bytes
 from server.report.account import account
 from server.report.chronicle import Figures, chronicle
+from server.report.summary import summary
 from tests.server.battle.skirmish import GAME, play, shot
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "battles.md").read_text(encoding="utf-8")
@@ -93,6 +94,33 @@ def test_a_stray_round_is_credited_and_told_once(tmp_path):
     fire, loss = account(story.chapters[0])
     assert (fire.rolls, fire.details) == (["Scatter: 4."], ["It goes wide."])
     assert loss.text == "Pvt Dorn and Lurker are casualties."
+
+
+def test_dice_go_with_their_own_shot_when_all_fire_is_declared_first(tmp_path):
+    with Battle.start(tmp_path / "a.battle", GAME) as battle:
+        battle.record(events.TurnSet(1), author=REFEREE)
+        first = battle.record(shot("Sgt Ames", "Cpl Köhl"), author=REFEREE).entries[0].number
+        battle.record(shot("Lurker", "Pvt Brook"), author=REFEREE)
+        outcome = events.Outcome(("A hit",), declared=first)
+        battle.record(events.Rolled("To hit", 3, "2d6"), outcome, events.Casualty(("Cpl Köhl",)), author=REFEREE)
+        battle.record(events.Casualty(("Pvt Dorn",)), author=REFEREE)
+        story = chronicle(battle, EVERYTHING)
+    assert story.figures["Blue", "1st squad"].inflicted == 1
+    assert [told.rolls for told in account(story.chapters[1])[:2]] == [["To hit (rolled 3 on 2d6)."], []]
+    assert summary(story.chapters[1]) == {
+        "Blue": "Sgt Ames fires on Picket, putting Cpl Köhl out of action.",
+        "Red": "Lurker fires on 1st squad. Pvt Dorn is lost.",
+    }
+
+
+def test_a_volley_has_a_line_for_each_man_but_none_for_a_hidden_one(tmp_path):
+    fire = (events.Fire("Lurker", "shot", target="Pvt Brook"), events.Fire("Cpl Köhl", "shot", target="Sgt Ames"))
+    with Battle.start(tmp_path / "a.battle", GAME) as battle:
+        battle.record(events.Declared("shot", {}, "Cpl Köhl", "Sgt Ames", fire=fire), author=REFEREE)
+        whole, blue = (json.loads(report(battle, "jsonl", one).splitlines()[1]) for one in (EVERYTHING, Reader("Blue")))
+        assert "Lurker and Cpl Köhl fire at Pvt Brook and Sgt Ames." in report(battle, "html")
+    assert whole["lines_mm"] == [[[1033, 777], [260, 140]], [[700, 700], [200, 150]]]
+    assert blue["lines_mm"] == [[[700, 700], [200, 150]]]
 
 
 @pytest.mark.parametrize("ending", ["html", "jsonl", "csv"])
@@ -199,6 +227,8 @@ def test_the_page_stands_alone_on_a_phone(battle, chromium):
     assert page.locator(".turn h2").all_inner_texts() == ["Deployment", "Turn 1", "Turn 2"]
     turn = page.locator(".turn").nth(1)
     assert [turn.locator(f".map .{style}").count() for style in ("move", "fire", "fallen")] == [3, 1, 1]
+    assert "Lurker moves 5.4 in and fires on 1st squad, putting Sgt Ames out of action." in turn.inner_text()
+    turn.get_by_text("Blow by blow").click()
     assert "Lurker fires at Sgt Ames (scoped rifle, 30.0 in, medium range)" in turn.inner_text()
     table, lorry = (turn.locator(what).bounding_box() for what in (".map", ".piece:has-text('Lorry')"))
     assert (lorry["x"] + lorry["width"] / 2 - table["x"]) / table["width"] == pytest.approx(420 / 1219.2, abs=0.005)
