@@ -1,3 +1,21 @@
-export function projectButton() {
-  return null;
+// The button that sends what is on the screen to the projector.
+
+import { post } from "../api.js";
+import { attempt, iconButton, toast } from "../controls.js";
+
+/** Sends a showing, or else the piece or ruling being looked at. Null where there is no projector, or no leave. */
+export function projectButton(play, showing = null) {
+  if (!play.state.projector?.may_send) return null;
+  return iconButton("projector", "Show on the table", () => project(showing ?? showingOf(play.request)));
+}
+
+async function project(showing) {
+  const shown = await attempt(post("/projector/show", showing));
+  if (shown) toast(`On the table: ${shown.label}`, "good");
+}
+
+function showingOf(request) {
+  const { actor, weapon, ...more } = request;
+  const isPieceAlone = Object.values(more).every((value) => value === undefined || value === null);
+  return isPieceAlone ? { kind: "zone", piece: actor, weapon } : { kind: "ruling", request };
 }

@@ -1,0 +1,129 @@
+"""The projector's own pixels: figures bent to land true on the table and on what stands on it."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+import shapely
+
+from calibration.camera import Floats
+from calibration.marks import CORNER_MARKS, mark_centre_mm
+from calibration.projector import ProjectorMap
+from calibration.projector.mapping import table_grid_mm
+from rules.game import Game
+from rules.geometry.measure import base_outline
+from rules.ground import footprint, polygons_of
+from rules.pieces import Point
+from rules.terrain import Terrain
+from server.projector import figures
+from server.projector.figures import Figure
+from server.projector.painting import Pixels, Sheet, fill_rings, stroke_paths
+from server.projector.shields import Shield, pixels_at_height
+
+_MOST_SHEET_PIXELS = 9e6
+_ARM_MM = 130.0
+_CHECK_WIDTH_MM = 3.0
+
+
+def black(window_px: tuple[int, int]) -> Pixels:
+    return np.zeros((window_px[1], window_px[0], 3), np.uint8)
+
+
+def picture_of(
+    drawn: Sequence[Figure], game: Game, shields: Sequence[Shield], projector: ProjectorMap, *, check: bool = False
+) -> Pixels:
+    """(h, w, 3) RGB. With `check`, a cross points at each corner mark from every side."""
+    picture = _thrown(drawn, game, shields, projector) if drawn else black(projector.window_px)
+    if check:
+        _check_crosses(picture, game, projector)
+    for shield in shields:
+        fill_rings(picture, [shield.outline_px(projector)], 0)
+    return picture
+
+
+def crosses_picture(window_px: tuple[int, int], points_px: Sequence[Point], chosen: int) -> Pixels:
+    """The four crosses to be dragged, each with its mark's number."""
+    picture, unit_px, crosses_px = black(window_px), min(window_px) / 100, np.array(points_px)
+    stroke_paths(picture, [crosses_px[[0, 1, 2, 3, 0]]], (70, 70, 70), 0.2 * unit_px)
+    for index, centre in enumerate(crosses_px):
+        colour = figures.AMBER if index == chosen else figures.CYAN
+        stroke_paths(
+            picture, [centre + np.array([-arm, arm]) * 7 * unit_px for arm in np.eye(2)], colour, 0.4 * unit_px
+        )
+        inward = np.where(centre < crosses_px.mean(axis=0), 1, -1)
+        x, y = (centre + (inward * 8 + (-2, 2)) * unit_px).astype(int).tolist()
+        scale, thickness = unit_px / 5, max(1, round(unit_px / 2))
+        cv2.putText(picture, str(index + 1), (x, y), cv2.FONT_HERSHEY_SIMPLEX, scale, colour, thickness, cv2.LINE_AA)
+    return picture
+
+
+def flat_tops(game: Game) -> Iterator[tuple[Terrain, float]]:
+    """Hills and roofs, each with the height of its top, lowest first."""
+    raised = [item for item in game.terrain if item.pose and (item.form == "ground" or item.roofed)]
+    return iter(sorted(((item, item.placed.z_mm + item.tall_mm) for item in raised), key=lambda top: top[1]))
+
+
+def _thrown(drawn: Sequence[Figure], game: Game, shields: Sequence[Shield], projector: ProjectorMap) -> Pixels:
+    models = [base_outline(piece).buffer(2 * figures.BOLD_MM) for piece in game.in_play]
+    walls = [footprint(item).boundary.buffer(figures.BOLD_MM) for item, _ in flat_tops(game)]
+    keep_clear = shapely.union_all([*models, *walls, *(shield.outline(projector) for shield in shields)])
+    px_per_mm = min(_px_per_mm(projector), math.sqrt(_MOST_SHEET_PIXELS / game.width_mm / game.depth_mm))
+    sheet = Sheet((game.width_mm, game.depth_mm), px_per_mm, keep_clear)
+    flat, table_from_sheet = sheet.painted(drawn), np.linalg.inv(sheet.sheet_from_table)
+    ground = projector.projector_from_ground @ table_from_sheet
+    picture = np.asarray(cv2.warpPerspective(flat, ground, projector.window_px), np.uint8)
+    if projector.position_mm is not None:
+        for item, z_mm in flat_tops(game):
+            if z_mm < 0.9 * projector.position_mm[2]:
+                on_top = projector.projector_from_ground @ _ground_from_level(projector.position_mm, z_mm)
+                _lay_top(picture, flat, on_top @ table_from_sheet, item, z_mm, projector)
+    return picture
+
+
+def _lay_top(
+    picture: Pixels, flat: Pixels, projector_from_sheet: Floats, item: Terrain, z_mm: float, projector: ProjectorMap
+) -> None:
+    """Gives the pixels that strike a top what belongs there, and darkens those that strike its sides."""
+    for part in polygons_of(footprint(item)):
+        rings = [part.exterior, *part.interiors]
+        tops = [pixels_at_height(projector, ring, z_mm) for ring in rings]
+        feet = [pixels_at_height(projector, ring, item.placed.z_mm) for ring in rings]
+        for top, foot in zip(tops, feet, strict=True):
+            for side in np.stack([top[:-1], top[1:], foot[1:], foot[:-1]], axis=1):
+                fill_rings(picture, [side], 0)
+            stroke_paths(picture, [foot], 0, 3)  # or the soft edge of what is drawn on top would fringe its foot
+        left, upper = np.floor(tops[0].min(axis=0)).clip(0, projector.window_px).astype(int).tolist()
+        right, lower = (np.ceil(tops[0].max(axis=0)) + 1).clip(0, projector.window_px).astype(int).tolist()
+        if right > left and lower > upper:
+            shifted = np.array([[1, 0, -left], [0, 1, -upper], [0, 0, 1]]) @ projector_from_sheet
+            patch = cv2.warpPerspective(flat, shifted, (right - left, lower - upper))
+            mask = np.zeros(patch.shape[:2], np.uint8)
+            fill_rings(mask, [top - (left, upper) for top in tops])
+            np.copyto(picture[upper:lower, left:right], patch, where=mask[..., None] > 0)
+
+
+def _ground_from_level(lens_mm: Floats, z_mm: float) -> Floats:
+    """(3, 3): where light that meets a point at this height would have met the ground."""
+    x, y, height = lens_mm
+    stretch = height / (height - z_mm)
+    return np.array([[stretch, 0, x * (1 - stretch)], [0, stretch, y * (1 - stretch)], [0, 0, 1]])
+
+
+def _px_per_mm(projector: ProjectorMap) -> float:
+    """A little finer than the projector's typical pixel."""
+    grid_mm = table_grid_mm(projector.table_mm, 5)
+    steps = [
+        projector.projector_from_table(grid_mm + step) - projector.projector_from_table(grid_mm) for step in np.eye(2)
+    ]
+    return max(1.2 * float(np.median(np.linalg.norm(steps, axis=-1))), 0.05)
+
+
+def _check_crosses(picture: Pixels, game: Game, projector: ProjectorMap) -> None:
+    """The mark's own shield then takes the middle out, which leaves an even dark border round a well-hit card."""
+    for number in CORNER_MARKS:
+        centre_mm = mark_centre_mm(number, projector.table_mm, game.print_scale or 1.0)
+        frame = shapely.Point(centre_mm).buffer(42.0, cap_style="square").exterior
+        arms_mm = [centre_mm + np.array([-arm, arm]) * _ARM_MM for arm in np.eye(2)]
+        paths_px = [projector.projector_from_table(path) for path in [*arms_mm, shapely.get_coordinates(frame)]]
+        stroke_paths(picture, paths_px, figures.WHITE, _CHECK_WIDTH_MM * _px_per_mm(projector) / 1.2)

@@ -1,0 +1,81 @@
+"""What belongs to the table as a whole: areas, smoke, the put-it-back guide, and a moment of the replay."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import shapely
+
+from rules import geometry
+from rules.game import Game
+from rules.geometry.measure import base_outline
+from rules.ground import enclosed, footprint
+from rules.pieces import Piece
+from server.battle import State
+from server.projector import figures
+from server.projector.figures import AMBER, FINE_MM, GREEN, GREY, RED, Figure, Line, Patch, Words
+
+_NAME_MM = 18.0
+_POINTER_MM = 26.0
+_UNMODELLED = {"smoke": GREY, "minefield": RED}
+
+
+def areas(game: Game) -> Iterator[Figure]:
+    for area in game.areas:
+        colour = figures.side_colour(game, area.side) if area.side else AMBER
+        region = enclosed(area.outline)
+        if area.kind == "deployment":
+            yield Line((*area.outline, area.outline[0]), colour, dashed=True)
+        else:
+            yield Patch(region, colour)
+        if not region.is_empty:
+            yield Words(figures.middle_of(region), area.name, colour)
+
+
+def smoke_and_mines(game: Game) -> Iterator[Figure]:
+    for item in game.terrain:
+        if item.pose and item.kind in _UNMODELLED:
+            yield Patch(footprint(item), _UNMODELLED[item.kind], "hatch", FINE_MM)
+
+
+def put_back_guide(state: State) -> Iterator[Figure]:
+    for name, now in state.put_back.items():
+        item = state.items[name]
+        if item.pose is None:
+            continue
+        if isinstance(item, Piece):
+            yield from (figures.ring(item, GREEN), _pointer(item, GREEN))
+        else:
+            yield Patch(footprint(item), GREEN, "none")
+        if now:
+            yield from figures.arrow((now.xy, item.pose.xy), GREEN, dashed=True)
+        yield Words(item.pose.xy, name, GREEN, _NAME_MM)
+
+
+def replayed(then: State, now: Game) -> Iterator[Figure]:
+    """The pieces as counters of light, with that turn's moves, and any terrain that has since gone elsewhere."""
+    game = then.game
+    yield from smoke_and_mines(game)
+    unmoved = {item.name: item.pose for item in now.terrain}
+    for item in game.terrain:
+        if item.pose and item.kind not in _UNMODELLED and unmoved.get(item.name) != item.pose:
+            yield Patch(footprint(item), GREY, "none", FINE_MM)
+    for piece in (piece for piece in game.pieces if piece.pose):
+        colour = figures.side_colour(game, piece.side)
+        for move in then.moves_this_turn(piece.name):
+            yield from figures.arrow(move.path_mm, colour)
+        if piece.casualty:
+            yield from figures.saltire(piece.placed.xy, colour, arm_mm=12)
+        else:
+            yield from (replace(figures.ring(piece, colour), fill="wash"), _pointer(piece, colour))
+    caption = f"Replay · turn {then.turn}" if then.playing else "Replay · set-up"
+    yield Words((game.width_mm / 4, 30.0), caption, height_mm=32)
+
+
+def _pointer(piece: Piece, colour: figures.Colour) -> Patch:
+    """The way it faces."""
+    front_mm = piece.base.length_mm / 2
+    tip = geometry.step(piece, piece.placed.facing_deg, front_mm + _POINTER_MM)
+    heels = [piece.placed.table_from_own((front_mm, left_mm)) for left_mm in (-10.0, 10.0)]
+    return Patch(
+        shapely.Polygon([tip, *heels]).difference(base_outline(piece).buffer(figures.BOLD_MM)), colour, "solid"
+    )
