@@ -112,7 +112,7 @@ class Play:
         return applied(game, self._effects)
 
     def show(self, *shapes: Shape) -> None:
-        self._shapes.extend(shapes)
+        self._shapes.extend(shape for shape in shapes if shape not in self._shapes)
 
     def _answer(self, question: Question) -> Answer:
         if len(self._rolls) >= len(self._answers):

@@ -11,6 +11,7 @@ from rules.rulesets import scenario_path
 from server.demo import DemoTable
 from tests.pages.playing import play_to_the_next_turn, shoot_the_best_target
 from tests.server.running import GAME, eventually, running
+from vision.sources import open_source
 
 
 def test_a_turn_of_the_demo_is_played_through_its_simulated_camera(tmp_path, browse):
@@ -42,8 +43,9 @@ def test_a_turn_of_the_demo_is_played_through_its_simulated_camera(tmp_path, bro
 def test_a_photo_updates_the_table_and_verdicts_give_its_age(tmp_path, browse):
     moved = GAME.with_piece(GAME.piece("Kohl").at(200, 404))
     photo = cv2.imencode(".jpg", DemoTable(moved).picture_at(0), [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
-    with running(tmp_path) as table:
+    with running(tmp_path, source=open_source("phone")) as table:
         phone = browse(table.link("side:Blue"))
+        expect(phone.page.locator("#banners")).to_contain_text(table.host.watcher.health.message)
         phone.expect_refusal()
 
         def send(data):

@@ -57,6 +57,12 @@ def test_a_move_is_tried_made_warned_of_and_put_back(table, browse):
     expect(phone.page.locator(".map .home")).not_to_be_attached()
     assert table.referee.piece("Brook")["pose"]["x_mm"] == 240
 
+    phone.tap("Brook")
+    phone.press("Move")
+    phone.page.get_by_label("Into a building").select_option(label="Mill")
+    phone.page.get_by_label("In Mill").select_option(label="Floor 1")
+    eventually(lambda: table.referee.piece("Brook")["pose"]["z_mm"] == 42.5)
+
 
 def test_a_path_is_corrected_by_its_owner_and_interrupted_by_the_enemy(table, browse):
     table.referee.change("move", name="Ames", to_mm=[80, 150])

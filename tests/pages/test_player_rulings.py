@@ -69,6 +69,8 @@ def test_an_overruled_shot_is_rolled_with_real_dice_and_applied(table, browse):
     expect(phone.page.locator(".toast")).to_be_visible()
     assert len(logged(table, "shot")) == len(logged(table, "override")) == len(logged(table, "outcome")) == 1
     assert logged(table, "dice")[0]["result"] == 7
+    phone.press("Menu", "Log")
+    expect(phone.page.locator(".log")).to_contain_text(logged(table, "shot")[0]["text"])
 
 
 def test_a_dragged_template_says_who_is_caught_and_flags_friends(table, browse):
@@ -85,6 +87,17 @@ def test_a_dragged_template_says_who_is_caught_and_flags_friends(table, browse):
     expect(phone.panel.locator(".note.bad")).to_contain_text("Friends caught")
     expect(phone.piece("Brook")).to_contain_class("friend")
     expect(phone.piece("Kohl")).not_to_contain_class("caught")
+
+    phone.press("Declare", "12", "Roll for me")
+    expect(phone.panel).to_contain_text("It lands")
+
+    phone.press("Close")
+    phone.tap("Ames")
+    phone.press("Actions")
+    phone.panel.get_by_text("With a weapon that it does not carry").click()
+    phone.page.locator('[data-action="place-charge"]').click()
+    phone.tap("Kohl")
+    expect(phone.panel.locator(".hero")).to_be_visible()
 
 
 def test_a_whole_squad_changes_state_and_weapon_and_fires_at_once(table, browse):

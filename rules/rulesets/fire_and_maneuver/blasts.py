@@ -59,9 +59,9 @@ def blast(case: Sheet) -> Verdict:
 
 def _left_lying(play: Play, burst: Burst) -> bool:
     """A grenade bursts in the next move phase, which matters only if someone can get away."""
+    play.show(*zones_drawn(burst.template))
     if not burst.hits or play.ask("A grenade bursts after the next move. Burst it", ("now", "later")) == "now":
         return False
-    play.show(*zones_drawn(burst.template))
     play.say('Mark where the grenade lies. After the next move, choose "Burst a grenade" there.')
     return True
 

@@ -23,15 +23,20 @@ live.subscribe(() => live.state && map.show(live.state));
 const play = mountPlay(part("play"), live, map);
 const menuButton = iconButton("more", "Menu", () => show(part("menu").hidden ? "menu" : "play"));
 
+const putBackButton = h("button.put-back.warn", { hidden: true, onclick: () => play.home() });
+
+let lastScreen = play.screen;
+let releaseMap = null;
+
 mountBanner(part("banners"), live);
 mountPicture(map, live);
 mountGrip(part("grip"));
 const drawMenu = mountMenu(part("menu"), play, () => show("play"));
 map.buttons.prepend(photoButton(live));
+part("map").append(putBackButton);
 part("bar").append(undoButtons(live), menuButton);
 live.subscribe(drawPage);
 
-let lastScreen = play.screen;
 play.onChange = () => {
   if (play.screen !== lastScreen) show("play");
   lastScreen = play.screen;
@@ -43,6 +48,14 @@ function show(wanted) {
   const shown = joining && wanted === "play" && !play.request ? "join" : wanted;
   for (const id of ["play", "menu", "join"]) part(id).hidden = id !== shown;
   menuButton.setAttribute("aria-pressed", shown === "menu");
+  // Behind the menu, a tap must not reach whatever screen was left open.
+  releaseMap?.();
+  releaseMap = shown === "menu" ? map.use({ tap: leaveMenuFor }) : null;
+}
+
+function leaveMenuFor(touch) {
+  show("play");
+  if (touch.piece) play.pick(touch);
 }
 
 function drawPage() {
@@ -50,8 +63,8 @@ function drawPage() {
   const { title, you, sides, playing, turn, phase, side, put_back: putBack } = live.state;
   const who = you.side ?? (you.role === "referee" ? "Referee" : "Watching");
   const when = playing ? [`Turn ${turn}`, side, phase].filter(Boolean).join(" · ") : "Setting up";
-  const toPutBack =
-    putBack.length > 0 && h("button.put-back.warn", { onclick: () => play.home() }, `Put back ${putBack.length}`);
+  putBackButton.hidden = !putBack.length;
+  patch(putBackButton, `Put back ${putBack.length}`);
   document.title = `${title || "Tablesight"} · ${who}`;
   patch(
     part("status"),
@@ -60,7 +73,6 @@ function drawPage() {
       h("h1.clipped", when),
       h("small.row", you.side && sideMark(sides, you.side), h("span.clipped", who, title && ` · ${title}`)),
     ),
-    toPutBack,
   );
   if (you.role !== "join") return;
   patch(part("join"), sidePicker(live.state));

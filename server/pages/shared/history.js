@@ -55,6 +55,7 @@ export function mountLog(element, live) {
     refresh();
   }
 
+  patch(element, h("p.muted", "Reading the log…"));
   live.subscribe(refresh);
   new IntersectionObserver(refresh).observe(element);
 }

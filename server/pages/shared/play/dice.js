@@ -62,9 +62,8 @@ export function diceScreen(play, number, request) {
     tap() {},
     picks: false,
     view() {
-      const parties = [request.actor, request.target].filter(Boolean).join(" → ");
       const project = last()?.result.applied && projectButton(play, { kind: "outcome", number });
-      const head = parts.title(play, parties || play.book.actions[request.action]?.label, null, project);
+      const head = parts.title(play, parts.parties(play, request), null, project);
       if (!last()) return { head, body: h("p.muted.waiting", "Declaring…") };
       const { result } = last();
       const { question, answers, verdict, lines } = result;

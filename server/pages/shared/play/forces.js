@@ -9,7 +9,7 @@ import { actionRow, inPhaseOrder, pieceRow, section, standing, weaponName } from
 
 const IN_PLACE_MM = 5;
 const LOOK_BACK = 12;
-const UNNEWSWORTHY = ["photo", "settled", "dice", "state_set", "conditions_set"];
+const UNNEWSWORTHY = ["photo", "settled", "dice", "state_set", "conditions_set", "undo", "redo"];
 
 export function forcesScreen(play) {
   let latest = { length: 0, text: null };
@@ -20,7 +20,7 @@ export function forcesScreen(play) {
       const asked = { ...latest, length: play.state.log_length };
       latest = asked;
       const show = ({ entries }) => {
-        const told = entries.filter(({ event }) => !UNNEWSWORTHY.includes(event));
+        const told = entries.filter(({ event, undone }) => !undone && !UNNEWSWORTHY.includes(event));
         asked.text = told[told.length - 1]?.text;
         play.redraw();
       };
@@ -66,10 +66,9 @@ function putBack(play) {
 
 function wayBack(play, { from, to }) {
   if (!to) return "Take it off the table.";
-  const place = `${play.length(to.x_mm)} along and ${play.length(to.y_mm)} in from mark 1`;
-  if (!from) return `Goes ${place}.`;
+  if (!from) return `From mark 1: ${play.length(to.x_mm)} toward mark 2, ${play.length(to.y_mm)} toward mark 4.`;
   const awayMm = distance(placeOf(from), placeOf(to));
-  if (awayMm > IN_PLACE_MM) return `Goes back ${play.length(awayMm)}, to ${place}.`;
+  if (awayMm > IN_PLACE_MM) return `Goes back ${play.length(awayMm)}.`;
   const turnDeg = Math.round(((to.facing_deg - from.facing_deg + 540) % 360) - 180);
   return `Turn it ${Math.abs(turnDeg)}° to its ${turnDeg > 0 ? "left" : "right"}.`;
 }

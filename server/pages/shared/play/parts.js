@@ -17,6 +17,16 @@ export function title(play, name, detail, ...buttons) {
   );
 }
 
+/** Who acts on whom, or where there is no target, who does what. */
+export function parties(play, { action, actor, target }) {
+  const party = (name) =>
+    h("span.party", sideMark(play.state.sides, play.live.piece(name).side), h("span.clipped", name));
+  const second = target
+    ? party(target)
+    : h("span.clipped", { class: actor && "muted" }, play.book.actions[action]?.label);
+  return h("span.parties", actor && [party(actor), h("span.muted", target ? "→" : "·")], second);
+}
+
 export function backButton(play, text = "Back") {
   return h("button", { onclick: () => play.back() }, icon("back"), text);
 }

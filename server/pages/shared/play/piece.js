@@ -165,5 +165,17 @@ export function ringsOf(piece, about) {
 function actions(play, piece, about) {
   if (!about.answer) return { body: parts.waiting(about) };
   const row = (id) => parts.actionRow(play, id, () => play.push(rulingScreen(play, { action: id, actor: piece.name })));
-  return { body: h(".list", parts.inPhaseOrder(play, Object.keys(about.answer.offers)).map(row)) };
+  const { offers } = about.answer;
+  const lacksWeapon = ([id, action]) =>
+    !(id in offers) && id !== "template" && action.actor !== "none" && parts.applies(play, action, piece, []);
+  const others = Object.entries(play.book.actions)
+    .filter(lacksWeapon)
+    .map(([id]) => id);
+  return {
+    body: [
+      h(".list", parts.inPhaseOrder(play, Object.keys(offers)).map(row)),
+      others.length > 0 &&
+        parts.fold(play, "uncarried", "With a weapon that it does not carry", () => h(".list", others.map(row))),
+    ],
+  };
 }

@@ -43,7 +43,7 @@ class Play {
   #scrolls = new WeakMap();
   #hopes = new Map();
   #edition = 0;
-  #connections = 0;
+  #inTouch = true;
 
   constructor(element, live, map) {
     Object.assign(this, { live, map });
@@ -56,8 +56,10 @@ class Play {
       picks: () => this.screen.picks ?? true,
     });
     live.subscribe(() => {
-      this.#edition++;
-      if (live.status !== "live") this.#connections++;
+      const inTouch = live.status === "live";
+      if (inTouch) this.#edition++;
+      if (inTouch && !this.#inTouch) this.#questions.forget();
+      this.#inTouch = inTouch;
       this.redraw();
     });
     setInterval(() => this.#refreshAges(), AGES_REFRESH_MS);
@@ -128,7 +130,7 @@ class Play {
   /** See Questions.ask. */
   ask(kind, body, subject = body.piece) {
     const { log_length: logged, ruleset } = this.state;
-    const edition = HEAVY_QUESTIONS.includes(kind) ? [logged, ruleset, this.#connections] : this.#edition;
+    const edition = HEAVY_QUESTIONS.includes(kind) ? [logged, ruleset] : this.#edition;
     return this.#questions.ask(kind, body, edition, subject);
   }
 
@@ -195,7 +197,7 @@ class Play {
 
   // A verdict says how long ago its pieces were seen, and that must not stand still.
   #refreshAges() {
-    if (document.hidden || !Object.keys(this.state?.camera?.unseen ?? {}).length) return;
+    if (document.hidden || !this.#inTouch || !Object.keys(this.state?.camera?.unseen ?? {}).length) return;
     this.#edition++;
     this.redraw();
   }

@@ -29,6 +29,11 @@ export class Questions {
     return { answer: known?.answer ?? null, refusal: known?.refusal ?? null, fresh, retry };
   }
 
+  /** Drops every answer, and stops waiting for requests that may have gone down with a connection. */
+  forget() {
+    this.#slots.clear();
+  }
+
   async #send(kind, slot, body, about) {
     slot.waiting = true;
     try {

@@ -1,8 +1,8 @@
 // A path, planned or already walked: what it costs, who sees it, and correcting it.
 
 import { note } from "../controls.js";
-import { h } from "../dom.js";
-import { badge, handle, trail } from "../map/overlays.js";
+import { h, s } from "../dom.js";
+import { badge, pinned, trail } from "../map/overlays.js";
 import { along, distance, pathLength } from "../map/plane.js";
 import { percent } from "../words.js";
 import * as parts from "./parts.js";
@@ -13,7 +13,7 @@ const DRAWN_STEP_MM = 5;
 export function routeCost(play, route) {
   const { barred_by: barredBy, too_long: tooLong, total_mm: total, allowance_mm: allowance } = route;
   if (barredBy) return note("bad", h("b", `${barredBy} is in the way.`));
-  const limit = allowance === null ? "" : ` That makes ${play.length(total)} of ${play.length(allowance)} this turn.`;
+  const limit = allowance === null ? "" : ` This turn: ${play.length(total)} of ${play.length(allowance)}.`;
   const crossed = route.crossed.map(({ name }) => name);
   return note(
     tooLong ? "bad" : route.close_call ? "warn" : "good",
@@ -53,7 +53,7 @@ export function lastMoveScreen(play, name) {
   }
 
   function glimpseRow({ enemy, start_mm: start, end_mm: end, best_mm: best, best_exposure: exposure }) {
-    const detail = `From ${play.length(start)} to ${play.length(end)} along, up to ${percent(exposure)} in view`;
+    const detail = `For ${play.length(end - start)} of the way · ${percent(exposure)} in view`;
     const fire = () => !bends && play.push(rulingScreen(play, { actor: enemy, target: name, along_mm: best }));
     const watcher = play.live.piece(enemy);
     return watcher && parts.pieceRow(play, watcher, detail, fire, !bends && h("span.pill.bad", "Interrupt"));
@@ -85,7 +85,10 @@ export function lastMoveScreen(play, name) {
           ),
         ],
         foot: [parts.backButton(play), bends && parts.mainButton(play, "Save this path", save)],
-        over: [routeShapes(play, route), mayBend() && drawn.slice(1, -1).map(handle)],
+        over: [
+          routeShapes(play, route),
+          mayBend() && drawn.slice(1, -1).map((point) => pinned(point, s("circle.bend", { r: 5 }))),
+        ],
         marks: { selected: [name] },
       };
     },

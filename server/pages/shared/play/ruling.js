@@ -4,7 +4,6 @@ import { choice, dropDown, field, note, switchField, toggle } from "../controls.
 import { h } from "../dom.js";
 import { handle } from "../map/overlays.js";
 import { along, distance, pathLength, placeOf } from "../map/plane.js";
-import { sideMark } from "../sides.js";
 import { diceScreen } from "./dice.js";
 import * as parts from "./parts.js";
 import { askAbout, ringsOf } from "./piece.js";
@@ -67,8 +66,10 @@ class Ruling {
     return this.#wanted.actor ? askAbout(this.#play, this.#wanted.actor).answer : null;
   }
 
+  /** Those that the actor carries for this action. Failing that, all the book's that suit it. */
   get #weapons() {
-    if (this.#wanted.actor) return this.#about?.offers[this.#wanted.action] ?? [];
+    const carried = this.#wanted.actor && (this.#about ? this.#about.offers[this.#wanted.action] : []);
+    if (carried) return carried;
     const kinds = this.#action.weapon_kinds;
     const suits = ([, weapon]) => kinds.includes("any") || kinds.includes(weapon.kind);
     return Object.entries(this.#play.book.weapons)
@@ -148,7 +149,7 @@ class Ruling {
     const mayDeclare = this.#isAimed && (actor ? play.mayChange(actor) : play.mayAct);
     const barred = measuring && !verdict?.possible;
     return {
-      head: parts.title(play, this.#parties(request), null, measuring && projectButton(play)),
+      head: parts.title(play, parts.parties(play, request), null, measuring && projectButton(play)),
       body: [
         h(".stack.answer", stale, verdict ? verdictSummary(verdict) : this.#unanswered(asked, measuring)),
         h(".stack.choices", this.#choices(request)),
@@ -163,13 +164,6 @@ class Ruling {
       over: [overlay.over, this.#handles(request)],
       marks: { ...overlay.marks, selected: [request.actor], target: [request.target] },
     };
-  }
-
-  #parties({ actor, target }) {
-    const party = (name) =>
-      h("span.party", sideMark(this.#play.state.sides, this.#play.live.piece(name).side), h("span.clipped", name));
-    const second = target ? party(target) : h("span.muted.clipped", this.#action.label);
-    return h("span.parties", actor && [party(actor), h("span.muted", target ? "→" : "·")], second);
   }
 
   #handles({ target, along_mm: alongMm }) {
