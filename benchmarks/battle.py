@@ -1,14 +1,17 @@
-"""How long a battle takes to record, resume, seek and report, at its expected size and at ten times that.
+"""How long a battle takes to resume, seek and record at its expected size and at ten times that, and to report.
 
 Run as `uv run python -m benchmarks.battle [EVENTS ...]`. The battles are simulated: 200 pieces, 60 terrain items.
 """
 
+import gc
+import json
 import os
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,9 +21,13 @@ from rules.game import Game
 from rules.pieces import Piece, Pose
 from rules.terrain import Terrain
 from server.battle import CAMERA, REFEREE, Battle, events
+from server.battle.entries import encode
+from server.battle.store import Row, Store
 from server.report import EVERYTHING, report_bytes
 
+EXPECTED_EVENTS = 20_000
 EVENTS_A_TURN = 500
+TURNS_RECORDED = 4
 RESUME_GOAL_MS, SEEK_GOAL_MS = 2000, 100
 WIDTH_MM, DEPTH_MM = 1800, 1200
 
@@ -55,16 +62,31 @@ def one_turn(turn: int, game: Game, random: Random) -> Iterator[events.Event]:
         yield events.StateSet((target,), {"posture": random.choice(["prone", "standing"])})
 
 
-def write_battle(path: Path, length: int, random: Random) -> None:
+def recorded_stretch(path: Path, random: Random) -> list[str]:
+    """The stored text of a game and a few turns of it, with an undo."""
     game = large_game(random)
     with Battle.start(path, game) as battle:
-        for turn in range(1, length // EVENTS_A_TURN + 1):
+        for turn in range(1, TURNS_RECORDED + 1):
             battle.record(*one_turn(turn, game, random), author=REFEREE)
-            battle.record(events.Moved("Man 0", anywhere(random)), author=CAMERA)
-            battle.undo(REFEREE)
-        # The worst place to stop is just short of the next snapshot.
-        while battle.state.number % 100 != 99:
-            battle.record(events.Moved("Man 1", anywhere(random)), author=CAMERA)
+        battle.record(events.Moved("Man 0", anywhere(random)), author=CAMERA)
+        battle.undo(REFEREE)
+        return [encode(entry) for entry in battle.entries()]
+
+
+def write_battle(path: Path, length: int, stretch: list[str]) -> None:
+    """Repeats those turns straight into the file, without snapshots. Recording them all would take minutes."""
+    set_up, *played = stretch
+    rows = [Row(0, set_up)]
+    for number in range(1, length):
+        repeats, place = divmod(number - 1, len(played))
+        entry, later = json.loads(played[place]), repeats * len(played)
+        entry |= {"number": number, "action": entry["action"] + later}
+        for key, step in (("turn", repeats * TURNS_RECORDED), ("first", later), ("last", later)):
+            if key in entry["event"]:
+                entry["event"][key] += step
+        rows.append(Row(number, json.dumps(entry, separators=(",", ":"))))
+    with closing(Store(path, writer=True)) as store:
+        store.append(rows, {})
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -81,14 +103,16 @@ def synced_write(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def measure(folder: Path, length: int) -> None:
+def measure(folder: Path, length: int, stretch: list[str]) -> None:
     random, path = Random(1), folder / f"{length}.battle"
-    write_battle(path, length, random)
+    write_battle(path, length, stretch)  # A round length ends just short of a snapshot, the worst place to stop.
+    fold_ms = milliseconds(lambda: Battle.resume(path).close())
     resume_ms = statistics.median(milliseconds(lambda: Battle.resume(path).close()) for _ in range(3))
     with Battle.resume(path) as battle:
-        print(f"{battle.state.number} events, {path.stat().st_size / 1e6:.0f} MB")
-        fold_ms = milliseconds(lambda: sum(1 for _ in battle.replay()))
-        print(f"  resume  {resume_ms:7.0f} ms, {resume_ms / fold_ms:.3f} of folding every event ({fold_ms:.0f} ms)")
+        print(f"{length} events, {path.stat().st_size / 1e6:.0f} MB")
+        print(
+            f"  resume  {resume_ms:7.0f} ms, {resume_ms / fold_ms:.3f} of resuming without snapshots ({fold_ms:.0f} ms)"
+        )
         seeks = [milliseconds(partial(battle.state_at, random.randrange(length))) for _ in range(100)]
         print(
             f"  seek    {statistics.median(seeks):7.0f} ms median, {statistics.quantiles(seeks, n=20)[-1]:.0f} ms 95%"
@@ -98,14 +122,17 @@ def measure(folder: Path, length: int) -> None:
         peer_ms = statistics.median(milliseconds(partial(synced_write, folder / "peer")) for _ in range(100))
         print(f"  record  {record_ms:7.1f} ms median, {record_ms / peer_ms:.1f} times a bare synced write")
         print(f"  undo    {milliseconds(partial(battle.undo, REFEREE)):7.0f} ms")
-        print(f"  report  {milliseconds(partial(report_bytes, battle, 'html', EVERYTHING)):7.0f} ms")
+        if length <= EXPECTED_EVENTS:
+            print(f"  report  {milliseconds(partial(report_bytes, battle, 'html', EVERYTHING)):7.0f} ms")
 
 
 def main() -> None:
     print(f"Goals at 20,000 events: resume in {RESUME_GOAL_MS} ms, seek in {SEEK_GOAL_MS} ms. Imports are not timed.")
     with tempfile.TemporaryDirectory() as folder:
-        for length in [int(word) for word in sys.argv[1:]] or [20_000, 200_000]:
-            measure(Path(folder), length)
+        stretch = recorded_stretch(Path(folder) / "stretch.battle", Random(1))
+        gc.freeze()  # As `serve` does once it has started.
+        for length in [int(word) for word in sys.argv[1:]] or [EXPECTED_EVENTS, 10 * EXPECTED_EVENTS]:
+            measure(Path(folder), length, stretch)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,6 @@ class Host:
     """Watches the table from the start of its `with` to the end. The battle is its caller's to close."""
 
     def __init__(self, battle: Battle, source: Source | None = None) -> None:
-        ruleset_for(battle.state.game)
         Options.of(battle.state.game)
         self.battle = battle
         self.sidecar = Sidecar(battle.path)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rules.game import Game
 from rules.game_file.document import game_tables
+from rules.rulesets import with_ruleset_inside
 from rules.units import MM_PER_INCH
 from server.folders import data_folder
 
@@ -15,10 +16,12 @@ EMPTY_GAME = Game("fire-and-maneuver", 72 * MM_PER_INCH, 48 * MM_PER_INCH)
 
 
 def battle_path(game: Game, game_path: Path | None, *, new: bool = False) -> Path:
-    """The latest battle of this game, or with `new` the next. A game file that has been edited is another game."""
+    """The latest battle of this game, or with `new` the next. An edited game file or ruleset is another game."""
     stem = "table"
     if game_path:
-        edition = hashlib.sha256(repr((game_path.resolve(), game_tables(game))).encode(errors="replace")).hexdigest()
+        edition = hashlib.sha256(
+            repr((game_path.resolve(), game_tables(with_ruleset_inside(game)))).encode(errors="replace")
+        ).hexdigest()
         words = re.sub(r"\W+", "-", game_path.stem)[:40]
         stem = f"{words}-{edition[:8]}"
     folder = data_folder() / "battles"

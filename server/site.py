@@ -29,8 +29,9 @@ def join(key: str) -> Response:
         raise Unauthorized("This link is mistyped, revoked, or from another game. Ask the referee for a new one.")
     if joining.kind == "player":
         host().keys.take(joining)
-    to_measure = request.args.get("page") == "measure"
-    return guard.hand_over(key, _go_to(f"/measure?{urlencode({'as': joining.id})}" if to_measure else home_of(joining)))
+    wanted = request.args.get("page")
+    landing = f"/{wanted}?{urlencode({'as': joining.id})}" if wanted in ("measure", "replay") else home_of(joining)
+    return guard.hand_over(key, _go_to(landing))
 
 
 @blueprint.get("/")

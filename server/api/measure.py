@@ -138,6 +138,7 @@ def measure(key: str) -> Json:
     asked, game = body(_Question), known().game
     chosen = library.ruleset_called(asked.ruleset, game)
     own = chosen == game.ruleset
-    ruleset = load_ruleset(chosen, asked.scale or (game.scale if own else None), game.house_rules if own else None)
+    scale, house_rules = (asked.scale or game.scale, game.house_rules) if own else (asked.scale, None)
+    ruleset = load_ruleset(chosen, scale, house_rules, game.ruleset_text)
     shooter, target = (Foot(foot.at_px, foot.doubt_px, foot.height_mm) for foot in (asked.shooter, asked.target))
     return host().service(_Album)[key].measure((shooter, target), ruleset, asked.weapon, asked.base_mm)

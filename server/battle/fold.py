@@ -28,7 +28,9 @@ def apply(state: State, event: Event, state_at: Callable[[int], State]) -> State
         case events.Redone(first, last):
             after = replace(reversed_to(state, state_at(first - 1), state_at(last)), undone=state.undone - {first})
         case _:
-            after = _with_guide(_with_history(replace(state, game=_game_after(state.game, event)), event), event)
+            game = _game_after(state.game, event)
+            after = state if game is state.game else replace(state, game=game)
+            after = _with_guide(_with_history(after, event), event)
     return replace(after, number=state.number + 1)
 
 

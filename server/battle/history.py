@@ -29,7 +29,7 @@ class History:
         self._lock = threading.RLock()
         self._unsaved: list[Row] = []
         self._unsaved_snapshots: dict[int, bytes] = {}
-        self._unpacked = lru_cache(maxsize=4)(snapshots.unpack)
+        self._unpacked = lru_cache(maxsize=2)(snapshots.unpack)
 
     def __len__(self) -> int:
         with self._lock:

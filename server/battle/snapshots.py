@@ -18,12 +18,13 @@ _PARTS = (State, Move, Shot, Fire, Game, Area, Piece, Base, Pose, Terrain, Openi
 _STAMP = zlib.crc32(
     repr([_FOLD_VERSION, *(field.name for part in _PARTS for field in fields(part))]).encode()
 ).to_bytes(4)
+_QUICK_LEVEL = 3
 _MOST_BYTES = 200_000_000
 _STATE = TypeAdapter(State)
 
 
 def pack(state: State) -> bytes:
-    return _STAMP + zlib.compress(_STATE.dump_json(state))
+    return _STAMP + zlib.compress(_STATE.dump_json(state), _QUICK_LEVEL)
 
 
 def unpack(number: int, packed: bytes) -> State | None:

@@ -153,7 +153,7 @@ class _Pen:
                 if not lines and event.from_mm and event.to_mm:
                     lines = [(event.from_mm, event.to_mm)]
                 yield from (Drawing(f"fire {style}", self.line(line)) for line in lines)
-                for end in filter(None, [line[-1] for line in lines] or [event.to_mm]):
+                for end in [line[-1] for line in lines] or ([event.to_mm] if event.to_mm else []):
                     yield Drawing(f"impact {style}", self.rings([symbol(0, end, 13 * self.pixel_mm)]))
 
     def templates(self, entry: Entry, landed: Collection[int | None]) -> Iterator[Drawing]:
@@ -205,10 +205,12 @@ class _Pen:
         return labels
 
     def _arrow(self, path_mm: Sequence[Point], style: str) -> Iterator[Drawing]:
-        *_, before, end = path_mm
-        back = math.atan2(before[1] - end[1], before[0] - end[0])
         # It stops short of the end, where the piece itself is drawn.
-        tip = _towards(end, back, min(math.dist(before, end) / 2, max(15.0, 7 * self.pixel_mm)))
+        gap_mm, end = max(15.0, 7 * self.pixel_mm), path_mm[-1]
+        path_mm = [path_mm[0], *(corner for corner in path_mm[1:-1] if math.dist(corner, end) > 2 * gap_mm), end]
+        before = path_mm[-2]
+        back = math.atan2(before[1] - end[1], before[0] - end[0])
+        tip = _towards(end, back, min(math.dist(before, end) / 2, gap_mm))
         neck = _towards(tip, back, min(math.dist(before, tip), 6 * self.pixel_mm))
         barbs = [_towards(tip, back + spread, 10 * self.pixel_mm) for spread in (0.45, -0.45)]
         yield Drawing(f"move {style}", self.line([*path_mm[:-1], neck]))

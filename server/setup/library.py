@@ -57,9 +57,11 @@ def game_from(content: bytes, source: str, current: Game) -> Game:
     if not is_ruleset_file(game.ruleset):
         return game
     name = PureWindowsPath(game.ruleset).name
+    if game.ruleset_text is not None:
+        return replace(game, ruleset=name if is_ruleset_file(name) else f"{name}.toml")
     offered = _offered(current)
     if found := offered.get(name) or offered.get(file_name(Path(name).stem)):
-        return replace(game, ruleset=found)
+        return rulesets.with_ruleset_inside(replace(game, ruleset=found, ruleset_text=current.ruleset_text))
     raise ServerError(f'{source} uses the ruleset {name}. Add that with "A ruleset of your own", then open it again.')
 
 
@@ -95,7 +97,7 @@ def rulesets_json(current: Game) -> list[Json]:
     described = []
     for key, name in _offered(current).items():
         try:
-            book = rulesets.load_ruleset(name).book
+            book = rulesets.load_ruleset(name, text=current.ruleset_text).book
         except RulesError as refusal:  # Somebody has edited the file. The others are still offered.
             described.append({"id": key, "title": key, "summary": str(refusal), "scale": None, "scenario": False})
         else:

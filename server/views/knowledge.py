@@ -2,7 +2,7 @@
 
 import re
 import threading
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from rules.geometry import Scene
 from rules.rulesets import Ruleset, Situation, ruleset_for
 from server.access import Role
-from server.battle import Battle, Entry, State, events, first_known_to, known_to
+from server.battle import Battle, Entry, State, first_known_to, known_to, renumbered
 from server.errors import ServerError
 
 MOST_ANSWERS_KEPT = 256
@@ -106,7 +106,7 @@ class Knowledge:
         if wanted := self._numbers[first : min(first + most, self.log_length)]:
             for entry in self._battle.entries(wanted[0] - 1, wanted[-1]):
                 if told := self.told(entry):
-                    yield self._renumbered(told), entry
+                    yield renumbered(told, self._numbers), entry
 
     def told(self, entry: Entry) -> Entry | None:
         return entry if self.sees_all else known_to(self.side, entry, self.whole)
@@ -114,14 +114,6 @@ class Knowledge:
     def state_at(self, true_number: int) -> State:
         state = self._battle.state_at(true_number)
         return state if self.sees_all else known_to(self.side, state, self.whole)
-
-    def _renumbered(self, entry: Entry) -> Entry:
-        event = entry.event
-        if isinstance(event, events.Undone | events.Redone):
-            event = replace(event, first=self.own_number(event.first), last=bisect_right(self._numbers, event.last) - 1)
-        if isinstance(event, events.Outcome) and event.declared is not None:
-            event = replace(event, declared=self.own_number(event.declared))
-        return replace(entry, number=self.own_number(entry.number), action=self.own_number(entry.action), event=event)
 
 
 class Knowers:

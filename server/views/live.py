@@ -58,5 +58,5 @@ class LiveStates:
 
 def _ruleset_edition(known: Knowledge) -> str:
     game = known.game
-    described = json.dumps([game.ruleset, game.scale, game.house_rules], default=str)
+    described = json.dumps([game.ruleset, game.ruleset_text, game.scale, game.house_rules], default=str)
     return hashlib.sha256(described.encode()).hexdigest()[:12]

@@ -1,5 +1,6 @@
 """What `serve` and `demo` share: where to listen, the links, and running until Ctrl-C."""
 
+import gc
 import signal
 import sys
 import time
@@ -46,11 +47,26 @@ def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, po
             _show_join_code(links["join"])
             if others := serving.listener.urls[1:]:
                 click.echo(f"If phones cannot connect, try {' or '.join(others)} in the link.", err=True)
+            _offer_replay(battle, links["referee"])
             click.echo("Open the referee's link on this computer. Ctrl-C stops.", err=True)
+            gc.freeze()  # Or each full collection walks every library's objects, and holds up a seek or a ruling.
             while True:
                 time.sleep(1)
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def _offer_replay(battle: "Battle", referees_link: str) -> None:
+    from rules.errors import RulesError
+    from server.errors import ServerError
+    from server.host import check_playable
+
+    if battle.state.playing or battle.state.moves or battle.state.shots:
+        click.echo(f"To watch the battle so far, open {referees_link}?page=replay", err=True)
+    try:
+        check_playable(battle.state.game)
+    except (RulesError, ServerError) as refusal:
+        click.echo(f"The rules no longer fit this battle, but its replay and report are whole. {refusal}", err=True)
 
 
 def _show_join_code(link: str) -> None:

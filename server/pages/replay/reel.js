@@ -10,143 +10,146 @@ const LOOK_AGAIN_MS = 4000;
  * { turnIndex, steps, stepIndex, table }. A step is the entries of one action: { first, last, undone, entries }.
  */
 export class Reel {
-	outline = null;
-	moment = null;
-	trouble = null;
+  outline = null;
+  moment = null;
+  trouble = null;
 
-	#onChange;
-	#wanted = null;
-	#loading = null;
-	#turn = { key: null, steps: [] };
+  #onChange;
+  #wanted = null;
+  #stepsOwed = 0;
+  #loading = null;
+  #turn = { key: null, steps: [] };
 
-	/** It opens at the entry `number`, or else at the end of the set-up, and keeps up with a battle that goes on. */
-	constructor(number, onChange) {
-		this.#wanted = number;
-		this.#onChange = onChange;
-		this.#watch();
-	}
+  /** It opens at the entry `number`, or else at the end of the set-up, and keeps up with a battle that goes on. */
+  constructor(number, onChange) {
+    this.#wanted = number;
+    this.#onChange = onChange;
+    this.#watch();
+  }
 
-	get step() {
-		return this.moment?.steps[this.moment.stepIndex] ?? null;
-	}
+  get step() {
+    return this.moment?.steps[this.moment.stepIndex] ?? null;
+  }
 
-	get atStart() {
-		return !this.step || this.step.first === 0;
-	}
+  get atStart() {
+    return !this.step || this.step.first === 0;
+  }
 
-	get atEnd() {
-		return !this.step || this.step.last >= this.outline.length - 1;
-	}
+  get atEnd() {
+    return !this.step || this.step.last >= this.outline.length - 1;
+  }
 
-	/** Shows the step that holds this entry. Of many quick calls, only the newest is sure to be shown. */
-	goTo(number) {
-		this.#wanted = number;
-		this.#loading ??= this.#guarded(() => this.#catchUp()).finally(() => {
-			this.#loading = null;
-		});
-		return this.#loading;
-	}
+  /** Shows the step that holds this entry. Of many quick calls, only the newest is sure to be shown. */
+  goTo(number) {
+    this.#wanted = number;
+    this.#stepsOwed = 0;
+    return this.#load();
+  }
 
-	/** By one step, forward or back, from wherever it is bound for. */
-	nudge(direction) {
-		if (!this.step) return Promise.resolve();
-		const from = this.#turn.steps.find((step) => holds(step, this.#wanted));
-		if (!from) return this.goTo(this.#wanted + direction);
-		return this.goTo(direction > 0 ? from.last + 1 : from.first - 1);
-	}
+  /** By one step, forward (1) or back (-1), from wherever it is bound for. */
+  nudge(direction) {
+    this.#stepsOwed += direction;
+    return this.#load();
+  }
 
-	/** To the end of a turn, which shows all that happened in it. */
-	goToTurn(index) {
-		const { turns } = this.outline;
-		return this.goTo(
-			turns[Math.max(0, Math.min(turns.length - 1, index))].last,
-		);
-	}
+  /** To the end of a turn, which shows all that happened in it. */
+  goToTurn(index) {
+    const { turns } = this.outline;
+    return this.goTo(turns[Math.max(0, Math.min(turns.length - 1, index))].last);
+  }
 
-	async #watch() {
-		if (!document.hidden) await this.#guarded(() => this.#lookAgain());
-		if (this.trouble?.status !== 401)
-			setTimeout(() => this.#watch(), LOOK_AGAIN_MS);
-	}
+  async #watch() {
+    if (!document.hidden) await this.#guarded(() => this.#lookAgain());
+    if (this.trouble?.status !== 401) setTimeout(() => this.#watch(), LOOK_AGAIN_MS);
+  }
 
-	async #lookAgain() {
-		const outline = await get("/replay");
-		if (
-			JSON.stringify(outline) === JSON.stringify(this.outline) &&
-			!this.trouble
-		)
-			return;
-		this.outline = outline;
-		this.trouble = null;
-		if (outline.length) await this.goTo(this.#wanted ?? outline.turns[0].last);
-		else this.moment = null;
-		this.#onChange();
-	}
+  async #lookAgain() {
+    const outline = await get("/replay");
+    if (JSON.stringify(outline) === JSON.stringify(this.outline) && !this.trouble) return;
+    this.outline = outline;
+    this.trouble = null;
+    this.#wanted ??= outline.turns[0]?.last;
+    if (outline.length) await this.#load();
+    else this.moment = null;
+    this.#onChange();
+  }
 
-	async #catchUp() {
-		let shown = null;
-		while (
-			this.outline.length &&
-			(this.#wanted !== shown?.number || this.outline !== shown.outline)
-		) {
-			const outline = this.outline;
-			const number = Math.max(0, Math.min(outline.length - 1, this.#wanted));
-			this.#wanted = number;
-			const turnIndex = outline.turns.findIndex((turn) => holds(turn, number));
-			const steps = await this.#stepsOf(
-				outline.turns[turnIndex],
-				outline.length,
-			);
-			const stepIndex = steps.findIndex((step) => holds(step, number));
-			if (stepIndex < 0) return; // The log was renumbered since the outline. The next look mends that.
-			const table = await get(`/log/${steps[stepIndex].last}/table`);
-			if (this.outline === outline) {
-				this.moment = { turnIndex, steps, stepIndex, table };
-				this.trouble = null;
-				this.#onChange();
-			}
-			shown = { number, outline };
-		}
-	}
+  #load() {
+    this.#loading ??= this.#guarded(() => this.#catchUp()).finally(() => {
+      this.#loading = null;
+    });
+    return this.#loading;
+  }
 
-	// Any new entry may undo an old one, so the log's length is part of the key.
-	async #stepsOf({ first, last }, length) {
-		const key = `${first} ${last} ${length}`;
-		if (this.#turn.key !== key) {
-			const entries = [];
-			for (let from = first; from <= last; from += ENTRIES_A_PAGE) {
-				const limit = Math.min(ENTRIES_A_PAGE, last - from + 1);
-				entries.push(...(await get("/log", { from, limit })).entries);
-			}
-			this.#turn = { key, steps: inSteps(entries) };
-		}
-		return this.#turn.steps;
-	}
+  async #catchUp() {
+    while (this.outline.length) {
+      const outline = this.outline;
+      const number = Math.max(0, Math.min(outline.length - 1, this.#wanted));
+      const isSuperseded = () => this.outline !== outline || this.#wanted !== number;
+      this.#wanted = number;
+      const turnIndex = outline.turns.findIndex((turn) => holds(turn, number));
+      const steps = await this.#stepsOf(outline.turns[turnIndex], outline.length);
+      const stepIndex = steps.findIndex((step) => holds(step, number));
+      if (stepIndex < 0) return; // The log was renumbered since the outline. The next look mends that.
+      if (this.#stepsOwed) {
+        if (!isSuperseded()) this.#payStep(steps[stepIndex]);
+        continue;
+      }
+      const table = await get(`/log/${steps[stepIndex].last}/table`);
+      if (this.outline === outline) {
+        this.moment = { turnIndex, steps, stepIndex, table };
+        this.trouble = null;
+        this.#onChange();
+      }
+      if (!isSuperseded() && !this.#stepsOwed) return;
+    }
+  }
 
-	async #guarded(work) {
-		try {
-			await work();
-		} catch (refusal) {
-			if (!(refusal instanceof Refusal)) throw refusal;
-			this.trouble = refusal;
-			this.#onChange();
-		}
-	}
+  #payStep({ first, last }) {
+    const direction = Math.sign(this.#stepsOwed);
+    this.#stepsOwed -= direction;
+    this.#wanted = direction > 0 ? last + 1 : first - 1;
+  }
+
+  // Any new entry may undo an old one, so the log's length is part of the key.
+  async #stepsOf({ first, last }, length) {
+    const key = `${first} ${last} ${length}`;
+    if (this.#turn.key !== key) {
+      const entries = [];
+      for (let from = first; from <= last; from += ENTRIES_A_PAGE) {
+        const limit = Math.min(ENTRIES_A_PAGE, last - from + 1);
+        entries.push(...(await get("/log", { from, limit })).entries);
+      }
+      this.#turn = { key, steps: inSteps(entries) };
+    }
+    return this.#turn.steps;
+  }
+
+  async #guarded(work) {
+    try {
+      await work();
+    } catch (refusal) {
+      if (!(refusal instanceof Refusal)) throw refusal;
+      this.trouble = refusal;
+      this.#stepsOwed = 0;
+      this.#onChange();
+    }
+  }
 }
 
 function holds({ first, last }, number) {
-	return first <= number && number <= last;
+  return first <= number && number <= last;
 }
 
 function inSteps(entries) {
-	const steps = [];
-	for (const entry of entries) {
-		if (entry.action !== steps[steps.length - 1]?.entries[0].action) {
-			steps.push({ first: entry.number, undone: entry.undone, entries: [] });
-		}
-		const step = steps[steps.length - 1];
-		step.entries.push(entry);
-		step.last = entry.number;
-	}
-	return steps;
+  const steps = [];
+  for (const entry of entries) {
+    if (entry.action !== steps[steps.length - 1]?.entries[0].action) {
+      steps.push({ first: entry.number, undone: entry.undone, entries: [] });
+    }
+    const step = steps[steps.length - 1];
+    step.entries.push(entry);
+    step.last = entry.number;
+  }
+  return steps;
 }

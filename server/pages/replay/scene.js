@@ -7,110 +7,68 @@ import { sideClass } from "../shared/sides.js";
 
 const MOST_EARLIER_STEPS = 400;
 
-export const isDeclaration = ({ event }) =>
-	["shot", "template", "test"].includes(event);
+export const isDeclaration = ({ event }) => ["shot", "template", "test"].includes(event);
 
 /** The declaration in a step, or the one whose dice it holds. */
 export function declarationOf(step, steps) {
-	const settled = step.entries.find(
-		({ event }) => event === "outcome",
-	)?.declared;
-	const holder =
-		steps.find(
-			({ first, last }) => settled && first <= settled && settled <= last,
-		) ?? step;
-	return holder.entries.find(isDeclaration) ?? null;
+  const settled = step.entries.find(({ event }) => event === "outcome")?.declared;
+  const holder = steps.find(({ first, last }) => settled && first <= settled && settled <= last) ?? step;
+  return holder.entries.find(isDeclaration) ?? null;
 }
 
 export function drawScene(map, { steps, stepIndex, table }, sides) {
-	const step = steps[stepIndex];
-	const declared = declarationOf(step, steps);
-	const earlier = steps
-		.slice(Math.max(0, stepIndex - MOST_EARLIER_STEPS), stepIndex)
-		.filter(({ undone }) => !undone)
-		.flatMap(({ entries }) => entries)
-		.filter((entry) => entry !== declared);
-	const now = [...new Set([declared, ...step.entries])].filter(Boolean);
-	const colour = ({ actor }) =>
-		sideClass(sides, table.pieces.find(({ name }) => name === actor)?.side);
-	const lines = (entries) =>
-		entries.filter(isDeclaration).map((entry) => fire(entry, colour(entry)));
+  const step = steps[stepIndex];
+  const declared = declarationOf(step, steps);
+  const earlier = steps
+    .slice(Math.max(0, stepIndex - MOST_EARLIER_STEPS), stepIndex)
+    .filter(({ undone }) => !undone)
+    .flatMap(({ entries }) => entries)
+    .filter((entry) => entry !== declared);
+  const now = [...new Set([declared, ...step.entries])].filter(Boolean);
+  const colour = ({ actor }) => sideClass(sides, table.pieces.find(({ name }) => name === actor)?.side);
+  const lines = (entries) => entries.filter(isDeclaration).map((entry) => fire(entry, colour(entry)));
 
-	map.show({ ...table, sides, put_back: [] });
-	map.draw(
-		"earlier",
-		s(
-			"g.earlier",
-			templates(earlier),
-			lines(earlier.filter(({ event }) => event !== "test")),
-		),
-	);
-	map.draw("now", s("g.now", templates(now), lines(now)));
-	map.draw("range", rangeBadge(declared), { over: true });
-	map.mark({
-		selected: declared
-			? [declared.actor]
-			: step.entries.flatMap((entry) => entry.names ?? entry.name ?? []),
-		target: declared ? [declared.target] : [],
-		caught: declared
-			? [...declared.fire.map(({ target }) => target), ...hitNames(declared)]
-			: [],
-	});
+  map.show({ ...table, sides, put_back: [] });
+  map.draw("earlier", s("g.earlier", templates(earlier), lines(earlier.filter(({ event }) => event !== "test"))));
+  map.draw("now", s("g.now", templates(now), lines(now)));
+  map.draw("range", rangeBadge(declared), { over: true });
+  map.mark({
+    selected: declared ? [declared.actor] : step.entries.flatMap((entry) => entry.names ?? entry.name ?? []),
+    target: declared ? [declared.target] : [],
+    caught: declared ? [...declared.fire.map(({ target }) => target), ...hitNames(declared)] : [],
+  });
 }
 
 function hitNames({ verdict }) {
-	return (verdict.hits ?? []).map(({ name }) => name);
+  return (verdict.hits ?? []).map(({ name }) => name);
 }
 
 /** Once it is known where a template landed, the place that it was aimed at is only outlined. */
 function templates(entries) {
-	const landed = entries.filter(
-		({ event, shapes: list }) => event === "outcome" && list.length,
-	);
-	const settled = new Set(landed.map(({ declared }) => declared));
-	const aimed = entries.filter(
-		(entry) => isDeclaration(entry) && entry.verdict.shapes?.length,
-	);
-	return [
-		aimed.map((entry) =>
-			s(
-				"g",
-				{ class: settled.has(entry.number) && "aimed" },
-				shapes(entry.verdict.shapes),
-			),
-		),
-		landed.map((entry) => s("g.landed", shapes(entry.shapes))),
-	];
+  const landed = entries.filter(({ event, shapes: list }) => event === "outcome" && list.length);
+  const settled = new Set(landed.map(({ declared }) => declared));
+  const aimed = entries.filter((entry) => isDeclaration(entry) && entry.verdict.shapes?.length);
+  return [
+    aimed.map((entry) => s("g", { class: settled.has(entry.number) && "aimed" }, shapes(entry.verdict.shapes))),
+    landed.map((entry) => s("g.landed", shapes(entry.shapes))),
+  ];
 }
 
 /** Fire from a hidden piece has no line: only where it fell is known. */
 function fire(entry, colour) {
-	const each = entry.lines_mm.filter((line) => line.length);
-	const lines = each.length
-		? each
-		: [[entry.from_mm, entry.to_mm]].filter((line) => line.every(Boolean));
-	const ends = lines.length
-		? lines.map(([, end]) => end)
-		: [entry.to_mm].filter(Boolean);
-	return s(
-		"g.fire",
-		{ class: [colour, entry.event === "test" && "look"] },
-		lines.map((line) => [
-			s("path.casing", { d: lineData(line) }),
-			s("path.ray", { d: lineData(line) }),
-		]),
-		entry.event !== "test" &&
-			ends.map((end) => pinned(end, s("circle.impact", { r: 14 }))),
-	);
+  const each = entry.lines_mm.filter((line) => line.length);
+  const lines = each.length ? each : [[entry.from_mm, entry.to_mm]].filter((line) => line.every(Boolean));
+  const ends = lines.length ? lines.map(([, end]) => end) : [entry.to_mm].filter(Boolean);
+  return s(
+    "g.fire",
+    { class: [colour, entry.event === "test" && "look"] },
+    lines.map((line) => [s("path.casing", { d: lineData(line) }), s("path.ray", { d: lineData(line) })]),
+    entry.event !== "test" && ends.map((end) => pinned(end, s("circle.impact", { r: 14 }))),
+  );
 }
 
 function rangeBadge(declared) {
-	const range = declared?.verdict.range;
-	if (!range || !declared.from_mm || !declared.to_mm) return null;
-	return badge(
-		between(declared.from_mm, declared.to_mm, 0.5),
-		`${range.value} ${range.unit}`,
-		[],
-		22,
-	);
+  const range = declared?.verdict.range;
+  if (!range || !declared.from_mm || !declared.to_mm) return null;
+  return badge(between(declared.from_mm, declared.to_mm, 0.5), `${range.value} ${range.unit}`, [], 22);
 }

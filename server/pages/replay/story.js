@@ -8,108 +8,77 @@ import { declarationOf, isDeclaration } from "./scene.js";
 const STEPS_EITHER_SIDE = 150;
 
 export function drawStory(element, reel, goTo) {
-	const { steps, stepIndex, table } = reel.moment;
-	const from = Math.max(0, stepIndex - STEPS_EITHER_SIDE);
-	const row = (step, offset) => {
-		const current = from + offset === stepIndex;
-		const { author, time, event } = step.entries[step.entries.length - 1];
-		const doer = declarationOf(step, steps)?.actor ?? step.entries[0].name;
-		const side = table.pieces.find(({ name }) => name === doer)?.side;
-		const classes = [
-			from + offset > stepIndex && "ahead",
-			step.undone && "undone",
-			`is-${event}`,
-		];
-		const attributes = {
-			class: classes,
-			type: "button",
-			onclick: () => goTo(step.last),
-		};
-		return h(
-			"li",
-			h(
-				"button.step",
-				{
-					...attributes,
-					"aria-current": current ? "step" : null,
-					tabindex: current ? 0 : -1,
-				},
-				h("span.whose", side && sideMark(reel.outline.sides, side)),
-				h(
-					"span.grow",
-					sentences(step, steps, current),
-					current && h("small", byline(author, time, step.undone)),
-				),
-			),
-		);
-	};
-	patch(
-		element,
-		h("ol.list", steps.slice(from, stepIndex + STEPS_EITHER_SIDE).map(row)),
-	);
+  const { steps, stepIndex, table } = reel.moment;
+  const from = Math.max(0, stepIndex - STEPS_EITHER_SIDE);
+  const row = (step, offset) => {
+    const current = from + offset === stepIndex;
+    const { author, time, event } = step.entries[step.entries.length - 1];
+    const doer = declarationOf(step, steps)?.actor ?? step.entries[0].name;
+    const side = table.pieces.find(({ name }) => name === doer)?.side;
+    const classes = [from + offset > stepIndex && "ahead", step.undone && "undone", `is-${event}`];
+    const attributes = {
+      class: classes,
+      type: "button",
+      onclick: () => goTo(step.last),
+    };
+    return h(
+      "li",
+      h(
+        "button.step",
+        {
+          ...attributes,
+          "aria-current": current ? "step" : null,
+          tabindex: current ? 0 : -1,
+        },
+        h("span.whose", side && sideMark(reel.outline.sides, side)),
+        h(
+          "span.grow",
+          sentences(step, steps, current),
+          current && h("small.byline", byline(author, time, step.undone)),
+        ),
+      ),
+    );
+  };
+  patch(element, h("ol.list", steps.slice(from, stepIndex + STEPS_EITHER_SIDE).map(row)));
 }
 
 /** Moves the list only, and only if the step is out of view: scrollIntoView would shift the whole page on a phone. */
 export function revealStep(element) {
-	const [row, list] = [element.querySelector("[aria-current]"), element].map(
-		(part) => part?.getBoundingClientRect(),
-	);
-	if (!row || (row.top >= list.top && row.bottom <= list.bottom)) return;
-	element.scrollTop +=
-		row.top - list.top - Math.max(0, (list.height - row.height) / 3);
+  const [row, list] = [element.querySelector("[aria-current]"), element].map((part) => part?.getBoundingClientRect());
+  if (!row || (row.top >= list.top && row.bottom <= list.bottom)) return;
+  element.scrollTop += row.top - list.top - Math.max(0, (list.height - row.height) / 3);
 }
 
 function sentences({ entries }, steps, open) {
-	// An outcome says in words what the switches after it say in the book's terms.
-	const small = entries.some(({ event }) => event === "outcome")
-		? ["dice", "state_set"]
-		: ["play_started", "settled"];
-	const main = entries.filter(({ event }) => !small.includes(event));
-	const told = (open || !main.length ? entries : main).filter(
-		({ text }) => text,
-	);
-	return told.map((entry) => [
-		h(
-			"span.said",
-			{
-				class: [
-					`of-${entry.event}`,
-					main.length && !main.includes(entry) && "aside",
-				],
-			},
-			wording(entry, steps),
-		),
-		open && isDeclaration(entry) && modifiers(entry.verdict),
-	]);
+  // An outcome says in words what the switches after it say in the book's terms.
+  const small = entries.some(({ event }) => event === "outcome") ? ["dice", "state_set"] : ["play_started", "settled"];
+  const main = entries.filter(({ event }) => !small.includes(event));
+  const told = (open || !main.length ? entries : main).filter(({ text }) => text);
+  return told.map((entry) => [
+    h(
+      "span.said",
+      {
+        class: [`of-${entry.event}`, main.length && !main.includes(entry) && "aside"],
+      },
+      wording(entry, steps),
+    ),
+    open && isDeclaration(entry) && modifiers(entry.verdict),
+  ]);
 }
 
 function wording(entry, steps) {
-	const reversed =
-		["undo", "redo"].includes(entry.event) &&
-		steps.find(({ first }) => first === entry.first);
-	if (!reversed) return entry.text;
-	const { text } =
-		reversed.entries.find(({ event }) => event !== "dice") ??
-		reversed.entries[0];
-	return `${entry.event === "undo" ? "Undone" : "Redone"}: ${text}`;
+  const reversed = ["undo", "redo"].includes(entry.event) && steps.find(({ first }) => first === entry.first);
+  if (!reversed) return entry.text;
+  const { text } = reversed.entries.find(({ event }) => event !== "dice") ?? reversed.entries[0];
+  return `${entry.event === "undo" ? "Undone" : "Redone"}: ${text}`;
 }
 
 function modifiers(verdict) {
-	const pill = ({ name, value, times }) =>
-		h("span.pill", `${name} ${times ? `×${value}` : signed(value)}`);
-	return (
-		verdict.modifiers?.length > 0 &&
-		h("span.row.wrapped", verdict.modifiers.map(pill))
-	);
+  const pill = ({ name, value, times }) => h("span.pill", `${name} ${times ? `×${value}` : signed(value)}`);
+  return verdict.modifiers?.length > 0 && h("span.row.wrapped", verdict.modifiers.map(pill));
 }
 
 // The hour as it was at the table, wherever this is watched.
 function byline({ role, side }, time, undone) {
-	return [
-		time.slice(11, 16),
-		side ? `${side} ${role}` : role,
-		undone && "undone later",
-	]
-		.filter(Boolean)
-		.join(" · ");
+  return [time.slice(11, 16), side ? `${side} ${role}` : role, undone && "undone later"].filter(Boolean).join(" · ");
 }
