@@ -174,33 +174,39 @@ class _Pen:
         for (side, name), group in groups.items():
             middle = _middle([piece.placed.xy for piece in group])
             central = min(group, key=lambda piece: math.dist(piece.placed.xy, middle))
-            gap_mm = _half_extent_mm(central)[1] + 12 * self.pixel_mm
-            offsets = [-gap_mm, gap_mm, -2 * gap_mm, 2 * gap_mm]
-            wanted.append((f"name side{self._side_styles.get(side, 0)}", name, central.placed.xy, offsets))
+            places = self._places_round(central, name, far_too=len(group) > 1)
+            wanted.append((f"name side{self._side_styles.get(side, 0)}", name, places))
         for item in terrain:
             if item.form not in ("solid", "screen"):
-                offsets = [pixels * self.pixel_mm for pixels in (0, 20, -20, 40, -40)]
-                wanted.append(("place", item.name, _inside(item), offsets))
-        wanted += [("place", area.name, _middle(area.outline), [0.0]) for area in self._game.areas]
+                x, y = _inside(item)
+                wanted.append(
+                    ("place", item.name, [(x, y + pixels * self.pixel_mm) for pixels in (0, 20, -20, 40, -40)])
+                )
+        wanted += [("place", area.name, [_middle(area.outline)]) for area in self._game.areas]
         return self._spaced(wanted, pieces)
 
-    def _spaced(self, wanted: Sequence[tuple[str, str, Point, list[float]]], pieces: Sequence[Piece]) -> list[Label]:
+    def _places_round(self, piece: Piece, name: str, *, far_too: bool) -> list[Point]:
+        """One man's name must touch him, or it would be taken for his neighbour's."""
+        (x, y), (wide, high) = piece.placed.xy, _half_extent_mm(piece)
+        across, up = wide + (len(name) * _LETTER_PX[0] / 2 + 4) * self.pixel_mm, high + 12 * self.pixel_mm
+        near = [(x, y - up), (x, y + up), (x + across, y), (x - across, y)]
+        return [*near, (x, y - 2 * up), (x, y + 2 * up)] if far_too else near
+
+    def _spaced(self, wanted: Sequence[tuple[str, str, list[Point]]], pieces: Sequence[Piece]) -> list[Label]:
+        width_mm, depth_mm = self._game.width_mm, self._game.depth_mm
         taken = [(*piece.placed.xy, *_half_extent_mm(piece)) for piece in pieces]
         labels = []
-        for style, text, (x, y), offsets in wanted:
+        for style, text, places in wanted:
             half_width, half_height = len(text) * _LETTER_PX[0] * self.pixel_mm / 2, _LETTER_PX[1] * self.pixel_mm / 2
-            if not (0 <= x <= self._game.width_mm and 0 <= y <= self._game.depth_mm):
-                continue
-            across = max(half_width, min(x, self._game.width_mm - half_width))
-            for up in (
-                y + offset for offset in offsets if half_height < y + offset < self._game.depth_mm - half_height
-            ):
-                if all(
+            for x, up in places:
+                across = max(half_width, min(x, width_mm - half_width))
+                on_the_table = 0 <= x <= width_mm and half_height < up < depth_mm - half_height
+                if on_the_table and all(
                     abs(across - other_x) > half_width + wide or abs(up - other_y) > half_height + high
                     for other_x, other_y, wide, high in taken
                 ):
                     taken.append((across, up, half_width, half_height))
-                    labels.append(Label(style, round(across, 1), round(self._game.depth_mm - up, 1), text))
+                    labels.append(Label(style, round(across, 1), round(depth_mm - up, 1), text))
                     break
         return labels
 

@@ -9,7 +9,7 @@ from rules.files import suggestion
 from rules.game import Game
 from rules.game_file.document import game_tables, read_game
 from rules.pieces import Piece
-from rules.rulesets import load_ruleset
+from rules.rulesets import load_ruleset, with_ruleset_inside
 from rules.rulesets.book import Book
 from rules.terrain import Terrain
 from server.api.asking import Name
@@ -56,8 +56,9 @@ class ChooseRuleset(Edit):
 
     def applied(self, bench: Bench) -> Edited:
         game, chosen = bench.game, library.ruleset_called(self.ruleset, bench.game)
-        if chosen == game.ruleset:
-            return Edited(game)
+        if chosen == game.ruleset:  # The battle has its own copy, so a file that was added again is read again.
+            kept = library.listed("rulesets").get(chosen)
+            return Edited(with_ruleset_inside(replace(game, ruleset=str(kept))) if kept else game)
         require_set_up(bench, "the rules cannot be changed")
         book = load_ruleset(chosen).book
         fitted = replace(

@@ -13,6 +13,7 @@ from rules.rulesets import load_ruleset, ruleset_for
 from rules.rulesets.catalogue import EXAMPLE_PATH
 from server.battle import REFEREE, Battle, events
 from server.report import EVERYTHING, report_bytes
+from server.setup import library
 from tests.server.launched import launched
 from tests.server.running import running
 
@@ -52,6 +53,14 @@ def test_a_change_of_rules_drops_the_old_text_and_carries_the_new(path, game):
         assert (battle.state.game.ruleset, ruleset_for(battle.state.game).book.title) == ("mine.toml", "Mended")
         battle.record(events.SettingsChanged(replace(battle.state.game, ruleset="war-wwii")), author=REFEREE)
         assert battle.state.game.ruleset_text is None
+
+
+def test_a_ruleset_added_again_replaces_the_copy_once_it_is_chosen(tmp_path, game):
+    with running(tmp_path, game) as table:
+        library.keep_ruleset(EXAMPLE_PATH.read_bytes().replace(BOOK.title.encode(), b"Mended"), "mine.toml")
+        assert table.referee.get("ruleset")["title"] == BOOK.title
+        table.referee.post("setup/edits", kind="ruleset", ruleset="mine.toml")
+        assert table.referee.get("ruleset")["title"] == "Mended"
 
 
 def test_serve_replays_a_battle_that_its_book_now_refuses(tmp_path, path):
