@@ -72,7 +72,7 @@ def usual_lens(size_px: tuple[int, int]) -> Lens:
 def rough_cameras(lens: Lens, points_mm: Floats, pixels: Floats) -> list[Camera]:
     """The poses, best first, that show four or more (n, 3) points of one level plane at these pixels."""
     normalised = np.ascontiguousarray(lens.normalised_from_pixels(pixels))
-    _, turns, shifts, _ = cv2.solvePnPGeneric(points_mm, normalised, np.eye(3), None, flags=cv2.SOLVEPNP_IPPE)  # type: ignore[call-overload]
+    _, turns, shifts, _ = cv2.solvePnPGeneric(points_mm, normalised, np.eye(3), None, flags=cv2.SOLVEPNP_IPPE)
     rotations = [np.asarray(cv2.Rodrigues(turn)[0], float) for turn in turns]
     cameras = [Camera(lens, turn, -turn.T @ shift.ravel()) for turn, shift in zip(rotations, shifts, strict=True)]
     return [camera for camera in cameras if np.isfinite(camera.centre_mm).all()]
@@ -154,7 +154,7 @@ def fit_camera(
     unknowns, camera = solution.x, problem.camera(solution.x)
     offsets_mm = problem.misfits(camera, unknowns)[0] * np.isfinite(problem.slack_mm)
 
-    _, stiffness, directions = np.linalg.svd(solution.jac, full_matrices=False)
+    _, stiffness, directions = np.linalg.svd(np.asarray(solution.jac), full_matrices=False)
     roughness = max(1.0, float(np.sqrt(2 * solution.cost / max(5 * len(landmarks) - 6, 1))))
     steps = directions * (_NUDGE_SIGMAS * roughness / stiffness)[:, None]
     alternatives = tuple(problem.camera(unknowns + step) for step in steps)

@@ -1,8 +1,9 @@
 """Calibrates a camera from the marks, and refuses or warns when they do not look as they should."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 
 from calibration.camera import Camera, Floats
@@ -15,6 +16,7 @@ _STRAY_MARK_MM = 4.0
 _WORST_RESIDUAL_MM = 12.0
 _SCALE_WARNING = 0.015
 _SHAPE_WARNING, _SHAPE_REFUSAL = 0.015, 0.05
+_BEYOND_ANY_LENS = 0.15  # of stretch in the marks
 _STEEPEST_TILT_DEG = 45.0
 _RAISED_MM, _RAISED_ERROR_MM = 50.0, 3.0
 
@@ -78,6 +80,17 @@ def rough_camera(marks_px: Mapping[int, Floats], size_px: tuple[int, int], layou
         )
     centres_px = np.array([marks_px[number].mean(axis=0) for number in CORNER_MARKS])
     _check_order(centres_px)
+    depth_ratio = _rough_depth_ratio(marks_px, layout.table_mm)
+    if abs(np.log(depth_ratio)) > _BEYOND_ANY_LENS:
+        # No camera fits such a table, so the true shape for the refusal is measured from a likelier one.
+        likelier = replace(layout, table_mm=(layout.table_mm[0], layout.table_mm[1] * depth_ratio))
+        corners = [mark_landmark(number, marks_px[number], likelier.table_mm) for number in CORNER_MARKS]
+        fit = fit_camera(corners, _posed(centres_px, size_px, likelier), layout.known, free_depth=True)
+        _check_shape(depth_ratio * fit.depth_ratio, layout.table_mm)
+    return _posed(centres_px, size_px, layout)
+
+
+def _posed(centres_px: Floats, size_px: tuple[int, int], layout: Layout) -> Camera:
     centres_mm = np.array([(*mark_centre_mm(number, layout.table_mm), 0.0) for number in CORNER_MARKS])
     cameras = rough_cameras(layout.known.lens or usual_lens(size_px), centres_mm, centres_px)
     if not cameras or cameras[0].centre_mm[2] <= 0:
@@ -104,7 +117,7 @@ def calibrate_table(marks_px: Mapping[int, Floats], start: Camera, layout: Layou
         fit = fit_camera([landmarks[number] for number in used], fit.camera, layout.known)
     calibration = TableCalibration(fit, layout.table_mm, layout.known.print_scale or fit.apparent_scale, used)
     warnings += _check_fit(calibration, layout.known)
-    return TableCalibration(fit, layout.table_mm, calibration.print_scale, used, tuple(warnings))
+    return replace(calibration, warnings=tuple(warnings))
 
 
 def _marks_named(numbers: list[int]) -> str:
@@ -127,6 +140,16 @@ def _check_order(centres_px: Floats) -> None:
         raise CalibrationError(f"The corner marks do not form a rectangle: one is not in its corner. {_ORDER}")
 
 
+def _rough_depth_ratio(marks_px: Mapping[int, Floats], table_mm: tuple[float, float]) -> float:
+    """Laid on a table of the wrong shape, the square marks come out oblong by just as much."""
+    corners_px = np.array([marks_px[number] for number in CORNER_MARKS])
+    centres_mm = np.array([mark_centre_mm(number, table_mm) for number in CORNER_MARKS])
+    table_from_pixels = cv2.getPerspectiveTransform(corners_px.mean(axis=1).astype("f4"), centres_mm.astype("f4"))
+    corners_mm = cv2.perspectiveTransform(corners_px, table_from_pixels)
+    width, depth = np.std(corners_mm, axis=1).mean(axis=0)
+    return float(width / depth)
+
+
 def _check_shape(depth_ratio: float, table_mm: tuple[float, float]) -> list[str]:
     width_mm, depth_mm = table_mm
     if abs(np.log(depth_ratio)) < _SHAPE_WARNING:
@@ -137,7 +160,7 @@ def _check_shape(depth_ratio: float, table_mm: tuple[float, float]) -> list[str]
     )
     if abs(np.log(depth_ratio)) < _SHAPE_REFUSAL:
         return [f"{seen} Measure the table again, and check that the marks lie flat."]
-    if abs(np.log(depth_ratio * (depth_mm / width_mm) ** 2)) < _SHAPE_REFUSAL:
+    if abs(np.log(depth_ratio * (depth_mm / width_mm) ** 2)) < abs(np.log(depth_ratio)) / 3:
         raise CalibrationError(
             f"{seen} Width and depth are swapped: exchange them, or move each mark on one corner. {_ORDER}"
         )

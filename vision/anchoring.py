@@ -8,20 +8,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.camera import Camera, Floats, camera_looking_at
+from calibration.camera import Camera, Floats
 from calibration.errors import CalibrationError, MissingMarksError
 from calibration.marks import CORNER_MARKS, MARK_SIZE_MM, mark_centre_mm
-from calibration.pose import CameraFit, Landmark, fit_camera, usual_lens
+from calibration.pose import CameraFit, Landmark, fit_camera
 from calibration.table import TableCalibration, mark_landmark
 from vision.reader.reading import Reader
 from vision.registering import (
     MARK_KIND,
     MARKS,
     Registration,
+    box_in_view_mm,
     calibrate,
     first_look,
     has_corners,
-    size_of,
+    levelled,
     usual_blur_px,
 )
 from vision.sightings import Sighting
@@ -100,25 +101,16 @@ def _look(
     if start is None:
         if not decoded:
             _check_enough(0)
-        lens = usual_lens(size_of(grey))
-        mm_per_px = np.median([anchors[tag.number].size_mm / tag.at_height(0).size_mm for tag in decoded])
-        straight_down = camera_looking_at(lens, (0, 0, lens.focal_px[0] * mm_per_px), (0, 0, 0))
-        start = _fit_to_shapes(decoded, anchors, straight_down, brief)
+        start = levelled(grey, [_landmark(tag, anchors[tag.number], np.inf) for tag in decoded], brief.layout)
     decoded = [tag.seen_through(start) for tag in decoded]
-    width, height = size_of(grey)
-    rays = start.rays_from_pixels([(0, 0), (width, 0), (width, height), (0, height)])
-    reach_mm = np.hypot(*brief.layout.table_mm)
-    outward_mm = rays[:, :2] * start.centre_mm[2] / np.maximum(-rays[:, 2:], 1e-3)
-    ends_mm = start.centre_mm[:2] + np.clip(outward_mm, -reach_mm, reach_mm)
     reader = Reader(start, usual_blur_px(decoded) if decoded else 1.0, brief.listed | MARKS)
-    found = reader.search(grey, [*brief.kinds, MARK_KIND], [np.array([ends_mm.min(0), ends_mm.max(0)])], decoded)
+    found = reader.search(grey, [*brief.kinds, MARK_KIND], [box_in_view_mm(start, brief.layout.table_mm)], decoded)
     again = reader.look_again(grey, decoded)
     return start, [new or old for old, new in zip(decoded, again, strict=True)] + found
 
 
 def _fit_to_shapes(seen: Sequence[Sighting], anchors: Mapping[int, Anchor], start: Camera, brief: Brief) -> Camera:
     landmarks = [_landmark(tag, anchors[tag.number], np.inf) for tag in seen]
-    # With no distance known, a shrunken print looks like a higher camera; the anchors settle that later.
     return fit_camera(landmarks, start, brief.layout.known, free_scale=False).camera
 
 

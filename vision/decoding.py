@@ -39,7 +39,9 @@ def _ours(text: str, corners_px: list[tuple[int, int]]) -> list[Decoded]:
 
 def _zxing(grey: NDArray[np.uint8]) -> list[Decoded]:
     found = []
-    for code in zxingcpp.read_barcodes(grey, formats=zxingcpp.BarcodeFormat.QRCode, try_invert=False):
+    for code in zxingcpp.read_barcodes(
+        grey, formats=zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode), try_invert=False
+    ):
         at = code.position
         found += _ours(code.text, [(p.x, p.y) for p in (at.top_left, at.top_right, at.bottom_right, at.bottom_left)])
     return [(number, corners - 0.5) for number, corners in found]  # it counts from the pixel's edge

@@ -13,7 +13,7 @@ from vision.registering import calibrate
 from vision.surveying import Brief, read_table
 from vision.symbols import MODULES
 
-# What a tag needs where the picture is worst. `benchmarks/tag_sizes.py` measures the share read on either side of these.
+# What a tag needs where the picture is worst. `benchmarks/tag_sizes.py` measures the share read around these.
 LEAST_PX_PER_MODULE = 0.75
 MOST_BLUR_MODULES = 1.05
 

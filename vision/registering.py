@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats, camera_looking_at
 from calibration.errors import CalibrationError
 from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_MARGIN_MM, MARK_SIZE_MM, mark_centre_mm
-from calibration.pose import usual_lens
+from calibration.pose import Landmark, fit_camera, usual_lens
 from calibration.table import Layout, TableCalibration, calibrate_table, rough_camera
 from vision.decoding import Decoded, decoding_passes
 from vision.reader.reading import Reader, TagKind, best_at_each_place
@@ -21,7 +22,7 @@ MARKS = frozenset(CORNER_MARKS + EDGE_MARKS)
 MARK_KIND = TagKind(MARK_SIZE_MM, MARK_MARGIN_MM)
 
 _FIRST_BLUR_PX = 1.1
-_SHARPEST_BLUR_PX = 0.6
+_SHARPEST_BLUR_PX = 0.7  # sharpening makes large marks look crisper than small tags do
 _QUICK_PASSES = 3
 
 
@@ -58,14 +59,41 @@ def calibrate_from(grey: NDArray[np.uint8], found: Sequence[Sighting], layout: L
 def find_marks(grey: NDArray[np.uint8], layout: Layout) -> list[Sighting]:
     """The marks in view, before any calibration. Tries harder while a corner mark is missing."""
     marks = first_look(grey, MARKS.__contains__, has_corners)
-    reader = Reader(flat_camera(grey), _FIRST_BLUR_PX, MARKS)
-    for size_px in _likely_mark_sizes_px(marks, size_of(grey), layout.table_mm):
-        if has_corners(marks):
-            break
-        kind = TagKind(size_px, size_px * MARK_MARGIN_MM / MARK_SIZE_MM)
-        found = reader.search(grey, [kind], [np.array([(0, -grey.shape[0]), (grey.shape[1], 0)], float)], marks)
-        marks += [mark for mark in found if mark.number in MARKS]
+    # What the decoders missed, being small or partly covered, is looked for as the pieces are.
+    if not marks:
+        reader, whole = Reader(flat_camera(grey), _FIRST_BLUR_PX, MARKS), np.array([(0, -1), (1, 0)]) * size_of(grey)
+        for size_px in _likely_mark_sizes_px(size_of(grey), layout.table_mm):
+            kind = TagKind(size_px, size_px * MARK_MARGIN_MM / MARK_SIZE_MM)
+            if marks := [mark for mark in reader.search(grey, [kind], [whole]) if mark.number in MARKS]:
+                break
+    if marks and not has_corners(marks):
+        anywhere = [Landmark(mark.corners_px, MARK_SIZE_MM, np.zeros(3), (np.inf, np.inf)) for mark in marks]
+        camera = levelled(grey, anywhere, layout)
+        marks = [mark.seen_through(camera) for mark in marks]
+        reader, box_mm = Reader(camera, usual_blur_px(marks), MARKS), box_in_view_mm(camera, layout.table_mm)
+        # The scale far from the marks already found is only a guess.
+        kinds = [replace(MARK_KIND, size_mm=MARK_SIZE_MM * share) for share in (0.89, 1.0, 1.12)]
+        marks += [mark for mark in reader.search(grey, kinds, [box_mm], marks) if mark.number in MARKS]
     return marks
+
+
+def levelled(grey: NDArray[np.uint8], landmarks: Sequence[Landmark], layout: Layout) -> Camera:
+    """A camera that shows the table level and to scale, though shifted and turned, from tags' shapes alone."""
+    lens = usual_lens(size_of(grey))
+    mm_per_px = np.median(
+        [tag.size_mm / np.sqrt(cv2.contourArea(tag.corners_px.astype(np.float32))) for tag in landmarks]
+    )
+    straight_down = camera_looking_at(lens, (0, 0, lens.focal_px[0] * mm_per_px), (0, 0, 0))
+    # With no distance known, a shrunken print looks just like a higher camera.
+    return fit_camera(landmarks, straight_down, layout.known, free_scale=False).camera
+
+
+def box_in_view_mm(camera: Camera, table_mm: tuple[float, float]) -> Floats:
+    """(2, 2): the low and high corners of what the camera sees of the table's plane, short of the horizon."""
+    rays = camera.rays_from_pixels(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * camera.lens.size_px)
+    outward_mm = rays[:, :2] * camera.centre_mm[2] / np.maximum(-rays[:, 2:], 1e-3)
+    ends_mm = camera.centre_mm[:2] + np.clip(outward_mm, -np.hypot(*table_mm), np.hypot(*table_mm))
+    return np.array([ends_mm.min(axis=0), ends_mm.max(axis=0)])
 
 
 def first_look(
@@ -119,7 +147,14 @@ def _measure(grey: NDArray[np.uint8], decoded: Sequence[Decoded], winding: list[
     measured: list[Sighting] = []
     for quarters in range(4):
         rough = [
-            Sighting(number, camera, np.roll(corners_px[winding], quarters, axis=0) * (1, -1), _margin(number), 0, 0)
+            Sighting(
+                number,
+                camera,
+                np.roll(corners_px[winding], quarters, axis=0) * (1, -1),
+                _margin(number),
+                _FIRST_BLUR_PX,
+                0,
+            )
             for number, corners_px in decoded
         ]
         results = reader.look_again(grey, rough, steps=6)
@@ -132,10 +167,7 @@ def _margin(number: int) -> float:
     return MODULES * MARK_MARGIN_MM / MARK_SIZE_MM if number in MARKS else 1.2
 
 
-def _likely_mark_sizes_px(marks: Sequence[Sighting], size_px: tuple[int, int], table_mm: tuple[float, float]) -> Floats:
-    if marks:
-        seen_px = np.median([mark.at_height(0).size_mm for mark in marks])
-        return np.asarray(seen_px * 1.1 ** np.array([0, -1, 1, -2]))
+def _likely_mark_sizes_px(size_px: tuple[int, int], table_mm: tuple[float, float]) -> Floats:
     filling_px = MARK_SIZE_MM * min(np.sort(size_px) / np.sort(table_mm))
     return np.asarray(filling_px * 0.9 ** np.arange(0.5, 5))
 

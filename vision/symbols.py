@@ -18,6 +18,8 @@ PIECE_MARGIN_MM = 1.0
 TERRAIN_SIZE_MM = 30.0
 TERRAIN_MARGIN_MM = 2.0
 
+_ALPHANUMERIC = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ $%*+-./:"
+
 
 def payload(number: int) -> str:
     return f"TSIGHT{number:04d}"
@@ -29,10 +31,27 @@ def number_from_payload(text: str) -> int | None:
     return int(found[1]) if found and 1 <= int(found[1]) <= LAST_TAG else None
 
 
-@cache
-def symbol(number: int) -> NDArray[np.bool_]:
+def encoded(text: str) -> NDArray[np.bool_]:
     """(21, 21), True where there is ink; row 0 is the top."""
-    code = segno.make_qr(payload(number), version=1, error="H", mask=3, mode="alphanumeric", boost_error=False)
+    code = segno.make_qr(text, version=1, error="H", mask=3, mode="alphanumeric", boost_error=False)
     ink = np.array(code.matrix, bool)
     ink.flags.writeable = False
     return ink
+
+
+@cache
+def symbol(number: int) -> NDArray[np.bool_]:
+    return encoded(payload(number))
+
+
+def all_symbols() -> NDArray[np.bool_]:
+    """(999, 21, 21): tags 1 to 999, from 14 encodings, since a QR code is linear over GF(2) in its payload's bits."""
+    numbers = np.arange(1, LAST_TAG + 1)
+    blank = symbol(0)
+    symbols = np.repeat(blank[None], LAST_TAG, axis=0)
+    # Characters are packed in pairs, as 45 times the first plus the second.
+    for values, template in ((numbers // 100, "TSIGHT{}00"), (numbers // 10 % 10 * 45 + numbers % 10, "TSIGHT00{}")):
+        for bit in range(int(values.max()).bit_length()):
+            pair = "".join(_ALPHANUMERIC[index] for index in divmod(1 << bit, 45))
+            symbols[values >> bit & 1 == 1] ^= encoded(template.format(pair)) ^ blank
+    return symbols

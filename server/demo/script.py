@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from rules import geometry, ground
 from rules.game import Game
@@ -37,8 +38,8 @@ def advance(game: Game, piece: Piece) -> Pose | None:
         if item.pose and item.form != "flat":
             shape = ground.footprint(item)
             # Tall things hide the ground beside them from the camera.
-            shape = shape.boundary if item.form == "ground" else shape
-            obstacles = obstacles.union(shape.buffer(item.tall_mm * 0.3))
+            rim = shape.boundary if item.form == "ground" else shape
+            obstacles = obstacles.union(rim.buffer(item.tall_mm * 0.3))
     clear = shapely.box(0, 0, game.width_mm, game.depth_mm).buffer(-_EDGE_MM).difference(obstacles)
     for swerve_deg in _SWERVES_DEG:
         for step_mm in _STEPS_MM:
@@ -53,7 +54,7 @@ def advance(game: Game, piece: Piece) -> Pose | None:
     return None
 
 
-def _room_taken(piece: Piece, game: Game) -> shapely.Geometry:
+def _room_taken(piece: Piece, game: Game) -> BaseGeometry:
     fixing = tag_fixing(piece, game)
     base = shapely.Point(piece.placed.xy).buffer(piece.base.length_mm / 2)
     return base.union(shapely.Point(fixing.tag_mm(piece.placed)[:2]).buffer(fixing.size_mm * 0.75))

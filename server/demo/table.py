@@ -95,7 +95,7 @@ class DemoTable(Source):
                 self._movers, self.playing = script.movers(self._models), False
                 return None
         to = script.advance(self._models, self._models.piece(name))
-        return to and _Errand(name, to, now_s)
+        return _Errand(name, to, now_s) if to else None
 
     def _scene_during(self, errand: _Errand, now_s: float) -> sim.Scene:
         piece, elapsed_s = self._models.piece(errand.name), now_s - errand.began_s

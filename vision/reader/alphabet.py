@@ -9,7 +9,7 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vision.symbols import LAST_TAG, MODULES, symbol
+from vision.symbols import LAST_TAG, MODULES, all_symbols
 
 Singles = NDArray[np.float32]
 
@@ -42,18 +42,13 @@ class Alphabet:
 @cache
 def tag_alphabet() -> Alphabet:
     """Tags 1 to 999; tag n is at index n - 1."""
-    # A QR code is linear over GF(2) and packs the hundreds apart from the last two digits, so 110 encodings give all.
-    hundreds = np.stack([symbol(number) for number in range(0, LAST_TAG + 1, 100)])
-    units = np.stack([symbol(number) for number in range(100)])
-    ink = (hundreds[:, None] ^ units[None] ^ symbol(0)).reshape(-1, MODULES, MODULES)
-    return Alphabet(np.arange(1, LAST_TAG + 1), ink[1:].astype(np.float32))
+    return Alphabet(np.arange(1, LAST_TAG + 1), all_symbols().astype(np.float32))
 
 
-def soft_step(offset: Singles, blur: ArrayLike) -> Singles:
+def soft_step(offset: NDArray[np.floating], blur: ArrayLike) -> Singles:
     """A step from 0 to 1 at offset 0 under a Gaussian blur: the normal integral to within 0.0004, and far quicker."""
     z = offset / np.asarray(blur, np.float32)
-    step: Singles = 0.5 + 0.5 * np.tanh(z * (0.79788 + 0.035677 * z * z))
-    return step
+    return np.asarray(0.5 + 0.5 * np.tanh(z * (0.79788 + 0.035677 * z * z)), np.float32)
 
 
 def module_shares(along: Singles, blur: Singles) -> Singles:

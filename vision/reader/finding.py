@@ -11,11 +11,11 @@ from functools import cache
 
 import cv2
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats
 from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step, tag_alphabet
+from vision.reader.cores import on_all_cores
 from vision.reader.patches import Grey
 
 SAMPLES_PER_MODULE = 0.8
@@ -25,7 +25,7 @@ _GROUNDS = (0.12, 0.5, 0.9)  # the mat's brightness as a share of the paper's: g
 _BASIS_SIZE = 40
 _REACH = 11  # of a pattern from its centre, in samples
 _BORDER = _REACH + 5  # of a tile, spoilt by the filters
-_TILE_SIDES = (64, 96, 128, 192)
+_TILE_SIDES = (64, 128, 256)
 _DETAIL_MODULES = 1.5
 _CONTRAST_MODULES = 2.0
 _FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
@@ -58,7 +58,7 @@ def _normalise(grey: Singles, samples_per_module: float) -> Singles:
 def _upright_pattern(ground: float, axis: Singles) -> Singles:
     """What the normalised picture of a tag is on average, over some tags and a sharp and a soft camera."""
     ink = tag_alphabet().ink[::83]
-    blur = np.resize(np.float32([0.7, 1.1]), len(ink))
+    blur = np.resize(np.array([0.7, 1.1], np.float32), len(ink))
     card_side = soft_step(HALF_SYMBOL + 1.3 - np.abs(axis), blur[:, None])
     card = card_side[:, :, None] * card_side[:, None, :]
     light = ground * (1 - card) + card - 0.93 * blurred_ink(ink, np.stack([blur, blur], axis=1), axis)
@@ -79,7 +79,7 @@ def _bank() -> _Bank:
     patterns = np.concatenate(
         [cv2.remap(_upright_pattern(ground, axis), lookup, None, cv2.INTER_CUBIC) for ground in _GROUNDS]
     )
-    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
+    patterns = (patterns / np.linalg.norm(patterns, axis=1, keepdims=True)).astype(np.float32)
     basis = np.linalg.eigh(patterns.T @ patterns)[1][:, -_BASIS_SIZE:].T
     steering = basis @ patterns.T
     steering /= np.linalg.norm(steering, axis=0)
@@ -90,10 +90,10 @@ def _bank() -> _Bank:
 
 
 @cache
-def _basis_spectra(side: int) -> NDArray[np.complex64]:
+def _basis_spectra(side: int) -> Singles:
     padded = np.zeros((_BASIS_SIZE, side, side), np.float32)
     padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = _bank().basis
-    return np.conj(scipy.fft.rfft2(np.roll(padded, (-_REACH, -_REACH), axis=(1, 2)))).astype(np.complex64)
+    return np.array([cv2.dft(kernel) for kernel in np.roll(padded, (-_REACH, -_REACH), axis=(1, 2))], np.float32)
 
 
 def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, side: int) -> Singles | None:
@@ -118,8 +118,10 @@ def _search_tile(tile: Singles) -> tuple[Floats, NDArray[np.intp], Floats]:
     """Peaks as (n, 2) samples from the tile's origin, with the best pattern and its score at each."""
     bank, side = _bank(), len(tile)
     normalised = _normalise(tile, SAMPLES_PER_MODULE)
-    responses = scipy.fft.irfft2(_basis_spectra(side) * scipy.fft.rfft2(normalised), overwrite_x=True)
-    responses = responses.reshape(_BASIS_SIZE, -1)
+    spectrum, filtered = cv2.dft(normalised / side**2), np.empty((_BASIS_SIZE, side, side), np.float32)
+    for kernel, response in zip(_basis_spectra(side), filtered, strict=True):
+        cv2.dft(cv2.mulSpectrums(spectrum, kernel, 0, conjB=True), response, cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT)
+    responses = filtered.reshape(_BASIS_SIZE, -1)
     window = 2 * _REACH - 1
     power = cv2.boxFilter(normalised * normalised, -1, (window, window), normalize=False).ravel() + 0.1 * window**2
     explained = np.einsum("kp,kp->p", responses, responses) / power
@@ -154,12 +156,13 @@ def propose(grey: Grey, camera: Camera, boxes_mm: Sequence[Floats], module_mm: f
     """Likely tags of about this module size, in boxes on the table's plane: each (2, 2), low corner and high."""
     step_mm, bank = module_mm / SAMPLES_PER_MODULE, _bank()
 
-    def search(origin_mm: Floats, side: int) -> Floats:
+    def search(place: tuple[Floats, int]) -> Floats:
+        origin_mm, side = place
         tile = _straighten(grey, camera, origin_mm, step_mm, side)
         if tile is None:
             return np.empty((0, 5))
         places, patterns, scores = _search_tile(tile)
         return np.column_stack([origin_mm + places * step_mm, bank.facings_rad[patterns], bank.sizes[patterns], scores])
 
-    peaks = np.concatenate([np.empty((0, 5)), *(search(*tile) for tile in _tiles(boxes_mm, step_mm))])
+    peaks = np.concatenate([np.empty((0, 5)), *on_all_cores(search, list(_tiles(boxes_mm, step_mm)))])
     return Proposals(peaks[:, :2], peaks[:, 2], peaks[:, 3] * module_mm, peaks[:, 4])

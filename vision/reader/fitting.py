@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from calibration.camera import Camera
 from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step
@@ -17,7 +17,7 @@ from vision.reader.patches import Batch, Footprints, Grey, Patches, cut_patches
 _ATLAS_STEP = 1 / 3
 _ATLAS_AXIS = (np.arange(-45, 46) * _ATLAS_STEP).astype(np.float32)
 _BLUR_MODULES = (0.18, 1.8)
-_BLUR_SPREAD = 1.4
+_BLUR_SPREAD = 1.6
 _HARMLESS_BLUR_MODULES = 0.7
 _CLIPPED = 0.92  # light above this may have been cut short in a colour channel
 _GROUND_ROUGHNESS = 0.15  # as a share of the paper's brightness
@@ -27,7 +27,7 @@ _OUTLIER_SIGMAS = 2.5
 # The unknowns. Shape: shift (2), size, turn, stretch, shear, log blur. Shading: black, gain, its slopes, four grounds.
 _SHAPE, _SHADING = 7, 8
 _BLUR_LEEWAY = 0.15
-_LONGEST_STEP = np.float32([0.7, 0.7, 0.04, 0.08, 0.04, 0.04, 0.25])
+_LONGEST_STEP = np.array([0.7, 0.7, 0.04, 0.08, 0.04, 0.04, 0.25], np.float32)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,6 @@ class Fits(Batch):
     footprints: Footprints
     blur_px: Singles  # (n,)
     patches: Patches  # with `uv` as fitted
-    too_soft: NDArray[np.bool_]  # (n,) the fit wanted more blur than a tag in this picture can have
     blur: Singles  # (n, 2) in modules along u and v
     residual: Singles  # (n, p)
     weight: Singles  # (n, p) inverse variance, lowered where something covers the tag
@@ -110,7 +109,7 @@ def _weigh(residual: Singles, gain: Singles, card: Singles, doubt: Singles) -> t
 
 def _first_shading(terms: Singles, patches: Patches, card: Singles, doubt: Singles) -> Singles:
     """Even light only, at first: given slopes, the fit would bend toward whatever covers a corner."""
-    even = np.float32([1e-3, 1e-3, 1e12, 1e12, 1e-3, 1e-3, 1e-3, 1e-3])
+    even = np.array([1e-3, 1e-3, 1e12, 1e12, 1e-3, 1e-3, 1e-3, 1e-3], np.float32)
     shading = solve_weighted(terms, patches.counted * (card**4 + 0.01), patches.light, even)
     for _ in range(2):
         weight, _ = _weigh(patches.light - (shading[:, None] @ terms)[:, 0], shading[:, 1:2], card, doubt)
@@ -133,7 +132,7 @@ def fit(
     camera: Camera,
     footprints: Footprints,
     ink: Singles,
-    usual_blur_px: float,
+    usual_blur_px: ArrayLike,
     steps: int,
     flat: bool = False,
 ) -> Fits:
@@ -177,8 +176,5 @@ def fit(
         footprints, uv = _moved(footprints, uv, step)
         blur_px = np.minimum(blur_px * np.exp(step[:, 6]), softest_px)
         shading = shading + step[:, _SHAPE:]
-    too_soft = blur_px >= softest_px
     blur_px = (blur / patches.modules_per_px).mean(axis=1)
-    return Fits(
-        footprints, blur_px, replace(patches, uv=uv), too_soft, blur, residual, weight, trust, gain, inked, terms
-    )
+    return Fits(footprints, blur_px, replace(patches, uv=uv), blur, residual, weight, trust, gain, inked, terms)

@@ -1,4 +1,4 @@
-"""Says which symbol a fitted patch shows, and how sure that is."""
+"""Says which symbol a fitted patch is most like, and how like."""
 
 from dataclasses import dataclass
 
@@ -22,10 +22,7 @@ class Names(Batch):
     strength: Floats  # (n,) their contrast as a share of the whole symbol's: 1 for the right symbol
     lead: Floats  # (n,) where the pixels lie between the nearest rival, at 0, and the winner, at 1
     lead_sigmas: Floats  # (n,) how far past the midpoint that is, in units of the noise
-    likeness: Floats  # (n,) the same correlation for the common modules: is this one of our tags at all?
     excess: Floats  # (n,) how much worse they fit than the common modules, as a share of their own signal
-    in_view: Floats  # (n,) the share of the symbol that nothing seems to cover
-    too_soft: NDArray[np.bool_]
 
 
 def _darkening(fits: Fits, rows: Singles, columns: Singles, ink: Singles) -> Singles:
@@ -45,18 +42,16 @@ def _gram_without_shading(fits: Fits, signals: Singles) -> Floats:
     return gram
 
 
-def _misfits(fits: Fits, own: Singles, varying: Singles) -> tuple[Floats, Floats]:
-    """`Names.likeness` and `Names.excess`."""
+def _excess(fits: Fits, own: Singles, varying: Singles) -> Floats:
+    """Somebody else's QR code fits the common modules and not the rest. Noise and shadows spoil both alike."""
 
-    def mean(values: Singles, where: Singles) -> Floats:
+    def mean(values: Singles, where: Singles | Floats) -> Floats:
         weight = where * fits.patches.counted * np.sqrt(fits.trust)
         return np.asarray((values * weight).sum(axis=1) / (weight.sum(axis=1) + 1e-9), float)
 
     common = (np.abs(fits.patches.uv).max(axis=1) < HALF_SYMBOL - 0.5) * (1 - varying) ** 2
-    pattern = fits.gain**2 * (fits.ink - mean(fits.ink, common)[:, None]) ** 2
-    signal, noise = mean(pattern, common), mean(fits.residual**2, common)
-    excess = (mean(fits.residual**2, varying) - noise) / (mean(own**2, varying) + 1e-12)
-    return np.sqrt(signal / (signal + noise + 1e-12)), excess
+    squared = fits.residual**2
+    return (mean(squared, varying) - mean(squared, common)) / (mean(own**2, varying) + 1e-12)
 
 
 def name(fits: Fits, alphabet: Alphabet) -> Names:
@@ -81,29 +76,11 @@ def name(fits: Fits, alphabet: Alphabet) -> Names:
     apart = np.maximum(expected + expected[each, best, None] - 2 * gram[each, best + 1, 1:], 1e-9)
     past_midpoint = (misfit - misfit[each, best, None]) / (2 * apart)
     past_midpoint[each, best] = np.inf
-    likeness, excess = _misfits(fits, own[each, best], varying)
-    inside = np.abs(uv).max(axis=1) < HALF_SYMBOL
     return Names(
         indices=shortlist[each, best],
         match=match[each, best],
         strength=(agreement / expected)[each, best],
         lead=0.5 + past_midpoint.min(axis=1),
         lead_sigmas=(past_midpoint * np.sqrt(apart)).min(axis=1),
-        likeness=likeness,
-        excess=excess,
-        in_view=(fits.trust * fits.patches.pictured * inside).sum(axis=1) / inside.sum(axis=1).clip(1),
-        too_soft=fits.too_soft,
-    )
-
-
-def sure(names: Names, listed: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Which names to believe. A number that the game does not list has ten times the rivals, so must do better."""
-    return (
-        (names.match > np.where(listed, 0.42, 0.48))
-        & (names.lead_sigmas > np.where(listed, 3.0, 4.0))
-        & (names.lead > 0.7)
-        & (names.strength > 0.7)
-        & (names.strength < 1.4)
-        & ~names.too_soft
-        & (np.abs(names.excess) < 0.3)
+        excess=_excess(fits, own[each, best], varying),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats
-from vision.reader.alphabet import HALF_SYMBOL, MODULES, Singles
+from vision.reader.alphabet import HALF_SYMBOL, Singles
 
 Grey = NDArray[np.uint8] | Singles  # 0 to 255; an average of frames keeps its fractions
 
@@ -63,7 +63,7 @@ class Footprints(Batch):
         return self.table_points(CORNERS_UV)
 
 
-CORNERS_UV = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * MODULES / 2
+CORNERS_UV = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * HALF_SYMBOL
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,6 @@ class Patches(Batch):
 
     light: Singles  # (n, p) linear, 1 where the sensor clips
     uv: Singles  # (n, 2, p)
-    pictured: NDArray[np.bool_]  # (n, p) whether the pixel is inside the picture
     counted: Singles  # (n, p) 0 for a pixel taken twice or outside the picture, else 1
     modules_per_px: Singles  # (n, 2) along u and v
 
@@ -103,7 +102,6 @@ def cut_patches(grey: Grey, camera: Camera, footprints: Footprints) -> Patches:
     return Patches(
         light=(grey.take(index).astype(np.float32) / 255) ** GAMMA,
         uv=uv.astype(np.float32),
-        pictured=pictured,
         counted=(pictured & ~repeated.reshape(index.shape)).astype(np.float32),
         modules_per_px=np.linalg.norm(uv_from_pixels, axis=2).astype(np.float32),
     )

@@ -1,6 +1,6 @@
 """The reader's steps put together: find, align, name, align again, and refuse whatever is in doubt."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,21 +8,26 @@ from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats
 from vision.reader.alphabet import Alphabet, tag_alphabet
+from vision.reader.cores import on_all_cores
+from vision.reader.evidence import believed
 from vision.reader.finding import SIZE_STEPS, propose
 from vision.reader.fitting import Fits, fit
-from vision.reader.naming import name, sure
+from vision.reader.naming import name
 from vision.reader.patches import CORNERS_UV, Footprints, Grey
 from vision.sightings import Sighting
 from vision.symbols import MODULES
 
 Rows = NDArray[np.intp]
 
-_BATCH = 32
+_BATCH = (4, 32)  # proposals tried together, at least and at most
+_LIKELY_SCORE = 0.45  # a proposal this good that cannot be named may be a quarter turn out
+_MOST_TURNED = 8
+_SHARE = 16  # tags fitted together by one thread; their arrays stay in its cache
+_BLUR_RANGE = 1.3  # of a known tag about the picture's
 _MOST_PROPOSALS = 2000
 _FIRM_MATCH = 0.6  # a weaker reading may yet be bettered by another of the same place
 _STEPS = 4
 _HOPELESS_MATCH = 0.27  # before the second alignment
-_WORTH_TURNING = 0.45  # a proposal this good that cannot be named may be a quarter turn out
 _SEARCH_SPAN = SIZE_STEPS[-1] / SIZE_STEPS[0] * 1.04  # of sizes that one search finds
 _SMALLEST_PX_PER_MODULE = 0.45
 
@@ -64,12 +69,13 @@ class Reader:
             waiting = np.argsort(-proposals.scores)[:_MOST_PROPOSALS]
             # Best first, until a whole batch holds no new tag.
             while len(waiting := unread(waiting)):
-                batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
+                likely = np.count_nonzero(proposals.scores[waiting] > _LIKELY_SCORE)
+                batch, waiting = np.split(waiting, [np.clip(likely + len(waiting) // 20, *_BATCH)])
                 before = len(found)
                 found = best_at_each_place([*found, *self.name(grey, footprints[batch])])
-                doubtful = batch[proposals.scores[batch] > _WORTH_TURNING]
+                doubtful = batch[proposals.scores[batch] > _LIKELY_SCORE]
                 for quarters in (1, 3, 2):
-                    turned = footprints[unread(doubtful)[: _BATCH // 4]].turned(quarters)
+                    turned = footprints[unread(doubtful)[:_MOST_TURNED]].turned(quarters)
                     found = best_at_each_place([*found, *self.name(grey, turned)])
                 if len(found) == before:
                     break
@@ -79,31 +85,35 @@ class Reader:
 
     def name(self, grey: Grey, footprints: Footprints, flat: bool = True) -> list[Sighting]:
         """The tags that lie within about a module and a few degrees of these footprints."""
-        if not len(footprints):
-            return []
-        unknown_ink = np.broadcast_to(self.alphabet.mean_ink, (len(footprints), MODULES, MODULES))
-        aligned = fit(grey, self.camera, footprints, unknown_ink, self.blur_px, _STEPS, flat)
-        guesses = name(aligned, self.alphabet)
-        hopeful = guesses.match > _HOPELESS_MATCH
-        confirmed = self._confirm(grey, aligned.footprints[hopeful], guesses.indices[hopeful], _STEPS)
-        return [sighting for sighting in confirmed if sighting]
+
+        def name_some(rows: slice) -> list[Sighting | None]:
+            unknown_ink = np.broadcast_to(self.alphabet.mean_ink, (len(footprints[rows]), MODULES, MODULES))
+            aligned = fit(grey, self.camera, footprints[rows], unknown_ink, self.blur_px, _STEPS, flat)
+            guesses = name(aligned, self.alphabet)
+            hopeful = guesses.match > _HOPELESS_MATCH
+            return self._confirm(grey, aligned.footprints[hopeful], guesses.indices[hopeful], self.blur_px, _STEPS)
+
+        return [sighting for sighting in _in_shares(name_some, len(footprints)) if sighting]
 
     def look_again(self, grey: Grey, sightings: Sequence[Sighting], steps: int = _STEPS) -> list[Sighting | None]:
         """Each tag as it lies now, if it is still within about a module of where it was."""
         indices = np.searchsorted(self.alphabet.numbers, [sighting.number for sighting in sightings])
-        again: list[Sighting | None] = []
-        for start in range(0, len(sightings), _BATCH):
-            batch = slice(start, start + _BATCH)
-            again += self._confirm(grey, footprints_of(sightings[batch]), indices[batch], steps)
-        return again
+        blur_px = np.array([sighting.blur_px for sighting in sightings])
+        blur_px = np.clip(blur_px, self.blur_px / _BLUR_RANGE, self.blur_px * _BLUR_RANGE)
+        footprints = footprints_of(sightings)
+        return _in_shares(
+            lambda rows: self._confirm(grey, footprints[rows], indices[rows], blur_px[rows], steps), len(sightings)
+        )
 
-    def _confirm(self, grey: Grey, footprints: Footprints, indices: Rows, steps: int) -> list[Sighting | None]:
+    def _confirm(
+        self, grey: Grey, footprints: Footprints, indices: Rows, blur_px: Floats | float, steps: int
+    ) -> list[Sighting | None]:
         if not len(footprints):
             return []
-        fits = fit(grey, self.camera, footprints, self.alphabet.ink[indices], self.blur_px, steps)
+        ink, numbers = self.alphabet.ink[indices], self.alphabet.numbers[indices]
+        fits = fit(grey, self.camera, footprints, ink, blur_px, steps)
         names = name(fits, self.alphabet)
-        numbers = self.alphabet.numbers[indices]
-        good = (names.indices == indices) & sure(names, np.isin(numbers, list(self.listed)))
+        good = (names.indices == indices) & believed(fits, names, ink, np.isin(numbers, list(self.listed)))
         return [
             self._sighting(fits, row, int(numbers[row]), float(names.match[row])) if good[row] else None
             for row in range(len(fits))
@@ -130,6 +140,11 @@ class Reader:
                 covered_mm = middle_mm * np.sqrt(_SEARCH_SPAN) * 1.0001
 
 
+def _in_shares(work: Callable[[slice], list[Sighting | None]], count: int) -> list[Sighting | None]:
+    shares = [slice(start, start + _SHARE) for start in range(0, count, _SHARE)]
+    return [result for results in on_all_cores(work, shares) for result in results]
+
+
 def footprints_of(sightings: Sequence[Sighting]) -> Footprints:
     corners = np.array([sighting.corners_mm for sighting in sightings]).reshape(-1, 4, 2)
     axes = corners.transpose(0, 2, 1) @ np.linalg.pinv(CORNERS_UV).T
@@ -150,5 +165,5 @@ def _clear_of(sightings: Sequence[Sighting], footprints: Footprints) -> NDArray[
 def best_at_each_place(sightings: Sequence[Sighting]) -> list[Sighting]:
     ranked = sorted(sightings, key=lambda sighting: -sighting.match)
     footprints = footprints_of(ranked)
-    beaten = np.tril(_overlaps(footprints, footprints), -1).any(axis=1)
+    beaten = np.asarray(np.tril(_overlaps(footprints, footprints), -1).any(axis=1))
     return [sighting for sighting, lost in zip(ranked, beaten, strict=True) if not lost]

@@ -21,6 +21,8 @@ _MOST_CELLS_ACROSS = 1000
 _LEAST_CHANGE_GREYS = 9.0
 _CHANGE_SIGMAS = 5.0
 _NEW_FRAME_SHARE = 0.25  # of the running average
+_AVERAGING_S = 1.0
+_ROUND_S = 120.0  # everything is read again this often, in case a change was too faint to notice
 _RESTLESS_S = 2.0  # a place that never calms, under a projected animation say, is looked at regardless
 _ARM_BLOCKS = 8
 _ARM_MEMORY_S = 20.0  # what lies still across the table's edge for longer is no arm
@@ -41,6 +43,7 @@ class Changes:
         self.moving: Blocks = np.zeros(shape, bool)  # since the last frame, here or next door
         self.near_arm: Blocks = np.zeros(shape, bool)
         self._asked: Blocks = np.zeros(shape, bool)
+        self._second_look_s = np.full(shape, t_s + _AVERAGING_S)
         self._unchanged_at_s = np.full(shape, t_s)
         self._moved_at_s = np.full(shape, t_s)
         self._t_s = t_s
@@ -50,9 +53,9 @@ class Changes:
             ..., :2
         ]
         half_mm = np.divide(calibration.table_mm, 2)
-        self._outside: Blocks = (np.abs(centres_mm - half_mm) > half_mm + _OUTSIDE_MM).any(axis=-1)
+        self._outside: Blocks = np.asarray((np.abs(centres_mm - half_mm) > half_mm + _OUTSIDE_MM).any(axis=-1))
         self._outside[[0, -1]] = self._outside[:, [0, -1]] = True
-        self.sectors: list[Window] = [
+        self._sectors: list[Window] = [
             (slice(row, row + _SECTOR_BLOCKS), slice(column, column + _SECTOR_BLOCKS))
             for row in range(0, shape[0], _SECTOR_BLOCKS)
             for column in range(0, shape[1], _SECTOR_BLOCKS)
@@ -73,7 +76,7 @@ class Changes:
         self._find_arms(least)
 
         cv2.accumulateWeighted(grey, self.average, _NEW_FRAME_SHARE)
-        for rows, columns in self.sectors:
+        for rows, columns in self._sectors:
             if moved[rows, columns].any():
                 pixels = self._scaled(self._bounds(moved, (rows, columns)), self._block_px)
                 self.average[pixels] = grey[pixels]
@@ -87,13 +90,22 @@ class Changes:
     def to_read(self) -> list[Window]:
         """The places that have changed and are now calm, smallest first."""
         due = (self.changed | self._asked) & (~self.moving | (self._t_s - self._unchanged_at_s > _RESTLESS_S))
-        return sorted((self._bounds(due, sector) for sector in self.sectors if due[sector].any()), key=area_blocks)
+        return sorted((self._bounds(due, sector) for sector in self._sectors if due[sector].any()), key=area_blocks)
+
+    def to_read_again(self) -> list[Window]:
+        """One place at most that was read from a single frame, or long ago, and whose average may now show more."""
+        due = (self._second_look_s <= self._t_s) & ~self.changed
+        sectors = [sector for sector in self._sectors if due[sector].any()]
+        oldest = min(sectors, key=lambda sector: self._second_look_s[sector].min(), default=None)
+        return [self._bounds(due, oldest)] if oldest and not self.moving.any() else []
 
     def ask_for_all(self) -> None:
         """Has everything read again, changed or not."""
         self._asked[:] = True
 
     def mark_read(self, window: Window) -> None:
+        fresh = self._t_s - self._moved_at_s[window] < _AVERAGING_S / 2
+        self._second_look_s[window] = self._t_s + np.where(fresh, _AVERAGING_S, _ROUND_S)
         self._asked[window] = False
         cells = self._scaled(window, _BLOCK_CELLS)
         self._as_read[cells] = self._previous[cells]
@@ -107,10 +119,10 @@ class Changes:
         return np.array([corners_mm.min(axis=0), corners_mm.max(axis=0)])
 
     def _find_arms(self, least: float) -> None:
-        """An arm is a large change that reaches in from beyond the table. A moved vehicle or projected zone does not."""
+        """An arm is a large change that reaches in from beyond the table. A vehicle or projected zone does not."""
         foreign = self._blocks(cv2.absdiff(self._previous, self._without_arms) > 1.5 * least, _BLOCK_CELLS**2 // 4)
         _, labels, statistics, _ = cv2.connectedComponentsWithStats(foreign.astype(np.uint8))
-        reaching = np.unique(labels[foreign & self._outside])
+        reaching = np.unique(labels[foreign & self._outside]).astype(int)
         self.near_arm = _grown(np.isin(labels, reaching[statistics[reaching, cv2.CC_STAT_AREA] >= _ARM_BLOCKS]))
         settled = (~self.near_arm & ~self.moving) | (self._t_s - self._moved_at_s > _ARM_MEMORY_S)
         cells = cv2.resize(settled.astype(np.uint8), self._previous.shape[::-1], interpolation=cv2.INTER_NEAREST)

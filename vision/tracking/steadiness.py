@@ -38,6 +38,8 @@ def is_steady(grey: NDArray[np.uint8], reader: Reader, marks: Sequence[Sighting]
         shifts = [has_shifted(before, after) for before, after in pairs if after]
         return shifts.count(False), shifts.count(True)
 
+    if count(marks[:_FEWEST_MARKS])[0] == _FEWEST_MARKS:
+        return True
     stayed, shifted = count(marks)
     if max(stayed, shifted) >= 2:
         return stayed > shifted

@@ -18,9 +18,9 @@ SETTLE_S = 0.19  # a tag must lie still for this long, so two frames apart at te
 _HELD_S = 1.5  # and for this long while an arm is beside it
 _UNSEEN_S = 1.0  # a hand passing over is not worth telling
 _COVERED_RECHECK_S = 0.4
-_STEADY_CHECK_S = 1.0
+_STEADY_CHECK_S = 3.0  # for a drift too slow to show as a change
 _CALIBRATE_RETRY_S = 1.0
-_SWEEP_S = 0.5  # between sectors searched although nothing changed, now that the average shows more
+_SECOND_LOOK_GAP_S = 1.0
 _TWIN_MEMORY_S = 5.0
 _BLOCKS_A_FRAME = 150
 
@@ -50,8 +50,7 @@ class Tracker:
         self._anchors = anchors
         self._tracks: list[Track] = []
         self._changes: Changes
-        self._t_s = self._retry_s = self._checked_s = self._swept_s = -np.inf
-        self._next_sector = 0
+        self._t_s = self._retry_s = self._checked_s = self._read_again_s = -np.inf
         self._marks_moved = False
         self._moved_marks: list[Sighting] = []
 
@@ -91,7 +90,7 @@ class Tracker:
             try:
                 self._resume(grey, self._calibrate(grey))
             except CalibrationError:
-                self._moved_marks = []  # one is covered just now; the sweep will come round to it again
+                self._moved_marks = []  # one is covered just now; a later look will find it again
         else:
             windows = self._windows_to_read()
             self._recheck(self.registration, windows)
@@ -160,9 +159,9 @@ class Tracker:
             if blocks < _BLOCKS_A_FRAME:
                 windows.append(window)
                 blocks += area_blocks(window)
-        if not windows and self._t_s - self._swept_s >= _SWEEP_S and not self._changes.moving.any():
-            self._swept_s, self._next_sector = self._t_s, (self._next_sector + 1) % len(self._changes.sectors)
-            return [self._changes.sectors[self._next_sector]]
+        if not windows and self._t_s - self._read_again_s >= _SECOND_LOOK_GAP_S:
+            self._read_again_s = self._t_s
+            return self._changes.to_read_again()
         return windows
 
     def _recheck(self, registration: Registration, windows: Sequence[Window]) -> None:
@@ -199,6 +198,7 @@ class Tracker:
         boxes_mm = [box_mm for box_mm in boxes_mm if (box_mm[1] > box_mm[0]).all()]
         kinds = self.brief.printed_kinds(registration.calibration) + [MARK_KIND] * self.marks_may_move
         known = [track.sighting for track in self._tracks if track.present]
+        known += () if self.marks_may_move else registration.marks
         for found in self.brief.reader(registration).search(self._changes.average, kinds, boxes_mm, known):
             if found.number not in MARKS:
                 self._tracks.append(self._new_track(found))

@@ -1,0 +1,19 @@
+"""Spreads work over the processor's cores. NumPy and OpenCV let go of the interpreter, so threads are enough."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+_MOST_THREADS = 4  # beyond this they only wait for the interpreter
+
+
+def on_all_cores(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
+    threads = min(len(jobs), os.cpu_count() or 1, _MOST_THREADS)
+    if threads < 2:
+        return [work(job) for job in jobs]
+    with ThreadPoolExecutor(threads, "reader") as pool:
+        return list(pool.map(work, jobs))
