@@ -7,6 +7,8 @@ from rules.pieces import Piece
 from server.battle import Battle, Entry, State, events
 from server.report.reader import Reader
 
+_WORKINGS = frozenset(["modifiers", "reasons", "odds", "parts", "fired", "first_roll", "request"])
+
 UnitKey = tuple[str | None, str | None]
 """Side and unit."""
 
@@ -56,7 +58,7 @@ def chronicle(battle: Battle, reader: Reader) -> Chronicle:
             chapters[turn] = Chapter(turn, line.stage)
         ends[turn], event = line.true_number, line.entry.event
         if not line.undone and not isinstance(event, events.Undone | events.Redone):
-            _add(chapters[turn], Step(line.entry, _unit(event, line.stage), line.true_number), chapters)
+            _add(chapters[turn], Step(_slimmed(line.entry), _unit(event, line.stage), line.true_number), chapters)
     told = [chapter for turn, chapter in sorted(chapters.items()) if chapter.steps or turn in (0, now.turn)]
     for chapter in told:
         # Without its history, which a hundred turns would each keep a copy of.
@@ -92,6 +94,14 @@ def attacked(event: events.Declared) -> list[str]:
     hits = event.verdict.get("hits")
     caught = [hit.get("name") for hit in hits if isinstance(hit, dict)] if isinstance(hits, list) else []
     return [name for name in (event.target, *(fire.target for fire in event.fire), *caught) if isinstance(name, str)]
+
+
+def _slimmed(entry: Entry) -> Entry:
+    """A verdict's workings are most of a long battle's memory, and the page tells none of them."""
+    if not isinstance(event := entry.event, events.Declared):
+        return entry
+    verdict = {key: value for key, value in event.verdict.items() if key not in _WORKINGS}
+    return replace(entry, event=replace(event, verdict=verdict))
 
 
 def _add(chapter: Chapter, step: Step, chapters: dict[int, Chapter]) -> None:

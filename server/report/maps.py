@@ -67,7 +67,7 @@ def turn_map(chapter: Chapter, side_styles: Mapping[str | None, int]) -> Map:
         *map(pen.terrain, terrain),
         *(Drawing("area", pen.rings([area.outline]), area.name) for area in game.areas),
         *dict.fromkeys(drawing for step in steps for drawing in pen.templates(step.entry, landed)),
-        *dict.fromkeys(drawing for step in steps for drawing in pen.event(step.entry.event, step.unit)),
+        *_joined(drawing for step in steps for drawing in pen.event(step.entry.event, step.unit)),
         *(drawing for piece in pieces for drawing in pen.piece(piece)),
     ]
     unit = display_unit(game)
@@ -82,6 +82,14 @@ def symbol(style: int, centre: Point, radius: float) -> tuple[Point, ...]:
     corners, start_deg, growth = [(20, 0, 1.0), (4, 0, 1.25), (3, 90, 1.35), (4, 45, 1.25)][style % 4]
     angles = (math.radians(start_deg + 360 * corner / corners) for corner in range(corners))
     return tuple(_towards(centre, angle, radius * growth) for angle in angles)
+
+
+def _joined(drawings: Iterable[Drawing]) -> list[Drawing]:
+    """One path for each style, without repeats: a large battle has tens of thousands of arrows."""
+    paths: dict[str, list[str]] = {}
+    for drawing in drawings:
+        paths.setdefault(drawing.style, []).append(drawing.path)
+    return [Drawing(style, "".join(dict.fromkeys(parts))) for style, parts in paths.items()]
 
 
 def _towards(start: Point, angle: float, distance: float) -> Point:
@@ -121,6 +129,11 @@ class _Pen:
     def rings(self, rings: Iterable[Sequence[Point]]) -> str:
         return "".join(f"{self.line(ring)}Z" for ring in rings if ring)
 
+    def circle(self, centre: Point, radius_mm: float) -> str:
+        half_turn = f"a{radius_mm:.0f} {radius_mm:.0f} 0 1 0"
+        across = 2 * round(radius_mm)
+        return f"{self.line([(centre[0] - across / 2, centre[1])])}{half_turn} {across} 0{half_turn} -{across} 0"
+
     def terrain(self, item: Terrain) -> Drawing:
         rings = [[item.placed.table_from_own(corner) for corner in ring] for ring in (item.outline, *item.holes)]
         return Drawing(f"terrain {item.kind}{' veiled' * item.hidden}", self.rings(rings), item.name)
@@ -154,7 +167,7 @@ class _Pen:
                     lines = [(event.from_mm, event.to_mm)]
                 yield from (Drawing(f"fire {style}", self.line(line)) for line in lines)
                 for end in [line[-1] for line in lines] or ([event.to_mm] if event.to_mm else []):
-                    yield Drawing(f"impact {style}", self.rings([symbol(0, end, 13 * self.pixel_mm)]))
+                    yield Drawing(f"impact {style}", self.circle(end, 13 * self.pixel_mm))
 
     def templates(self, entry: Entry, landed: Collection[int | None]) -> Iterator[Drawing]:
         """Where it landed, or where it was aimed if the dice never said."""

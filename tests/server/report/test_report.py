@@ -226,7 +226,8 @@ def test_the_page_stands_alone_on_a_phone(battle, chromium):
     page.set_content(report(battle, "html"))
     assert page.locator(".turn h2").all_inner_texts() == ["Deployment", "Turn 1", "Turn 2"]
     turn = page.locator(".turn").nth(1)
-    assert [turn.locator(f".map .{style}").count() for style in ("move", "fire", "fallen")] == [3, 1, 1]
+    paths = [turn.locator(f".map .{style}").all() for style in ("move", "fire", "impact", "fallen")]
+    assert [sum(path.get_attribute("d").count("M") for path in kind) for kind in paths] == [3, 1, 1, 2]
     assert "Lurker moves 5.4 in and fires on 1st squad, putting Sgt Ames out of action." in turn.inner_text()
     turn.get_by_text("Blow by blow").click()
     assert "Lurker fires at Sgt Ames (scoped rifle, 30.0 in, medium range)" in turn.inner_text()
