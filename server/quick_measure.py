@@ -79,14 +79,13 @@ class Photo:
         range_mm = apart.mm if verdict.range_mm is None else verdict.range_mm
         # Where a book measures between the edges of bases, a band reaches that much further from the middle.
         beyond_mm = max(0.0, apart.mm - range_mm)
-        told = ("headline", "possible", "chance", "range", "band", "close_calls", "reasons")
+        told = ("headline", "possible", "chance", "range", "band", "close_calls")
         answer: Json = to_json(
             {
                 **{key: getattr(verdict, key) for key in told},
                 "range_mm": range_mm,
                 "error_mm": apart.error_mm,
                 "between_edges": beyond_mm > base_mm / 2,
-                "minimum_mm": rings.minimum_mm,
                 "bands": [
                     {"name": name, "limit_mm": limit_mm, "arcs_px": self._arcs(start, limit_mm + beyond_mm)}
                     for name, limit_mm in rings.bands_mm.items()

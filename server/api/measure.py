@@ -8,7 +8,7 @@ from typing import Annotated
 
 from flask import Blueprint, Response, request
 from pydantic import Field
-from werkzeug.exceptions import NotFound, ServiceUnavailable
+from werkzeug.exceptions import ServiceUnavailable
 
 from rules.rulesets import load_ruleset, ruleset_for
 from server.access import JOIN
@@ -16,6 +16,7 @@ from server.api import asking
 from server.api.asking import Body, Name, body, host, known, require_measuring
 from server.api.links import qr_address
 from server.battle.wording import display_unit
+from server.errors import ServerError
 from server.host import Host
 from server.quick_measure import LONGEST_EDGE_PX, Foot, Photo
 from server.setup import library
@@ -67,7 +68,7 @@ class _Album:
     def __getitem__(self, key: str) -> Photo:
         with self._lock:
             if key not in self._photos:
-                raise NotFound("That photo is no longer kept. Take another.")
+                raise ServerError("That photo is no longer kept. Take another.")
             self._photos[key] = photo = self._photos.pop(key)
             return photo
 

@@ -2,8 +2,6 @@
 
 import io
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Literal
 
 from flask import Blueprint, Response, request, send_file
@@ -24,7 +22,6 @@ from server.printing import game_sheets
 from server.setup import forces, items, library, opening, rig, scenery, settings
 from server.setup.edit import Bench, Edited, events_of
 from server.views.table import Json
-from vision.sheets import lens_sheet
 from vision.sources.webcam import attached_webcams
 
 blueprint = Blueprint("setup", __name__, url_prefix="/setup")
@@ -35,6 +32,7 @@ _Kinds = (
     | settings.ChooseRuleset
     | forces.AddPieces
     | forces.AddSquad
+    | forces.Deploy
     | items.EditItems
     | items.RemoveItems
     | scenery.AddTerrain
@@ -66,12 +64,10 @@ def overview() -> Json:
     return {
         "game": game_tables(game) | {"ruleset": library.ruleset_id(game)},
         "tag_size_mm": game.tag_size_mm,
-        "camera_height_mm": game.camera_height_mm,
         "rulesets": library.rulesets_json(game),
         "terrain_kinds": to_json(KINDS),
         "plans": rig.plans_json(game),
         "saved": {"games": list(library.listed("games")), "forces": list(library.listed("forces"))},
-        "battle": str(host().battle.path),
     }
 
 
@@ -90,7 +86,8 @@ def upload(what: Literal["game", "force", "ruleset"]) -> Json:
             return forces.from_file(bench.game, content, source, side)
         if what == "game":
             return opening.opened(bench, library.game_from(content, source, bench.game))
-        return settings.ChooseRuleset(kind="ruleset", ruleset=library.keep_ruleset(content, source)).applied(bench)
+        kept = library.keep_ruleset(content, source)
+        return settings.ChooseRuleset(kind="ruleset", ruleset=kept.name).applied(bench)
 
     return _carry_out(read)
 
@@ -104,17 +101,14 @@ def save() -> Json:
 @blueprint.get("/game.toml")
 def download() -> Response:
     game = _to_keep(request.args.get("side"))
-    # The folders of this computer mean nothing on another.
-    text = game_text(replace(game, ruleset=Path(game.ruleset).name))
-    name = library.file_name(game.title)
-    return send_file(io.BytesIO(text.encode()), "application/toml", as_attachment=True, download_name=name)
+    content, name = io.BytesIO(game_text(game).encode()), library.file_name(game.title)
+    return send_file(content, "application/toml", as_attachment=True, download_name=name)
 
 
-@blueprint.get("/<any(tags, lens):what>.pdf")
-def sheets(what: str) -> Response:
-    paper = request.args.get("paper", "a4")
-    printout = game_sheets(known().game, paper) if what == "tags" else lens_sheet(paper)
-    return send_file(io.BytesIO(printout.pdf), "application/pdf", download_name=f"{what}.pdf")
+@blueprint.get("/tags.pdf")
+def sheets() -> Response:
+    printout = game_sheets(known().game, request.args.get("paper", "a4"))
+    return send_file(io.BytesIO(printout.pdf), "application/pdf", download_name="tags.pdf")
 
 
 @blueprint.get("/cameras")
@@ -153,8 +147,8 @@ def _carry_out(work: Callable[[Bench], Edited]) -> Json:
         # A retry is answered before it is checked, since the first try may have changed what it speaks of.
         receipt = table.battle.receipt(role().author, asking.request_id())
         if receipt is None:
-            state, snapshot = table.battle.state, table.watcher.picture()
-            edited = work(Bench(state.game, state.playing, snapshot.camera if snapshot else None))
+            state, calibration = table.battle.state, table.watcher.view.calibration
+            edited = work(Bench(state.game, state.playing, calibration.camera if calibration else None))
             check_playable(edited.game)
             happened, notes = events_of(state.game, edited), edited.notes
             receipt = asking.record(*happened) if happened else None

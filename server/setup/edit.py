@@ -68,8 +68,12 @@ def events_of(old: Game, edited: Edited) -> list[Event]:
     for piece in new.pieces:
         if piece.name not in before:
             happened.append(events.PieceAdded(piece))
-        elif piece != before[piece.name]:
-            happened.append(events.PieceEdited(before[piece.name].name, piece))
+            continue
+        was = before[piece.name]
+        if replace(piece, pose=was.pose) != was:
+            happened.append(events.PieceEdited(was.name, piece))
+        if piece.pose != was.pose:
+            happened.append(events.Placed(piece.name, piece.pose))
     return happened
 
 

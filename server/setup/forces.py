@@ -1,25 +1,30 @@
 """Pieces: typed in, from a squad of the book, or from a file. Whoever lacks a tag number gets the next."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
 from rules.files import decode_text, suggestion
 from rules.game import Game
 from rules.game_file import parse_game, values, with_sides_spelt_alike
 from rules.game_file.entries import read_piece
-from rules.pieces import Base, Piece
+from rules.pieces import Base, Piece, Pose
 from rules.roster import read_roster
 from rules.rulesets import ruleset_for
-from server.api.asking import Name
+from server.api.asking import Name, PointMm
+from server.changes.change import Names
 from server.errors import ServerError
 from server.setup.edit import Bench, Edit, Edited, FileKeys, free_name, free_tags
 
 _VEHICLE_BASE = Base.rectangle(100, 50)
 _VEHICLE_HEIGHT_MM = 40.0
+_GAP_MM = 8.0
+_MOST_ABREAST = 6
 
 
 class AddPieces(Edit):
@@ -51,6 +56,37 @@ class AddSquad(Edit):
             piece = Piece(member.role, None, side, unit, weapons=member.weapons, vehicle=member.vehicle, state=state)
             pieces += [_as_vehicle(piece) if piece.is_vehicle else piece] * member.count
         return Edited(enlisted(bench.game, pieces).game)
+
+
+class Deploy(Edit):
+    """By hand, in ranks that face the far edge, with the middle of the front one at the point. It is not movement."""
+
+    kind: Literal["deploy"]
+    names: Names
+    at_mm: PointMm
+
+    def applied(self, bench: Bench) -> Edited:
+        game = bench.game
+        pieces = [game.piece(name) for name in dict.fromkeys(self.names)]
+        inward_x, inward_y = 0.5 - self.at_mm[0] / game.width_mm, 0.5 - self.at_mm[1] / game.depth_mm
+        front = Pose(*self.at_mm, facing_deg=90 * round(math.degrees(math.atan2(inward_y, inward_x)) / 90))
+        if len(pieces) == 1 and pieces[0].pose:
+            front = replace(front, facing_deg=pieces[0].pose.facing_deg)
+        file_mm = max(piece.base.width_mm for piece in pieces) + _GAP_MM
+        rank_mm = max(piece.base.length_mm for piece in pieces) + _GAP_MM
+        abreast = min(_MOST_ABREAST, len(pieces))
+        places = [divmod(index, abreast) for index in range(len(pieces))]
+        points = np.array(
+            [front.table_from_own((-rank * rank_mm, ((abreast - 1) / 2 - file) * file_mm)) for rank, file in places]
+        )
+        # Near an edge the whole formation steps inward, so that nobody stands off the table or on a comrade.
+        points -= np.maximum(points.max(axis=0) - (game.width_mm, game.depth_mm), 0)
+        points -= np.minimum(points.min(axis=0), 0)
+        placed = [
+            piece.at(x_mm, y_mm, game.standing_height((x_mm, y_mm)), front.facing_deg)
+            for piece, (x_mm, y_mm) in zip(pieces, points.round(1).tolist(), strict=True)
+        ]
+        return Edited(game.with_piece(*placed))
 
 
 def from_file(game: Game, content: bytes, source: str, side: str | None) -> Edited:

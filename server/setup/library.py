@@ -65,8 +65,8 @@ def game_from(content: bytes, source: str, current: Game) -> Game:
     raise ServerError(f'{source} uses the ruleset {name}. Add that with "A ruleset of your own", then open it again.')
 
 
-def keep_ruleset(content: bytes, source: str) -> str:
-    """Gives its id. One that would not load is refused, and replaces nothing."""
+def keep_ruleset(content: bytes, source: str) -> Path:
+    """One that would not load is refused, and replaces nothing."""
     name = file_name(PureWindowsPath(source).stem)
     try:
         with tempfile.TemporaryDirectory(dir=_folder("rulesets")) as folder:
@@ -76,10 +76,9 @@ def keep_ruleset(content: bytes, source: str) -> str:
                 rulesets.load_ruleset(str(draft))
             except RulesError as refusal:
                 raise RulesError(str(refusal).replace(str(draft), name)) from None
-            draft.replace(_folder("rulesets") / name)
+            return draft.replace(_folder("rulesets") / name)
     except OSError as failure:
         raise ServerError(f"{name} cannot be kept: {failure.strerror}. Free some space.") from None
-    return name
 
 
 def ruleset_id(game: Game) -> str:

@@ -54,8 +54,12 @@ class AddTerrain(Edit):
 
     def _upright(self, bench: Bench, item: Terrain, traced_mm: Outline) -> Outline:
         """The ground under what was traced."""
-        if not self.traced_top or bench.camera is None or item.form in ("dug", "flat"):
+        if not self.traced_top or item.form in ("dug", "flat"):
             return traced_mm
+        if bench.camera is None:
+            raise ServerError(
+                "The camera has lost the marks, so a top cannot be traced. Uncover them, or trace its foot."
+            )
         lens_mm = bench.camera.centre_mm
         rays = np.column_stack([traced_mm, np.zeros(len(traced_mm))]) - lens_mm
         x_mm, y_mm, _ = meet_level(lens_mm, rays.mean(axis=0), item.tall_mm)

@@ -19,7 +19,12 @@ export class Loupe {
     const glass = h(".glass", { tabindex: 0, role: "application", "aria-label": label }, this.#svg);
     this.element = h("figure.loupe", { class: `side-${index}` }, glass, h("figcaption", name));
     const pxPerScreenPx = () => this.#acrossPx / glass.clientWidth;
-    const slide = (by) => this.#at && put(this.#at.map((px, axis) => px + by[axis]), AIM_PX * pxPerScreenPx());
+    const slide = (by) =>
+      this.#at &&
+      put(
+        this.#at.map((px, axis) => px + by[axis]),
+        AIM_PX * pxPerScreenPx(),
+      );
     listenForGestures(glass, {
       tap: (at) => slide(at.map((px) => (px - glass.offsetWidth / 2) * pxPerScreenPx())),
       grab: () => null,

@@ -28,10 +28,24 @@ export class Measuring {
 
   constructor(photoElement, panel, choices) {
     this.#books = choices.rulesets;
-    this.#wanted = { ruleset: choices.ruleset, weapon: null, scale: null, base_mm: recall("measure-base", USUAL_BASE_MM) };
+    this.#wanted = {
+      ruleset: choices.ruleset,
+      weapon: null,
+      scale: null,
+      base_mm: recall("measure-base", USUAL_BASE_MM),
+    };
     this.#view = new PhotoView(photoElement, (index, point, doubtPx) => this.#put(index, point, doubtPx));
-    this.#loupes = NAMES.map((name, index) => new Loupe(name, index, (point, doubtPx) => this.#put(index, point, doubtPx)));
-    panel.append(this.#parts.answer, h(".loupes", this.#loupes.map((loupe) => loupe.element)), this.#parts.rest);
+    this.#loupes = NAMES.map(
+      (name, index) => new Loupe(name, index, (point, doubtPx) => this.#put(index, point, doubtPx)),
+    );
+    panel.append(
+      this.#parts.answer,
+      h(
+        ".loupes",
+        this.#loupes.map((loupe) => loupe.element),
+      ),
+      this.#parts.rest,
+    );
     this.#chooseBook(choices.ruleset);
   }
 
@@ -100,7 +114,13 @@ export class Measuring {
     });
     this.#parts.answer.setAttribute("aria-busy", Boolean(answer) && !fresh);
     patch(this.#parts.answer, refusal ? note("bad", refusal) : answer ? reading(answer, this.#unit) : this.#prompt());
-    patch(this.#parts.rest, this.#controls(), answer && remarks(answer), this.#photo.warnings.map((text) => note("info", text)), this.#more());
+    patch(
+      this.#parts.rest,
+      this.#controls(),
+      answer && remarks(answer),
+      this.#photo.warnings.map((text) => note("info", text)),
+      this.#more(),
+    );
   }
 
   #prompt() {
@@ -129,7 +149,12 @@ export class Measuring {
         dropDown("Weapon", weapons, weapon, this.#set("weapon", `measure-weapon ${ruleset}`)),
         h("button", { disabled: !this.#feet[0], onclick: () => this.#clear() }, "New shooter"),
       ),
-      dropDown("Rules", this.#books.map(({ id, title }) => [id, title]), ruleset, (id) => this.#chooseBook(id)),
+      dropDown(
+        "Rules",
+        this.#books.map(({ id, title }) => [id, title]),
+        ruleset,
+        (id) => this.#chooseBook(id),
+      ),
     ];
   }
 
@@ -140,7 +165,10 @@ export class Measuring {
         this.#ask();
       };
       const label = `${NAMES[index]}'s hill`;
-      return foot && field(label, "Its height in mm", stepper(label, foot.height_mm, set, { minimum: 0, maximum: 2000, step: 25 }));
+      return (
+        foot &&
+        field(label, "Its height in mm", stepper(label, foot.height_mm, set, { minimum: 0, maximum: 2000, step: 25 }))
+      );
     };
     const setBase = (mm) => this.#set("base_mm", "measure-base")(mm ?? USUAL_BASE_MM);
     const onchange = (event) => this.#set("scale")(event.currentTarget.value.trim() || null);
@@ -152,8 +180,23 @@ export class Measuring {
       { key: "more", open: this.#moreOpen, ontoggle },
       h("summary", "Hills, bases and scale"),
       this.#feet.map(height),
-      field("Bases", "Across, in mm", stepper("Bases", this.#wanted.base_mm, setBase, { minimum: 1, maximum: 500, step: 5 })),
-      field("Scale", null, h("input", { type: "text", "aria-label": "Scale", maxlength: 40, placeholder: this.#book?.scale, value: this.#wanted.scale, onchange })),
+      field(
+        "Bases",
+        "Across, in mm",
+        stepper("Bases", this.#wanted.base_mm, setBase, { minimum: 1, maximum: 500, step: 5 }),
+      ),
+      field(
+        "Scale",
+        null,
+        h("input", {
+          type: "text",
+          "aria-label": "Scale",
+          maxlength: 40,
+          placeholder: this.#book?.scale,
+          value: this.#wanted.scale,
+          onchange,
+        }),
+      ),
     );
   }
 }

@@ -23,7 +23,13 @@ export class PhotoView {
 
   /** `put(index, point, doubtPx)` is called for a tap, with a null index, and as a foot is dragged. */
   constructor(element, put) {
-    element.append(this.#svg, h(".map-buttons", iconButton("fit", "Show the whole photo", () => this.#fit())));
+    element.append(
+      this.#svg,
+      h(
+        ".map-buttons",
+        iconButton("fit", "Show the whole photo", () => this.#fit()),
+      ),
+    );
     const place = (index, at) => put(index, this.#photoFromScreen(at), TAP_PX[this.#pointer] / this.#view.pxPerMm);
     this.#svg.addEventListener("pointerdown", (event) => {
       this.#pointer = event.pointerType === "touch" ? "finger" : "mouse";
@@ -31,7 +37,9 @@ export class PhotoView {
     listenForGestures(this.#svg, {
       tap: (at) => place(null, at),
       grab: (at) => {
-        const index = this.#shown.feet.findIndex((foot) => foot && distance(this.#screenFromPhoto(foot.at_px), at) < GRAB_PX);
+        const index = this.#shown.feet.findIndex(
+          (foot) => foot && distance(this.#screenFromPhoto(foot.at_px), at) < GRAB_PX,
+        );
         return index < 0 ? null : { move: (now) => place(index, now), end() {}, cancel() {} };
       },
       move: (from, to, factor) => {
@@ -87,9 +95,21 @@ export class PhotoView {
     patch(
       this.#overlay,
       s("path.edge", { d: line(this.#photo.table_px) }),
-      bands.map(({ arcs_px: arcs }, index) => s("path.band-ring", { class: bandClass(index), d: arcs.map(line).join("") })),
+      bands.map(({ arcs_px: arcs }, index) =>
+        s("path.band-ring", { class: bandClass(index), d: arcs.map(line).join("") }),
+      ),
       both && [s("path.casing", { d: lineData(ends) }), s("path.span", { d: lineData(ends) })],
-      ends.map((at, index) => at && s("g.foot", { class: `side-${index}`, transform: `translate(${at})` }, s("circle.casing", { r: 13 }), s("circle", { r: 13 }), s("path", { d: "M0 0h.1" }))),
+      ends.map(
+        (at, index) =>
+          at &&
+          s(
+            "g.foot",
+            { class: `side-${index}`, transform: `translate(${at})` },
+            s("circle.casing", { r: 13 }),
+            s("circle", { r: 13 }),
+            s("path", { d: "M0 0h.1" }),
+          ),
+      ),
       both && label && caption(between(ends[0], ends[1], 0.5), label, distance(...ends) < 130 ? 34 : 0),
     );
   }
@@ -97,5 +117,10 @@ export class PhotoView {
 
 function caption([x, y], text, rise) {
   const width = 20 + 8.4 * text.length;
-  return s("g.caption", { transform: `translate(${x} ${y - rise})` }, s("rect", { x: -width / 2, y: -13, width, height: 26, rx: 13 }), s("text", text));
+  return s(
+    "g.caption",
+    { transform: `translate(${x} ${y - rise})` },
+    s("rect", { x: -width / 2, y: -13, width, height: 26, rx: 13 }),
+    s("text", text),
+  );
 }

@@ -5,6 +5,8 @@ import { h } from "../shared/dom.js";
 import { bandClass } from "../shared/map/overlays.js";
 import { capitalised, length, MM_PER_UNIT, percent } from "../shared/words.js";
 
+const ROUGH_MM = 12;
+
 export function rangeWords({ range, range_mm: rangeMm }) {
   return range ? `${range.value} ${range.unit}` : `${Math.round(rangeMm)} mm`;
 }
@@ -17,16 +19,28 @@ export function reading(answer, unit) {
   const onTable = length(rangeMm, unit);
   const asInTheBook = answer.range?.unit === unit && Math.abs(answer.range.value - rangeMm / MM_PER_UNIT[unit]) < 0.1;
   return [
-    h(".row.headline", h("b.range", rangeWords(answer)), name && h("b.band-name", { class: index < 0 ? "beyond" : bandClass(index) }, name)),
-    h("p.muted.error", `${asInTheBook ? "" : `${onTable} on the table, `}${error}, ${answer.between_edges ? "edge to edge" : "centre to centre"}`),
+    h(
+      ".row.headline",
+      h("b.range", rangeWords(answer)),
+      name && h("b.band-name", { class: index < 0 ? "beyond" : bandClass(index) }, name),
+    ),
+    h(
+      "p.muted.error",
+      `${asInTheBook ? "" : `${onTable} on the table, `}${error}, ${answer.between_edges ? "edge to edge" : "centre to centre"}`,
+    ),
     bands.length > 0 && bandStrip(answer),
+    errorMm > ROUGH_MM && h("small", "To narrow that, slide each magnifier onto the middle of its base."),
     closeCalls.map((text) => note("warn", h("b", "Close call. "), text)),
   ];
 }
 
 export function remarks({ headline, chance, possible }) {
   const odds = possible && chance !== null ? ` (${percent(chance)})` : "";
-  return h("p.remark", h("b", `${headline}${odds}.`), h("small", " For an average soldier at a man standing in the open. Cover and line of sight are for your own eyes."));
+  return h(
+    "p.remark",
+    h("b", `${headline}${odds}.`),
+    h("small", " For an average soldier at a man standing in the open. Cover and line of sight are for your own eyes."),
+  );
 }
 
 /** Every band gets the same room, so the mark moves faster through the short ones. */

@@ -1,7 +1,7 @@
 // Before there is a photo: the marks, the table's size, and the camera.
 
-import { marksSketch } from "../referee/sketches.js";
 import { paper } from "../referee/printing.js";
+import { marksSketch, photoSketch, sizeSketch } from "../referee/sketches.js";
 import { url } from "../shared/api.js";
 import { choice, note } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
@@ -32,12 +32,24 @@ export function steps(page) {
         marksSketch(3, 2, []),
         h("p.muted", "Push 1 to 4 into the corners, anticlockwise. 5 to 8 go along the edges, if you like."),
       ),
-      h("a.button", { href: url("/measure/marks.pdf", { paper: paper() }), target: "_blank" }, icon("print"), "Print the sheet"),
+      h(
+        "a.button",
+        { href: url("/measure/marks.pdf", { paper: paper() }), target: "_blank" },
+        icon("print"),
+        "Print the sheet",
+      ),
     ),
-    step(2, "Give the table's size", sizeBoxes(page), h("p.muted", "Every range rests on these two, so measure them once.")),
+    step(
+      2,
+      "Give the table's size",
+      sizeSketch(),
+      h("p.muted.grow", "Every range rests on these two."),
+      sizeBoxes(page),
+    ),
     step(
       3,
       "Take one photo",
+      photoSketch(),
       h("p.muted.grow", "From as high as you can reach, with all four corners in it."),
       page.refusal && note("bad", page.refusal),
       photoButtons(page),
@@ -50,7 +62,11 @@ function sizeBoxes({ table, redraw }) {
     const oninput = (event) => {
       table[edge] = event.currentTarget.value;
     };
-    return h("label.grow", h("small", label), h("input", { type: "text", inputmode: "decimal", maxlength: 40, value: table[edge], oninput }));
+    return h(
+      "label.grow",
+      h("small", label),
+      h("input", { type: "text", inputmode: "decimal", maxlength: 40, value: table[edge], oninput }),
+    );
   };
   const changeUnit = (unit) => {
     for (const edge of ["width", "depth"]) {
@@ -59,7 +75,12 @@ function sizeBoxes({ table, redraw }) {
     table.unit = unit;
     redraw();
   };
-  return h(".row.size", box("width", "Width, 1 to 2"), box("depth", "Depth, 1 to 4"), choice("Unit", UNITS, table.unit, changeUnit));
+  return h(
+    ".row.size",
+    box("width", "Width, 1 to 2"),
+    box("depth", "Depth, 1 to 4"),
+    choice("Unit", UNITS, table.unit, changeUnit),
+  );
 }
 
 function photoButtons({ reading, takePhoto }) {
@@ -69,10 +90,19 @@ function photoButtons({ reading, takePhoto }) {
     if (file) takePhoto(file);
   };
   const button = (look, text, more) =>
-    h(`label.button.${look}`, more.capture && icon("camera"), text, h("input", { type: "file", "aria-label": text, onchange, ...more }));
+    h(
+      `label.button.${look}`,
+      more.capture && icon("camera"),
+      text,
+      h("input", { type: "file", "aria-label": text, onchange, ...more }),
+    );
   if (reading) return h("button.primary", { disabled: true }, "Finding the marks\u2026");
   // Naming only common formats makes an iPhone send JPEG.
   const accept = "image/jpeg,image/png";
-  if (!matchMedia("(pointer: coarse)").matches) return button("primary", "Choose a photo", { accept: `${accept},.heic,.webp` });
-  return [button("primary", "Take the photo", { accept, capture: "environment" }), button("quiet", "Choose a photo", { accept })];
+  if (!matchMedia("(pointer: coarse)").matches)
+    return button("primary", "Choose a photo", { accept: `${accept},.heic,.webp` });
+  return [
+    button("primary", "Take the photo", { accept, capture: "environment" }),
+    button("quiet", "Choose a photo", { accept }),
+  ];
 }

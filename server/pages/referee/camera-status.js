@@ -1,6 +1,11 @@
 // How the camera is doing, in a few words.
 
-const TROUBLES = { starting: "Camera starting", resized: "Camera changed", frozen: "Camera frozen", ended: "Video ended" };
+const TROUBLES = {
+  starting: "Camera starting",
+  resized: "Camera changed",
+  frozen: "Camera frozen",
+  ended: "Video ended",
+};
 
 /** The tone is "good", "warn", "bad" or "info". */
 export function cameraStatus({ health, calibration }) {

@@ -29,7 +29,9 @@ export class CameraView {
     while (this.#isWanted()) {
       await this.#fetch();
       this.#draw();
-      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS[this.#live.state.camera.health?.live ? "live" : "still"]));
+      await new Promise((resolve) =>
+        setTimeout(resolve, PAUSE_MS[this.#live.state.camera.health?.live ? "live" : "still"]),
+      );
     }
     this.#running = false;
     this.#image = null;
@@ -41,7 +43,11 @@ export class CameraView {
   }
 
   async #fetch() {
-    const image = h("img", { keep: true, alt: "The camera's picture", src: url("/camera/picture", { width: WIDTH_PX, at: Date.now() }) });
+    const image = h("img", {
+      keep: true,
+      alt: "The camera's picture",
+      src: url("/camera/picture", { width: WIDTH_PX, at: Date.now() }),
+    });
     try {
       [{ marks: this.#marks }] = await Promise.all([get("/setup/camera/marks"), image.decode()]);
       this.#image = image;
@@ -71,7 +77,10 @@ export class CameraView {
       const [x, y] = [2 * size * Math.cos(toward), 2 * size * Math.sin(toward)];
       return s(
         "g",
-        { class: seen.includes(number) ? "seen" : "missed", transform: `translate(${across * width} ${down * height})` },
+        {
+          class: seen.includes(number) ? "seen" : "missed",
+          transform: `translate(${across * width} ${down * height})`,
+        },
         s("circle.round-it", { r: 1.25 * size }),
         s("circle", { cx: x, cy: y, r: 0.7 * size }),
         s("text", { x, y, "font-size": 0.9 * size }, number),

@@ -16,6 +16,9 @@ const WAYS = [
   ["other", "Network"],
 ];
 
+const NO_WEBCAM =
+  "No USB camera was found. Plug one in. On a Mac, run tablesight cameras once, so that it asks for access.";
+
 export const camera = {
   id: "camera",
   label: "Camera",
@@ -63,17 +66,29 @@ function mount(element, desk) {
         if (!webcams) return h("p.muted", "Looking for cameras\u2026");
         const button = ({ source, name }) => h("button.option", { onclick: () => use(source) }, icon("camera"), name);
         const again = h("button", { onclick: () => chooseWay("usb") }, "Look again");
-        return [webcams.length ? h(".options", webcams.map(button)) : h("p.muted", "No USB camera was found. Plug one in."), again];
+        return [webcams.length ? h(".options", webcams.map(button)) : h("p.muted", NO_WEBCAM), again];
       }
       case "phone": {
-        const steps = "Scan this with the phone that will hang over the table. It warns once about the certificate: go on to the page.";
-        return phoneLink && h(".row.top", h("img.qr", { src: phoneLink.qr, alt: "QR code for the camera phone" }), h("p.muted.grow", steps));
+        const steps =
+          "Scan this with the phone that will hang over the table. It warns once about the certificate: go on to the page.";
+        return (
+          phoneLink &&
+          h(
+            ".row.top",
+            h("img.qr", { src: phoneLink.qr, alt: "QR code for the camera phone" }),
+            h("p.muted.grow", steps),
+          )
+        );
       }
       case "other":
         return form(
           () => use(draft.address),
           h("p.muted", "A camera's rtsp:// or http:// address, or a video or a folder of photos on this computer."),
-          h(".row", draftBox("Camera address", draft, "address", { class: "grow", maxlength: 2000, required: true }), h("button", "Use it")),
+          h(
+            ".row",
+            draftBox("Camera address", draft, "address", { class: "grow", maxlength: 2000, required: true }),
+            h("button", "Use it"),
+          ),
         );
       default:
         return null;
@@ -85,19 +100,37 @@ function mount(element, desk) {
     if (demo) {
       const play = (playing) => attempt(post("/camera/demo", { playing }));
       const help = "Switch it off to move the pieces yourself: drag one on the map.";
-      return group("A simulated camera", field("The skirmish plays itself", help, toggle("The skirmish plays itself", demo.playing, play)));
+      return group(
+        "A simulated camera",
+        field("The skirmish plays itself", help, toggle("The skirmish plays itself", demo.playing, play)),
+      );
     }
     return group(
       "Camera",
       choice("Kind of camera", WAYS, way ?? (name ? null : "none"), chooseWay),
       wayDetails(),
-      health && note(health.live || health.state === "photos" ? "good" : "warn", h("b", `${name}. `), health.message, " ", health.advice),
+      health &&
+        note(
+          health.live || health.state === "photos" ? "good" : "warn",
+          h("b", `${name}. `),
+          health.message,
+          " ",
+          health.advice,
+        ),
     );
   }
 
   function checkGroup() {
-    const button = h("button", { onclick: check, disabled: report === "waiting" }, report === "waiting" ? "Looking\u2026" : "Check this camera");
-    return group("Will it do?", report && report !== "waiting" && reportOf(report, desk.live.state.camera.warnings), button);
+    const button = h(
+      "button",
+      { onclick: check, disabled: report === "waiting" },
+      report === "waiting" ? "Looking\u2026" : "Check this camera",
+    );
+    return group(
+      "Will it do?",
+      report && report !== "waiting" && reportOf(report, desk.live.state.camera.warnings),
+      button,
+    );
   }
 
   return {
@@ -127,7 +160,9 @@ function mount(element, desk) {
 
 function marksGroup({ live: { state } }) {
   const { calibration, marks_seen: seen, refusal, warnings } = state.camera;
-  const words = calibration ? [`\u00b1${calibration.error_mm.toFixed(1)} mm`, "anywhere on the table"] : ["Not found yet", "5 to 8 are optional"];
+  const words = calibration
+    ? [`\u00b1${calibration.error_mm.toFixed(1)} mm`, "anywhere on the table"]
+    : ["Not found yet", "5 to 8 are optional"];
   return group(
     "Marks",
     marksSketch(state.width_mm, state.depth_mm, seen, words),
@@ -148,7 +183,10 @@ function unseenGroup(live) {
 function heightGroup({ setup }) {
   const set = (height) => edit("settings", { values: { camera_height: height } });
   const help = "Roughly. It puts right whatever stands on hills and roofs.";
-  return group("Height", field("Lens above the table", help, lengthBox("Camera height", setup.game.camera?.height, set, "cm", "cm")));
+  return group(
+    "Height",
+    field("Lens above the table", help, lengthBox("Camera height", setup.game.camera?.height, set, "cm", "cm")),
+  );
 }
 
 function reportOf(report, alreadySaid) {
@@ -164,7 +202,9 @@ function reportOf(report, alreadySaid) {
       fact("blur", `${report.blur_px.toFixed(1)} px`),
       fact("glare", percent(report.glare_share)),
     ),
-    advice.length ? advice.map((text) => note("warn", text)) : note("good", "Sharp enough for these tags, with no glare to speak of."),
+    advice.length
+      ? advice.map((text) => note("warn", text))
+      : note("good", "Sharp enough for these tags, with no glare to speak of."),
   ];
 }
 
@@ -178,7 +218,10 @@ function advice({ live: { state }, setup }) {
     h(
       ".stack",
       h("h2", "Where to hang it"),
-      h("p.muted", "Over the middle, looking down, with the long side of its picture along the table. Soft, even light is best."),
+      h(
+        "p.muted",
+        "Over the middle, looking down, with the long side of its picture along the table. Soft, even light is best.",
+      ),
       h("table", h("tr", h("th", "Camera"), h("th", "Lowest height"), h("th", "Smallest tag")), setup.plans.map(row)),
       h("small", "Estimates for an ordinary lens in focus. Once the marks are found, your own camera is measured."),
     ),

@@ -45,10 +45,15 @@ export class Desk {
     this.#followAddress();
   }
 
+  isOpen(id) {
+    return this.#section.id === id;
+  }
+
   /** After every change of the game. */
   update() {
     this.map.show(this.live.state);
-    if (this.#section.usesSetup && this.#setupAt !== this.live.state.log_length) this.refreshSetup();
+    const wanted = this.#section.usesSetup || !this.setup;
+    if (wanted && this.#setupAt !== this.live.state.log_length) this.refreshSetup();
     this.redraw();
   }
 
@@ -56,7 +61,7 @@ export class Desk {
     const asked = this.live.state.log_length;
     this.#setupAt = asked;
     const setup = await attempt(get("/setup"));
-    if (asked !== this.#setupAt) return;
+    if (asked !== this.#setupAt && this.setup) return;
     if (setup) this.setup = setup;
     else this.#setupAt = null;
     this.redraw();
@@ -67,14 +72,19 @@ export class Desk {
     const mode = [wantedMode, "setup", "play"].find((name) => MODES[name].some((section) => section.id === id));
     const section = MODES[mode].find((candidate) => candidate.id === id);
     this.mode = mode;
-    if (location.hash !== `#${mode}/${id}`) history[this.#section ? "pushState" : "replaceState"](null, "", `#${mode}/${id}`);
+    if (location.hash !== `#${mode}/${id}`)
+      history[this.#section ? "pushState" : "replaceState"](null, "", `#${mode}/${id}`);
     if (section !== this.#section) this.#open(section);
     this.update();
   }
 
   redraw() {
     const section = this.#section;
-    Object.assign(document.body.dataset, { mode: this.mode, section: section.id, watched: Boolean(this.live.state.camera.name) });
+    Object.assign(document.body.dataset, {
+      mode: this.mode,
+      section: section.id,
+      watched: Boolean(this.live.state.camera.name),
+    });
     patch(part("top"), topBar(this));
     patch(part("rail"), this.#rail());
     patch(part("prompts"), this.#prompts.cards());
@@ -128,7 +138,10 @@ export class Desk {
     const { state } = this.live;
     const stop = (section) => {
       const done = this.mode === "setup" && section.isDone?.(state);
-      const attributes = { "aria-current": section === this.#section ? "page" : null, onclick: () => this.go(section.id) };
+      const attributes = {
+        "aria-current": section === this.#section ? "page" : null,
+        onclick: () => this.go(section.id),
+      };
       return h("button", attributes, icon(section.icon), h("span", section.label), done && h("i.done", icon("check")));
     };
     const [id, label, symbol, mode] =

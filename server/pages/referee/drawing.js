@@ -63,7 +63,8 @@ export class Drawing {
       end: (end) => {
         const box = boxTo(end);
         this.#show(null);
-        if (Math.min(box.right - box.left, box.top - box.bottom) >= LEAST_EDGE_MM) this.#finished({ outline_mm: outlineOf(box) });
+        if (Math.min(box.right - box.left, box.top - box.bottom) >= LEAST_EDGE_MM)
+          this.#finished({ outline_mm: outlineOf(box) });
       },
       cancel: () => this.#show(null),
     };
@@ -103,7 +104,12 @@ export class Drawing {
 }
 
 function boxOutline({ left, right, bottom, top }) {
-  return [[left, bottom], [right, bottom], [right, top], [left, top]];
+  return [
+    [left, bottom],
+    [right, bottom],
+    [right, top],
+    [left, top],
+  ];
 }
 
 function ovalOutline({ left, right, bottom, top, centre: [x, y] }) {

@@ -1,6 +1,6 @@
 // The turn, the light and weather, and smoke and mines.
 
-import { choice, dropDown, field as row, iconButton, stepper, switchField, toggle } from "../shared/controls.js";
+import { choice, dropDown, iconButton, field as row, stepper, switchField, toggle } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { capitalised, MM_PER_UNIT } from "../shared/words.js";
 import { change, group, heading } from "./parts.js";
@@ -23,7 +23,9 @@ function mount(element, desk) {
     stopTool();
     const unit = MM_PER_UNIT[live.state.display_unit];
     const wanted = kind !== laying?.kind && kind;
-    laying = wanted ? { kind, across: Math.round(LAID[kind] / unit), facing: 0, hidden: kind === "minefield", side: null, state: {} } : null;
+    laying = wanted
+      ? { kind, across: Math.round(LAID[kind] / unit), facing: 0, hidden: kind === "minefield", side: null, state: {} }
+      : null;
     stopTool = laying ? map.use({ picks: false, tap: ({ point }) => lay(point) }) : () => {};
     desk.redraw();
   }
@@ -32,7 +34,15 @@ function mount(element, desk) {
     const { kind, across, facing, hidden, side, state } = laying;
     const acrossMm = Math.max(LEAST_EDGE_MM, (across ?? 0) * MM_PER_UNIT[live.state.display_unit]);
     const sizes = { minefield: [acrossMm, acrossMm], wire: [acrossMm, WIRE_DEPTH_MM] };
-    return change("lay", { terrain: kind, at_mm: point, size_mm: sizes[kind] ?? acrossMm, facing_deg: facing ?? 0, hidden, side, state });
+    return change("lay", {
+      terrain: kind,
+      at_mm: point,
+      size_mm: sizes[kind] ?? acrossMm,
+      facing_deg: facing ?? 0,
+      hidden,
+      side,
+      state,
+    });
   }
 
   function layingCard() {
@@ -47,10 +57,22 @@ function mount(element, desk) {
     return h(
       ".doing",
       h("b", `Tap the map to lay ${mines ? "mines" : kind}.`),
-      row(`Across, ${unit}`, null, stepper("Across", laying.across, set(laying, "across"), { minimum: 0.5, maximum: 500 })),
-      (mines || kind === "wire") && row("Turned", null, stepper("Turned", laying.facing, set(laying, "facing"), { minimum: -180, maximum: 180, step: 15 })),
-      Object.entries(live.ruleset.terrain_state[kind] ?? {}).map(([key, declared]) => switchField(declared, state[key], set(state, key))),
-      mines && row("Hidden", "You are told when someone walks in", toggle("Hidden", laying.hidden, set(laying, "hidden"))),
+      row(
+        `Across, ${unit}`,
+        null,
+        stepper("Across", laying.across, set(laying, "across"), { minimum: 0.5, maximum: 500 }),
+      ),
+      (mines || kind === "wire") &&
+        row(
+          "Turned",
+          null,
+          stepper("Turned", laying.facing, set(laying, "facing"), { minimum: -180, maximum: 180, step: 15 }),
+        ),
+      Object.entries(live.ruleset.terrain_state[kind] ?? {}).map(([key, declared]) =>
+        switchField(declared, state[key], set(state, key)),
+      ),
+      mines &&
+        row("Hidden", "You are told when someone walks in", toggle("Hidden", laying.hidden, set(laying, "hidden"))),
       mines && laying.hidden && row("Known to", null, dropDown("Known to", owners, laying.side, set(laying, "side"))),
     );
   }
@@ -61,7 +83,12 @@ function mount(element, desk) {
       { key: name },
       swatch(kind),
       h("span.grow.clipped", name),
-      iconButton(hidden ? "unseen" : "eye", `${hidden ? "Reveal" : "Hide"} ${name}`, () => change("hide", { names: [name], value: !hidden }), { class: hidden && "on" }),
+      iconButton(
+        hidden ? "unseen" : "eye",
+        `${hidden ? "Reveal" : "Hide"} ${name}`,
+        () => change("hide", { names: [name], value: !hidden }),
+        { class: hidden && "on" },
+      ),
       iconButton("close", `Remove ${name}`, () => change("remove", { name })),
     );
   }
@@ -73,7 +100,8 @@ function mount(element, desk) {
     },
     draw() {
       const { state, ruleset } = live;
-      const condition = ([key, declared]) => switchField(declared, state.conditions[key], (value) => change("conditions", { values: { [key]: value } }));
+      const condition = ([key, declared]) =>
+        switchField(declared, state.conditions[key], (value) => change("conditions", { values: { [key]: value } }));
       const conditions = Object.entries(ruleset.conditions).map(condition);
       const kinds = Object.keys(LAID).map((kind) => [kind, kind === "minefield" ? "Mines" : capitalised(kind)]);
       patch(

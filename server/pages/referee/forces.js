@@ -22,7 +22,15 @@ export const forces = {
 
 function mount(element, desk) {
   const { live } = desk;
-  const draft = { side: live.state.sides[0] ?? NEW_SIDES[0], way: null, name: "", unit: "", count: 1, weapons: [], vehicle: null };
+  const draft = {
+    side: live.state.sides[0] ?? NEW_SIDES[0],
+    way: null,
+    name: "",
+    unit: "",
+    count: 1,
+    weapons: [],
+    vehicle: null,
+  };
   let editor = null;
 
   const set = (key) => (value) => {
@@ -34,17 +42,22 @@ function mount(element, desk) {
     element.scrollTop = 0;
     desk.redraw();
   };
-  const added = (answer) => answer && !answer.notes.length && toast(`Added ${count(answer.added.length, "piece")}.`, "good");
+  const added = (answer) =>
+    answer && !answer.notes.length && toast(`Added ${count(answer.added.length, "piece")}.`, "good");
   const side = () => draft.side.trim();
 
   function sideGroup() {
     const { sides } = live.state;
     const fresh = NEW_SIDES.find((name) => !sides.includes(name)) ?? "";
-    const choices = [...sides.map((name) => [name, [sideMark(sides, name), name]]), [null, [icon("plus"), "Another side"]]];
+    const choices = [
+      ...sides.map((name) => [name, [sideMark(sides, name), name]]),
+      [null, [icon("plus"), "Another side"]],
+    ];
     const isNew = !sides.includes(draft.side);
     return group(
       "For which side",
-      sides.length > 0 && choice("Side", choices, isNew ? null : draft.side, (name) => set("side")(name ?? fresh), "chips wrapped"),
+      sides.length > 0 &&
+        choice("Side", choices, isNew ? null : draft.side, (name) => set("side")(name ?? fresh), "chips wrapped"),
       isNew && draftBox("Name of the side", draft, "side", { placeholder: "Name of the side" }),
     );
   }
@@ -72,7 +85,11 @@ function mount(element, desk) {
         "div",
         field("Name", null, draftBox("Name", draft, "name", { placeholder: "Rifleman" })),
         field("Unit", null, draftBox("Unit", draft, "unit", { placeholder: "1st squad" })),
-        field("How many", null, stepper("How many", draft.count, set("count"), { minimum: 1, maximum: 200, whole: true })),
+        field(
+          "How many",
+          null,
+          stepper("How many", draft.count, set("count"), { minimum: 1, maximum: 200, whole: true }),
+        ),
         vehicles.length > 1 && field("Vehicle", null, dropDown("Vehicle", vehicles, draft.vehicle, set("vehicle"))),
         weaponsField(live.ruleset, draft.weapons, set("weapons")),
       ),
@@ -83,33 +100,72 @@ function mount(element, desk) {
   function files() {
     const take = async (file) => added(await sendFile("force", file, { side: side() }));
     const row = (saved) =>
-      h("button.item", { onclick: async () => added(await edit("force", { saved })) }, h(".grow", saved.replace(/\.toml$/, "")), icon("plus"));
-    const cells = (tag, ...texts) => h("tr", texts.map((text) => h(tag, text)));
+      h(
+        "button.item",
+        { onclick: async () => added(await edit("force", { saved })) },
+        h(".grow", saved.replace(/\.toml$/, "")),
+        icon("plus"),
+      );
+    const cells = (tag, ...texts) =>
+      h(
+        "tr",
+        texts.map((text) => h(tag, text)),
+      );
     const weapon = Object.values(live.ruleset.weapons)[0]?.name;
     const { forces: saved } = desk.setup.saved;
     return [
       h("p.muted", "A spreadsheet or CSV file with a row for each piece, or a force saved before."),
-      h("table.sample", cells("th", "Name", "Unit", "Weapons", "Count"), cells("td", "Private", "1st squad", weapon, "8")),
+      h(
+        "table.sample",
+        cells("th", "Name", "Unit", "Weapons", "Count"),
+        cells("td", "Private", "1st squad", weapon, "8"),
+      ),
       fileButton("Choose a roster", ".csv,.tsv,.txt,.xlsx,.toml", take),
       saved.length > 0 && group("Saved forces", h(".list", saved.map(row))),
     ];
   }
 
   function adding() {
-    const ways = [Object.keys(live.ruleset.squads).length > 0 && [squads, "A squad"], [typing, "Type them in"], [files, "From a file"]].filter(Boolean);
+    const ways = [
+      Object.keys(live.ruleset.squads).length > 0 && [squads, "A squad"],
+      [typing, "Type them in"],
+      [files, "From a file"],
+    ].filter(Boolean);
     const [way] = ways.find(([candidate]) => candidate === draft.way) ?? ways[0];
-    return [heading("The forces", "Every piece gets its tag number by itself."), sideGroup(), choice("How to add", ways, way, set("way"), "tabs"), way()];
+    return [
+      heading("The forces", "Every piece gets its tag number by itself."),
+      sideGroup(),
+      choice("How to add", ways, way, set("way"), "tabs"),
+      way(),
+    ];
   }
 
   function sideCard([name, units]) {
     const { sides } = live.state;
     const pieces = units.flatMap(([, members]) => members);
     const title = (text, members, whole, ...more) =>
-      h("button.quiet.roster-title", { class: whole, title: `Edit this ${whole}`, onclick: () => open(namesOf(members), whole) }, ...more, h("span.grow.clipped", text), h("small", members.length));
+      h(
+        "button.quiet.roster-title",
+        { class: whole, title: `Edit this ${whole}`, onclick: () => open(namesOf(members), whole) },
+        ...more,
+        h("span.grow.clipped", text),
+        h("small", members.length),
+      );
     const row = (piece) => {
-      const arms = live.ruleset.vehicles[piece.vehicle]?.name ?? piece.weapons.map((id) => live.ruleset.weapons[id]?.name).join(", ");
-      const attributes = { "aria-pressed": editor?.holds(piece.name) ?? false, onclick: () => open([piece.name], "piece") };
-      return h("button.roster-row", attributes, h("span.tag-number", piece.tag ?? "\u2013"), h("b.clipped", piece.name), h("small.clipped", arms || "Unarmed"));
+      const arms =
+        live.ruleset.vehicles[piece.vehicle]?.name ??
+        piece.weapons.map((id) => live.ruleset.weapons[id]?.name).join(", ");
+      const attributes = {
+        "aria-pressed": editor?.holds(piece.name) ?? false,
+        onclick: () => open([piece.name], "piece"),
+      };
+      return h(
+        "button.roster-row",
+        attributes,
+        h("span.tag-number", piece.tag ?? "\u2013"),
+        h("b.clipped", piece.name),
+        h("small.clipped", arms || "Unarmed"),
+      );
     };
     return h(
       ".card.roster",

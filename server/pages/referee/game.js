@@ -3,6 +3,7 @@
 import { choice, field } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { badge } from "../shared/map/overlays.js";
 import { length } from "../shared/words.js";
 import { keepButtons } from "./keeping.js";
 import { edit, fileButton, group, heading, lengthBox, sendFile, textBox } from "./parts.js";
@@ -24,16 +25,42 @@ export const game = {
   icon: "sliders",
   usesSetup: true,
   isDone: (state) => Boolean(state.title) || state.pieces.length > 0,
-  mount: (element, desk) => ({ draw: () => patch(element, panel(desk)) }),
+  mount: (element, desk) => ({
+    draw() {
+      patch(element, panel(desk));
+      desk.map.draw("dimensions", dimensions(desk), { over: true });
+    },
+    leave: () => desk.map.draw("dimensions", null),
+  }),
 };
 
 const setting = (key) => (value) => edit("settings", { values: { [key]: value } });
 
+function dimensions({ live: { state } }) {
+  const { width_mm: width, depth_mm: depth, display_unit: unit } = state;
+  const inset = Math.min(width, depth) / 25;
+  const corners = [
+    [inset, inset],
+    [width - inset, inset],
+    [width - inset, depth - inset],
+    [inset, depth - inset],
+  ];
+  return [
+    corners.map((corner, index) => badge(corner, String(index + 1), ["good"])),
+    badge([width / 2, inset], length(width, unit)),
+    badge([2 * inset, depth / 2], length(depth, unit)),
+  ];
+}
+
 function panel(desk) {
   const { state } = desk.live;
   return [
-    heading("The game", "Everything here can be changed later, or undone."),
-    textBox("Name of the game", state.title, setting("title"), { class: "large", placeholder: "Name this game", maxlength: 200 }),
+    heading("The game", "Measure the table once: every range rests on it."),
+    textBox("Name of the game", state.title, setting("title"), {
+      class: "large",
+      placeholder: "Name this game",
+      maxlength: 200,
+    }),
     tableGroup(desk),
     rulesGroup(desk),
     group("For next time", keepButtons(desk)),
@@ -49,11 +76,16 @@ function tableGroup({ live: { state }, setup }) {
   const edge = (key, label, help) => field(label, help, lengthBox(label, shown(key), setting(key), unit));
   return group(
     "Table",
-    choice("Usual tables", TABLES.map((size) => [size, size[0]]), usual, choose),
+    choice(
+      "Usual tables",
+      TABLES.map((size) => [size, size[0]]),
+      usual,
+      choose,
+    ),
     h(
       "div",
       edge("width", "Width", "From mark 1 to mark 2"),
-      edge("depth", "Depth", "Measure both: every range rests on them"),
+      edge("depth", "Depth", "From mark 1 to mark 4"),
       field("Show lengths in", null, choice("Show lengths in", UNITS, unit, setting("display_unit"))),
     ),
   );
@@ -62,16 +94,21 @@ function tableGroup({ live: { state }, setup }) {
 function rulesGroup({ live: { state, ruleset }, setup }) {
   const book = ({ id, title, summary }) => {
     const chosen = id === setup.game.ruleset;
-    const attributes = { "aria-pressed": chosen, disabled: state.playing && !chosen, onclick: () => edit("ruleset", { ruleset: id }) };
+    const attributes = { "aria-pressed": chosen, onclick: () => edit("ruleset", { ruleset: id }) };
     return h("button.option", attributes, h(".grow", title, chosen && h("small", summary)), chosen && icon("check"));
   };
   const own = setup.rulesets.find(({ id }) => id === setup.game.ruleset);
   const example = `The book's 10 ${ruleset.unit} is ${length(10 * ruleset.mm_per_unit, state.display_unit)} here`;
   return group(
     "Rules",
-    h(".options", setup.rulesets.map(book)),
-    field("Scale", example, textBox("Scale", setup.game.scale, setting("scale"), { class: "length wide", placeholder: own?.scale })),
+    h(".options", setup.rulesets.filter(({ id }) => !state.playing || id === setup.game.ruleset).map(book)),
+    field(
+      "Scale",
+      example,
+      textBox("Scale", setup.game.scale, setting("scale"), { class: "length wide", placeholder: own?.scale }),
+    ),
     h("small", ruleset.credit),
-    !state.playing && fileButton("A ruleset of your own", ".toml", (file) => sendFile("ruleset", file), { class: "quiet small" }),
+    !state.playing &&
+      fileButton("A ruleset of your own", ".toml", (file) => sendFile("ruleset", file), { class: "quiet small" }),
   );
 }

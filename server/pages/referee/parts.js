@@ -22,7 +22,8 @@ export async function sendFile(what, file, query = {}) {
 }
 
 function withNotes(answer) {
-  if (answer?.notes.length) toast(answer.notes.slice(0, 4).join(" ") + (answer.notes.length > 4 ? " \u2026" : ""), "warn");
+  if (answer?.notes.length)
+    toast(answer.notes.slice(0, 4).join(" ") + (answer.notes.length > 4 ? " \u2026" : ""), "warn");
   return answer;
 }
 

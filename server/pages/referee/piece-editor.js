@@ -6,7 +6,10 @@ import { icon } from "../shared/icons.js";
 import { count } from "../shared/words.js";
 import { change, edit, group, lengthBox, namesOf, subheading, textBox } from "./parts.js";
 
-const byName = (rows) => Object.entries(rows).map(([id, { name }]) => [id, name]).sort(([, a], [, b]) => a.localeCompare(b));
+const byName = (rows) =>
+  Object.entries(rows)
+    .map(([id, { name }]) => [id, name])
+    .sort(([, a], [, b]) => a.localeCompare(b));
 
 export function vehicleChoices(ruleset) {
   return [[null, "On foot"], ...byName(ruleset.vehicles)];
@@ -19,7 +22,12 @@ export function weaponsField(ruleset, carried, set) {
     return h("button", { type: "button", "aria-label": `Take away ${name}`, onclick }, name, icon("close"));
   };
   const others = byName(ruleset.weapons).filter(([id]) => !carried.includes(id));
-  const adding = dropDown("Add a weapon", [[null, "Add a weapon\u2026"], ...others], null, (id) => id && set([...carried, id]));
+  const adding = dropDown(
+    "Add a weapon",
+    [[null, "Add a weapon\u2026"], ...others],
+    null,
+    (id) => id && set([...carried, id]),
+  );
   return field("Weapons", null, [adding, carried.length > 0 && h(".chips.wrapped.full", carried.map(chip))]);
 }
 
@@ -45,7 +53,8 @@ export class PieceEditor {
 
   panel() {
     const { live } = this.#desk;
-    if (this.#whole === "piece" && !live.piece(this.#names[0]) && live.piece(this.#newName)) this.#names = [this.#newName];
+    if (this.#whole === "piece" && !live.piece(this.#names[0]) && live.piece(this.#newName))
+      this.#names = [this.#newName];
     const pieces = this.#names.map((name) => live.piece(name)).filter(Boolean);
     if (!pieces.length) return [subheading(this.#names[0], this.#close), h("p.muted", "Not in the game just now.")];
     const title = pieces[0][this.#whole === "piece" ? "name" : this.#whole] ?? `No ${this.#whole}`;
@@ -56,7 +65,11 @@ export class PieceEditor {
       h("div", this.#whoFields(pieces)),
       group("The model", h("div", this.#modelFields(pieces)), this.#fixingFields()),
       this.#whole !== "side" && group("State", h("div", this.#stateFields(pieces))),
-      h("button.danger", { onclick: remove }, pieces.length > 1 ? `Remove ${count(pieces.length, "piece")}` : "Remove it"),
+      h(
+        "button.danger",
+        { onclick: remove },
+        pieces.length > 1 ? `Remove ${count(pieces.length, "piece")}` : "Remove it",
+      ),
     ];
   }
 
@@ -81,7 +94,8 @@ export class PieceEditor {
   }
 
   #whoFields([piece]) {
-    if (this.#whole !== "piece") return [this.#whole === "unit" && this.#text("unit", "Unit"), this.#text("side", "Side")];
+    if (this.#whole !== "piece")
+      return [this.#whole === "unit" && this.#text("unit", "Unit"), this.#text("side", "Side")];
     const { ruleset } = this.#desk.live;
     const rename = (name) => {
       this.#newName = name?.replace(/\s+/g, " ");
@@ -92,7 +106,11 @@ export class PieceEditor {
       field("Name", null, textBox("Name", piece.name, rename)),
       this.#text("unit", "Unit"),
       this.#text("side", "Side"),
-      field("Tag", "Blank for none", textBox("Tag", piece.tag, this.#set("tag"), { class: "length", inputmode: "numeric" })),
+      field(
+        "Tag",
+        "Blank for none",
+        textBox("Tag", piece.tag, this.#set("tag"), { class: "length", inputmode: "numeric" }),
+      ),
       vehicles.length > 1 && field("Vehicle", null, dropDown("Vehicle", vehicles, piece.vehicle, this.#set("vehicle"))),
       weaponsField(ruleset, piece.weapons, this.#set("weapons")),
     ];
@@ -126,7 +144,10 @@ export class PieceEditor {
     return Object.entries(this.#desk.live.ruleset.state).map(([key, declared]) => {
       const able = pieces.filter((piece) => ["any", piece.vehicle ? "vehicle" : "figure"].includes(declared.of));
       const agreed = new Set(able.map((piece) => piece.state[key])).size === 1 ? able[0].state[key] : null;
-      return able.length > 0 && switchField(declared, agreed, (value) => change("switch", { names: namesOf(able), values: { [key]: value } }));
+      return (
+        able.length > 0 &&
+        switchField(declared, agreed, (value) => change("switch", { names: namesOf(able), values: { [key]: value } }))
+      );
     });
   }
 }

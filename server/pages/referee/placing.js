@@ -3,12 +3,10 @@
 import { choice, dropDown, field, iconButton } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { area } from "../shared/map/overlays.js";
-import { bearing, ringsOf, step } from "../shared/map/plane.js";
-import { change, namesOf, storeyName } from "./parts.js";
+import { ringsOf } from "../shared/map/plane.js";
+import { change, edit, namesOf, storeyName } from "./parts.js";
 import { nearestOpening, openingBadges } from "./terrain-editor.js";
 
-const GAP_MM = 8;
-const ABREAST = 6;
 const OPENING_REACH_PX = 18;
 
 export class Placer {
@@ -40,22 +38,41 @@ export class Placer {
     this.#desk.map.draw("placing", null, { over: true });
   }
 
-  /** Null while nothing is being placed. */
+  /** It keeps its place while there is nothing to place, so that what follows it is not drawn anew. */
   card() {
-    if (!this.#names.length) return null;
+    if (!this.#names.length) return h("div", { hidden: true });
     const { map, live } = this.#desk;
     const building = this.#building;
-    map.draw("placing", building && [area(building.polygons, ["sketched"]), openingBadges(building, this.#floor)], { over: true });
+    map.draw("placing", building && [area(building.polygons, ["sketched"]), openingBadges(building, this.#floor)], {
+      over: true,
+    });
     const buildings = live.state.terrain.filter((item) => item.form === "shell" && item.pose);
     const places = [[null, "In the open"], ...buildings.map(({ name }) => [name, name])];
-    const levels = building && Array.from({ length: building.floors + building.roofed }, (_, floor) => [floor, storeyName(floor, building.floors)]);
+    const levels =
+      building &&
+      Array.from({ length: building.floors + building.roofed }, (_, floor) => [
+        floor,
+        storeyName(floor, building.floors),
+      ]);
     const who = this.#names.length > 1 ? `${this.#names.length} pieces` : this.#names[0];
-    const hint = building ? `Tap a window, a door or the floor for ${this.#names[0]}.` : "Tap the map where they stand.";
+    const hint = building
+      ? `Tap a window, a door or the floor for ${this.#names[0]}.`
+      : "Tap the map where they stand.";
     return h(
       ".doing",
-      h(".row", h(".grow", h("b", `Placing ${who}`), h("p", hint)), iconButton("close", "Stop placing", () => this.#finish())),
-      buildings.length > 0 && field("Where", null, dropDown("Where", places, this.#buildingName, (name) => this.#goInto(name, 0))),
-      levels?.length > 1 && choice("Floor", levels, this.#floor, (floor) => this.#goInto(building.name, floor), "chips"),
+      h(
+        ".row",
+        h(".grow", h("b", `Placing ${who}`), h("p", hint)),
+        iconButton("close", "Stop placing", () => this.#finish()),
+      ),
+      buildings.length > 0 &&
+        field(
+          "Where",
+          null,
+          dropDown("Where", places, this.#buildingName, (name) => this.#goInto(name, 0)),
+        ),
+      levels?.length > 1 &&
+        choice("Floor", levels, this.#floor, (floor) => this.#goInto(building.name, floor), "chips"),
     );
   }
 
@@ -83,21 +100,7 @@ export class Placer {
     else this.#finish();
   }
 
-  /** In ranks about the point, facing the far edge of the table. */
   async #formUp(point) {
-    const { live, map } = this.#desk;
-    const pieces = this.#names.map((name) => live.piece(name)).filter(Boolean);
-    const middle = map.view.tableMm.map((mm) => mm / 2);
-    const facing = 90 * Math.round(bearing(...[point, middle].map(([x, y]) => [x / middle[0], y / middle[1]])) / 90);
-    const [wideMm, longMm] = ["width_mm", "length_mm"].map((edge) => GAP_MM + Math.max(...pieces.map(({ base }) => base[edge])));
-    const abreast = Math.min(ABREAST, pieces.length);
-    this.#finish();
-    for (const [index, { name, pose }] of pieces.entries()) {
-      const along = step(point, facing - 90, ((index % abreast) - (abreast - 1) / 2) * wideMm);
-      const to = step(along, facing + 180, Math.floor(index / abreast) * longMm);
-      const onTable = to.map((mm, axis) => Math.max(0, Math.min(map.view.tableMm[axis], mm)));
-      const turned = pieces.length > 1 || !pose ? { facing_deg: facing } : {};
-      if (!(await change("place", { name, to_mm: onTable, ...turned }))) return;
-    }
+    if (await edit("deploy", { names: this.#names, at_mm: point })) this.#finish();
   }
 }

@@ -62,7 +62,12 @@ function mount(element, desk) {
         ".stack",
         h("h2.row", link.side && markOf(link), link.role === "join" ? "Scan to join" : titleOf(link)),
         h("p.lead", ROLES[link.role][2]),
-        local ? note("warn", "This address works only on this computer. Join a Wi-Fi network, and start Tablesight again without --host.") : h("p.muted", "Phones must be on the same Wi-Fi as this computer."),
+        local
+          ? note(
+              "warn",
+              "This address works only on this computer. Join a Wi-Fi network, and start Tablesight again without --host.",
+            )
+          : h("p.muted", "Phones must be on the same Wi-Fi as this computer."),
         h("input", { type: "text", readonly: true, "aria-label": "Link", value: link.url }),
         buttons(
           h("button", { onclick: copy }, "Copy"),
@@ -78,11 +83,20 @@ function mount(element, desk) {
       chosen = link.id;
       desk.redraw();
     };
-    return h("button.option", { "aria-pressed": link.id === chosen, onclick }, markOf(link), h("span.grow.clipped", titleOf(link)));
+    return h(
+      "button.option",
+      { "aria-pressed": link.id === chosen, onclick },
+      markOf(link),
+      h("span.grow.clipped", titleOf(link)),
+    );
   }
 
   function optionRow([key, [label, help]]) {
-    return field(label, help, toggle(label, live.state.options[key], (value) => change("options", { values: { [key]: value } })));
+    return field(
+      label,
+      help,
+      toggle(label, live.state.options[key], (value) => change("options", { values: { [key]: value } })),
+    );
   }
 
   return {
@@ -96,7 +110,7 @@ function mount(element, desk) {
       desk.cover(link && poster(link));
       patch(
         element,
-        heading("The players", "Each link is a key. Without one, a stranger on the Wi-Fi sees nothing."),
+        heading("The players", "Each link is a key. Without one, a stranger sees nothing."),
         group("Links", h(".options", links.map(linkRow))),
         group("Fair play", h("div", Object.entries(OPTIONS).map(optionRow))),
       );

@@ -25,11 +25,19 @@ export class Prompts {
 
   cards() {
     const { state } = this.#desk.live;
+    // Players gather round this screen to scan their code, and must not read what is hidden from them.
+    if (this.#desk.isOpen("players")) return null;
     const inPlay = this.#desk.mode === "play";
     const alerts = inPlay ? state.alerts.filter((alert) => !this.#setAside.has(this.#keyOf(alert))) : [];
     return [
-      state.trouble && card("bad", "warning", "Keep a copy of the battle somewhere else.", downloadButton("Download it", url("/battle"))),
-      this.#lastRoll && this.#rollCard(),
+      state.trouble &&
+        card(
+          "bad",
+          "warning",
+          "Keep a copy of the battle somewhere else.",
+          downloadButton("Download it", url("/battle")),
+        ),
+      inPlay && this.#lastRoll && this.#rollCard(),
       state.camera.questions.map((question) => questionCard(question)),
       state.put_back.length > 0 && putBackCard(namesOf(state.put_back)),
       alerts.map((alert) => this.#alertCard(alert)),
@@ -63,7 +71,10 @@ export class Prompts {
       "warn",
       "eye",
       [alert.text, " ", alert.chance !== null && h("b", percent(alert.chance))],
-      alert.request && [h("button.strong", { onclick: roll }, icon("dice"), "Roll in secret"), h("button", { onclick: details }, "Details")],
+      alert.request && [
+        h("button.strong", { onclick: roll }, icon("dice"), "Roll in secret"),
+        h("button", { onclick: details }, "Details"),
+      ],
       iconButton("close", "Set aside", setAside, { class: "quiet" }),
     );
   }
@@ -73,7 +84,8 @@ export class Prompts {
       this.#lastRoll = null;
       this.#desk.redraw();
     };
-    const said = [h("b", "In secret: "), this.#lastRoll.lines.join(" ")];
+    const dice = this.#lastRoll.rolls.map(({ question, answer }) => `${question.label}: ${answer}.`).join(" ");
+    const said = [h("b", "In secret: "), this.#lastRoll.lines.join(" "), " ", h("small", dice)];
     return card("info", "dice", said, iconButton("close", "Close", close, { class: "quiet" }));
   }
 
@@ -90,7 +102,13 @@ function card(tone, symbol, text, ...controls) {
 function questionCard({ id, kind, text }) {
   const answer = (yes) => () => attempt(post("/camera/answers", { question: id, yes }));
   const [yes, no] = ANSWERS[kind];
-  return card("warn", "camera", text, h("button.strong", { onclick: answer(true) }, yes), h("button", { onclick: answer(false) }, no));
+  return card(
+    "warn",
+    "camera",
+    text,
+    h("button.strong", { onclick: answer(true) }, yes),
+    h("button", { onclick: answer(false) }, no),
+  );
 }
 
 function putBackCard(names) {

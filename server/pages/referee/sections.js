@@ -16,7 +16,7 @@ import { troops } from "./troops.js";
 export const PLAY = { id: "play", label: "Play", icon: "target" };
 
 export const MODES = {
-  setup: [start, game, camera, terrain, forces, tags, players],
+  setup: [start, game, camera, forces, terrain, tags, players],
   play: [PLAY, troops, field, camera, projector, log, players],
 };
 

@@ -3,7 +3,16 @@
 import { s } from "../shared/dom.js";
 
 /** Each mark's place, as shares of the table's width and depth. */
-const MARKS = [[0, 0], [1, 0], [1, 1], [0, 1], [0.5, 0], [1, 0.5], [0.5, 1], [0, 0.5]];
+const MARKS = [
+  [0, 0],
+  [1, 0],
+  [1, 1],
+  [0, 1],
+  [0.5, 0],
+  [1, 0.5],
+  [0.5, 1],
+  [0, 0.5],
+];
 const CORNERS = 4;
 
 /** The table from above, with the marks that are `seen` in green. `words` lie in its middle. */
@@ -25,7 +34,9 @@ export function marksSketch(widthMm, depthMm, seen, words = []) {
     { viewBox: `-2 -2 ${width + 4} ${depth + 4}`, role: "img", "aria-label": label },
     s("rect.mat", { width, height: depth, rx: 6 }),
     MARKS.map(mark),
-    words.map((text, line) => s("text", { class: line ? "aside" : "figure", x: width / 2, y: depth / 2 - 9 + line * 26 }, text)),
+    words.map((text, line) =>
+      s("text", { class: line ? "aside" : "figure", x: width / 2, y: depth / 2 - 9 + line * 26 }, text),
+    ),
   );
 }
 
@@ -50,9 +61,43 @@ export function rigSketch(width, height) {
   );
 }
 
+/** A table with a tape along its width and its depth. */
+export function sizeSketch() {
+  return s(
+    "svg.sketch",
+    { viewBox: "0 0 320 215", "aria-hidden": "true" },
+    s("rect.mat", { x: 34, y: 2, width: 284, height: 178, rx: 6 }),
+    s("path.dimension", { d: "M34 200H318M34 193v14M318 193v14M14 2V180M7 2h14M7 180h14" }),
+    s("text", { x: 176, y: 164 }, "Width"),
+    s("text", { x: 68, y: 91 }, "Depth"),
+  );
+}
+
+/** A phone held over a table, with all four corners in its view. */
+export function photoSketch() {
+  const corner = ([x, y]) => s("circle.camera", { cx: x, cy: y, r: 5 });
+  return s(
+    "svg.sketch",
+    { viewBox: "0 0 320 215", "aria-hidden": "true" },
+    s("path.mat", { d: "M70 110H250L308 205H12Z" }),
+    s("path.beam", { d: "M160 30L12 205H308Z" }),
+    s("rect.camera", { x: 132, y: 8, width: 56, height: 30, rx: 7 }),
+    [
+      [76, 117],
+      [244, 117],
+      [27, 197],
+      [293, 197],
+    ].map(corner),
+    s("path.man", { d: "M105 182h10M110 182v-13m0 -5v.1M205 146h10M210 146v-12m0 -5v.1" }),
+  );
+}
+
 export function tableSketch() {
   const corner = ([x, y]) => s("rect.corner", { x, y, width: 16, height: 16, rx: 2 });
-  const tree = ([cx, cy, r]) => [s("circle.crown", { cx, cy, r }), s("circle.sunlit", { cx: cx - r / 4, cy: cy - r / 4, r: r / 2 })];
+  const tree = ([cx, cy, r]) => [
+    s("circle.crown", { cx, cy, r }),
+    s("circle.sunlit", { cx: cx - r / 4, cy: cy - r / 4, r: r / 2 }),
+  ];
   const friend = ([cx, cy]) => s("circle.token.side-0", { cx, cy, r: 8 });
   const enemy = ([x, y]) => s("path.token.side-1", { d: `M${x + 10} ${y}l-10 10l-10 -10l10 -10Z` });
   const ring = (r, index) => s("circle.range", { class: `band-${index}`, cx: 120, cy: 150, r });
@@ -63,14 +108,35 @@ export function tableSketch() {
     s("path.road", { d: "M250 230C290 150 380 170 430 130S560 90 650 110" }),
     s("path.hill", { d: "M470 205c-30 -30 10 -62 60 -60s85 30 55 55s-95 24 -115 5Z" }),
     [410, 250, 110].map((r, index) => ring(r, 2 - index)),
-    [[215, 45, 22], [248, 32, 17], [188, 28, 15], [246, 64, 14], [585, 48, 18], [560, 34, 13]].map(tree),
+    [
+      [215, 45, 22],
+      [248, 32, 17],
+      [188, 28, 15],
+      [246, 64, 14],
+      [585, 48, 18],
+      [560, 34, 13],
+    ].map(tree),
     s("path.house", { d: "M378 28l70 -8l5 44l-70 8Z" }),
     s("path.wall", { d: "M440 108L446 76" }),
     s("path.shot", { d: "M120 150L468 84" }),
-    [[120, 150], [92, 128], [98, 178], [140, 184]].map(friend),
-    [[468, 84], [492, 62], [524, 174]].map(enemy),
+    [
+      [120, 150],
+      [92, 128],
+      [98, 178],
+      [140, 184],
+    ].map(friend),
+    [
+      [468, 84],
+      [492, 62],
+      [524, 174],
+    ].map(enemy),
     s("rect.reading", { x: 226, y: 102, width: 136, height: 28, rx: 14 }),
     s("text.reading", { x: 294, y: 116 }, "Long \u00b7 in cover"),
-    [[6, 6], [618, 6], [6, 198], [618, 198]].map(corner),
+    [
+      [6, 6],
+      [618, 6],
+      [6, 198],
+      [618, 198],
+    ].map(corner),
   );
 }

@@ -14,7 +14,12 @@ function mount(element, desk) {
 
   const opened = async (request) => (await request) && desk.go("game");
   const row = (title, detail, onclick) =>
-    h("button.item", { onclick, disabled: desk.live.state.playing }, h(".grow", title, detail && h("small", detail)), icon("forward"));
+    h(
+      "button.item",
+      { onclick, disabled: desk.live.state.playing },
+      h(".grow", title, detail && h("small", detail)),
+      icon("forward"),
+    );
 
   function panel() {
     const { saved, rulesets } = desk.setup;
@@ -23,11 +28,22 @@ function mount(element, desk) {
     const savedRow = (name) => row(name.replace(/\.toml$/, ""), null, () => opened(edit("open", { saved: name })));
     const scenarioRow = (book) => row(book.title, book.summary, () => opened(edit("scenario", { ruleset: book.id })));
     return [
-      heading("Open a game", !playing && pieces.length + terrain.length > 0 && "It replaces what is set up. Undo brings that back."),
-      playing && note("info", "This battle is under way. For another, stop Tablesight and run ", h("code", "tablesight serve --new"), ". This one is kept."),
+      heading(
+        "Open a game",
+        !playing && pieces.length + terrain.length > 0 && "It replaces what is set up. Undo brings that back.",
+      ),
+      playing &&
+        note(
+          "info",
+          "This battle is under way. For another, stop Tablesight and run ",
+          h("code", "tablesight serve --new"),
+          ". This one is kept.",
+        ),
       group(
         "Saved games",
-        saved.games.length ? h(".list", saved.games.map(savedRow)) : h("p.muted", "Those that you save will be listed here."),
+        saved.games.length
+          ? h(".list", saved.games.map(savedRow))
+          : h("p.muted", "Those that you save will be listed here."),
         !playing && fileButton("Open a game file", ".toml", (file) => opened(sendFile("game", file))),
       ),
       group("Ready scenarios", h(".list", scenarios.map(scenarioRow))),
@@ -39,7 +55,10 @@ function mount(element, desk) {
       ".welcome",
       tableSketch(),
       h("h2", "Put the tape measure away"),
-      h("p.lead", "A camera watches the table. Ranges, cover and lines of sight appear on every phone, and the battle writes itself down."),
+      h(
+        "p.lead",
+        "A camera watches the table. Ranges, cover and lines of sight appear on every phone, and the battle writes itself down.",
+      ),
       h(
         ".ways",
         h(
@@ -53,8 +72,18 @@ function mount(element, desk) {
           ".card.stack",
           h(
             ".row.top.grow",
-            h(".stack.grow", h("h3", "About two minutes"), h("b", "Quick measure"), h("p.muted", "One sheet, one photo, two taps. No tags.")),
-            phoneLink && h("figure.for-phone", h("img.qr", { src: phoneLink.qr, alt: "QR code for quick measure" }), h("figcaption", "On a phone")),
+            h(
+              ".stack.grow",
+              h("h3", "About two minutes"),
+              h("b", "Quick measure"),
+              h("p.muted", "One sheet, one photo, two taps. No tags."),
+            ),
+            phoneLink &&
+              h(
+                "figure.for-phone",
+                h("img.qr", { src: phoneLink.qr, alt: "QR code for quick measure" }),
+                h("figcaption", "On a phone"),
+              ),
           ),
           h("a.button", { href: pageUrl("measure") }, icon("ruler"), "Quick measure"),
         ),

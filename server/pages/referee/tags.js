@@ -44,7 +44,10 @@ function mount(element, desk) {
     if (smallest === "waiting") return note("info", "Measuring what this camera needs\u2026");
     if (smallest === null) {
       const plans = desk.setup.plans.map((plan) => `${plan.camera}: ${plan.tag_mm} mm`).join(". ");
-      return note("info", `Once a camera sees the marks, the size that it needs is shown here. Estimates for this table: ${plans}.`);
+      return note(
+        "info",
+        `Once a camera sees the marks, the size that it needs is shown here. Estimates for this table: ${plans}.`,
+      );
     }
     const wanted = Math.max(smallest, USUAL_TAG_MM);
     const use = h("button.strong", { onclick: () => setting("tag_size")(`${wanted} mm`) }, `Use ${wanted} mm`);
@@ -63,11 +66,28 @@ function mount(element, desk) {
       sizeAdvice(),
       h(
         "div",
-        field("Size of a tag", "Change it only before printing", lengthBox("Size of a tag", written.size, setting("tag_size"), "mm", `${USUAL_TAG_MM} mm`)),
-        field("Paper", null, paperChoice(() => desk.redraw())),
-        field("Print scale", "If the sheet's ruler is short", textBox("Print scale", written.print_scale, setting("print_scale"), { class: "length", placeholder: "auto" })),
+        field(
+          "Size of a tag",
+          "Change it only before printing",
+          lengthBox("Size of a tag", written.size, setting("tag_size"), "mm", `${USUAL_TAG_MM} mm`),
+        ),
+        field(
+          "Paper",
+          null,
+          paperChoice(() => desk.redraw()),
+        ),
+        field(
+          "Print scale",
+          "If the sheet's ruler is short",
+          textBox("Print scale", written.print_scale, setting("print_scale"), { class: "length", placeholder: "auto" }),
+        ),
       ),
-      linkButton("print", tagged ? `Print the marks and ${count(tagged, "tag")}` : "Print the marks", url("/setup/tags.pdf", { paper: paper() }), { class: "strong" }),
+      linkButton(
+        "print",
+        tagged ? `Print the marks and ${count(tagged, "tag")}` : "Print the marks",
+        url("/setup/tags.pdf", { paper: paper() }),
+        { class: "strong" },
+      ),
       untagged.length > 0 && h("button", { onclick: number }, `Number ${count(untagged.length, "untagged piece")}`),
     );
   }
@@ -77,12 +97,31 @@ function mount(element, desk) {
     const items = [...pieces, ...terrain];
     const waitingFirst = [...items.filter((item) => !item.pose), ...items.filter((item) => item.pose)];
     const row = ({ tag }) => {
-      const give = ({ name, tag: old }) => [() => edit("edit", { names: [name], values: { tag } }), old ? `${name} (has ${old})` : name];
-      const recruit = (side) => [() => edit("pieces", { values: { name: `Piece ${tag}`, tag, side } }), `A new piece${side ? ` for ${side}` : ""}`];
-      const choices = [[null, "Belongs to\u2026"], ...(sides.length ? sides : [""]).map(recruit), ...waitingFirst.map(give)];
-      return field(h("b", `Tag ${tag}`), null, dropDown(`Tag ${tag} belongs to`, choices, null, (act) => act?.()), { key: tag });
+      const give = ({ name, tag: old }) => [
+        () => edit("edit", { names: [name], values: { tag } }),
+        old ? `${name} (has ${old})` : name,
+      ];
+      const recruit = (side) => [
+        () => edit("pieces", { values: { name: `Piece ${tag}`, tag, side } }),
+        `A new piece${side ? ` for ${side}` : ""}`,
+      ];
+      const choices = [
+        [null, "Belongs to\u2026"],
+        ...(sides.length ? sides : [""]).map(recruit),
+        ...waitingFirst.map(give),
+      ];
+      return field(
+        h("b", `Tag ${tag}`),
+        null,
+        dropDown(`Tag ${tag} belongs to`, choices, null, (act) => act?.()),
+        { key: tag },
+      );
     };
-    map.draw("unknown", camera.unknown.map(({ tag, pose }) => badge(placeOf(pose), `${tag}?`, ["warn"])), { over: true });
+    map.draw(
+      "unknown",
+      camera.unknown.map(({ tag, pose }) => badge(placeOf(pose), `${tag}?`, ["warn"])),
+      { over: true },
+    );
     return camera.unknown.length > 0 && group("Unknown tags on the table", h("div", camera.unknown.map(row)));
   }
 
@@ -95,7 +134,13 @@ function mount(element, desk) {
         ".item",
         sideMark(sides, side),
         h(".grow", name, h("small", `${members.length - missing.length} of ${members.length} on the table`)),
-        missing.length ? h("button.small", { "aria-label": `Place ${name} by hand`, onclick: () => placer.start(missing) }, "By hand") : h("span.pill.good", "All here"),
+        missing.length
+          ? h(
+              "button.small",
+              { "aria-label": `Place ${name} by hand`, onclick: () => placer.start(missing) },
+              "By hand",
+            )
+          : h("span.pill.good", "All here"),
       );
     };
     const rows = bySideAndUnit(pieces).map(([side, units]) => units.map((unit) => row(side, unit)));

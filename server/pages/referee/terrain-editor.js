@@ -70,7 +70,8 @@ export class TerrainEditor {
     const [centre, facing] = [placeOf(item.pose), item.pose.facing_deg];
     const turning = near(this.#handlePlace(item));
     const { left, right, bottom, top } = bounds(ringsOf(item.polygons).flat());
-    const onIt = contains(item.polygons, point) || (point[0] > left && point[0] < right && point[1] > bottom && point[1] < top);
+    const onIt =
+      contains(item.polygons, point) || (point[0] > left && point[0] < right && point[1] > bottom && point[1] < top);
     if (!turning && !onIt) return null;
     const placeFor = (end) =>
       turning
@@ -89,6 +90,7 @@ export class TerrainEditor {
   }
 
   clear() {
+    if (this.#wallTool) this.#desk.map.fit();
     this.#desk.map.draw("editing", null, { over: true });
   }
 
@@ -104,12 +106,20 @@ export class TerrainEditor {
       this.#set("name")(name);
     };
     const remove = async () => (await edit("remove", { names: [item.name] })) && back();
-    const where = item.tag ? `Show tag ${item.tag} to the camera, or tap the map where it stands.` : "Tap the map where it stands.";
+    const where = item.tag
+      ? `Show tag ${item.tag} to the camera, or tap the map where it stands.`
+      : "Tap the map where it stands.";
     return [
       subheading(item.name, back),
-      item.pose ? h("small", "Drag it on the map to move it, or its handle to turn it.") : note("info", where),
-      h("div", field("Name", null, textBox("Name", item.name, rename)), this.#shapeFields(item, written), this.#switchFields(item)),
+      item.pose
+        ? h(
+            "small",
+            this.#wallTool ? "The outline is its foot." : "Drag it on the map to move it, or its handle to turn it.",
+          )
+        : note("info", where),
+      h("div", field("Name", null, textBox("Name", item.name, rename)), this.#sizeFields(item, written)),
       item.form === "shell" && item.pose && this.#openingsGroup(item),
+      group("More", h("div", this.#kindFields(item), this.#switchFields(item))),
       h("button.danger", { onclick: remove }, "Remove it"),
     ];
   }
@@ -118,35 +128,67 @@ export class TerrainEditor {
     return (value) => edit("edit", { names: [this.#name], values: { [key]: value } });
   }
 
-  #shapeFields(item, written) {
-    const kinds = this.#desk.setup.terrain_kinds;
-    const named = (words) => words.map((word) => [word, capitalised(word)]);
-    const materials = new Set([item.material, ...Object.values(kinds).filter(({ form }) => BUILT.includes(form)).map(({ material }) => material)]);
+  #sizeFields(item, written) {
+    const usualMm = this.#desk.setup.terrain_kinds[item.kind].height_mm;
     const edge = (axis, label) => {
-      const set = (typed) => typed && this.#set("size")(written.size.map((old, index) => (index === axis ? typed : old)));
+      const set = (typed) =>
+        typed && this.#set("size")(written.size.map((old, index) => (index === axis ? typed : old)));
       return lengthBox(label, written.size[axis], set, "mm");
     };
-    const setKind = (kind) => edit("edit", { names: [item.name], values: { kind, state: null } });
-    const turn = (facing_deg) => facing_deg !== null && change("place", { name: item.name, facing_deg });
     const tall = item.form === "dug" ? "Depth" : "Height";
     return [
-      field("Kind", null, dropDown("Kind", named(Object.keys(kinds)), item.kind, setKind)),
       written.size && field("Size", null, h(".row", edge(0, "Length"), "\u00d7", edge(1, "Width"))),
-      item.form !== "flat" && field(tall, null, lengthBox(tall, written.height, this.#set("height"), "mm", `${kinds[item.kind].height_mm} mm`)),
-      item.form === "shell" && field("Floors", null, stepper("Floors", item.floors, this.#set("floors"), { minimum: 1, maximum: 20, whole: true })),
-      BUILT.includes(item.form) && field("Made of", null, dropDown("Made of", named([...materials].sort()), item.material, this.#set("material"))),
-      item.pose && field("Facing", null, stepper("Facing", Math.round(item.pose.facing_deg), turn, { minimum: -360, maximum: 720, step: 15 })),
+      item.form !== "flat" &&
+        field(tall, null, lengthBox(tall, written.height, this.#set("height"), "mm", `${usualMm} mm`)),
+      item.form === "shell" &&
+        field(
+          "Floors",
+          null,
+          stepper("Floors", item.floors, this.#set("floors"), { minimum: 1, maximum: 20, whole: true }),
+        ),
+    ];
+  }
+
+  #kindFields(item) {
+    const kinds = this.#desk.setup.terrain_kinds;
+    const named = (words) => words.map((word) => [word, capitalised(word)]);
+    const built = Object.values(kinds).filter(({ form }) => BUILT.includes(form));
+    const materials = new Set([item.material, ...built.map(({ material }) => material)]);
+    const setKind = (kind) => edit("edit", { names: [item.name], values: { kind, state: null } });
+    const turn = (facing_deg) => facing_deg !== null && change("place", { name: item.name, facing_deg });
+    return [
+      item.pose &&
+        field(
+          "Facing",
+          null,
+          stepper("Facing", Math.round(item.pose.facing_deg), turn, { minimum: -360, maximum: 720, step: 15 }),
+        ),
+      field("Kind", null, dropDown("Kind", named(Object.keys(kinds)), item.kind, setKind)),
+      BUILT.includes(item.form) &&
+        field("Made of", null, dropDown("Made of", named([...materials].sort()), item.material, this.#set("material"))),
     ];
   }
 
   #switchFields(item) {
     const names = [item.name];
     const switches = Object.entries(this.#desk.live.ruleset.terrain_state[item.kind] ?? {});
-    const tagHelp = item.tag ? `Number ${item.tag}, in the middle of it` : "With one, the camera finds it next time too";
+    const tagHelp = item.tag
+      ? `Number ${item.tag}, in the middle of it`
+      : "With one, the camera finds it next time too";
     return [
-      switches.map(([key, declared]) => switchField(declared, item.state[key], (value) => change("switch", { names, values: { [key]: value } }))),
-      field("Carries a tag", tagHelp, toggle("Carries a tag", item.tag !== null, (on) => this.#set("tag")(on ? "next" : null))),
-      field("Hidden", "Players do not see it", toggle("Hidden", item.hidden, (value) => change("hide", { names, value }))),
+      switches.map(([key, declared]) =>
+        switchField(declared, item.state[key], (value) => change("switch", { names, values: { [key]: value } })),
+      ),
+      field(
+        "Carries a tag",
+        tagHelp,
+        toggle("Carries a tag", item.tag !== null, (on) => this.#set("tag")(on ? "next" : null)),
+      ),
+      field(
+        "Hidden",
+        "Players do not see it",
+        toggle("Hidden", item.hidden, (value) => change("hide", { names, value })),
+      ),
     ];
   }
 
@@ -155,15 +197,19 @@ export class TerrainEditor {
     const here = item.openings.filter(({ floor }) => floor === this.#floor);
     const chooseTool = (tool) => {
       this.#wallTool = tool;
-      this.#desk.map.closeUp(ringsOf(item.polygons).flat());
+      if (tool) this.#desk.map.closeUp(ringsOf(item.polygons).flat());
+      else this.#desk.map.fit();
       this.#desk.redraw();
     };
     const chooseFloor = (floor) => {
       this.#floor = floor;
       this.#desk.redraw();
     };
-    const tally = ["door", "window", "slit"].map((kind) => count(here.filter((opening) => opening.kind === kind).length, kind));
-    const hint = this.#wallTool === "wall_up" ? " Tap one to take it away." : this.#wallTool ? " Tap a wall to add one." : "";
+    const tally = ["door", "window", "slit"].map((kind) =>
+      count(here.filter((opening) => opening.kind === kind).length, kind),
+    );
+    const hint =
+      this.#wallTool === "wall_up" ? " Tap one to take it away." : this.#wallTool ? " Tap a wall to add one." : "";
     return group(
       "Doors and windows",
       item.floors > 1 && choice("Floor", floors, this.#floor, chooseFloor, "chips"),
@@ -188,7 +234,11 @@ export class TerrainEditor {
   }
 
   #handlePlace({ pose, polygons }) {
-    const reachMm = Math.max(...ringsOf(polygons).flat().map((corner) => distance(corner, placeOf(pose))));
+    const reachMm = Math.max(
+      ...ringsOf(polygons)
+        .flat()
+        .map((corner) => distance(corner, placeOf(pose))),
+    );
     return step(placeOf(pose), pose.facing_deg, reachMm + HANDLE_OUT_PX / this.#desk.map.view.pxPerMm);
   }
 
@@ -206,7 +256,9 @@ export function openingBadges(building, floor) {
 
 /** Its index among all the building's openings, or null where none on that floor is within reach. */
 export function nearestOpening(building, floor, point, reachMm) {
-  const gapsMm = building.openings.map((opening) => (opening.floor === floor ? distance(opening.centre, point) : Infinity));
+  const gapsMm = building.openings.map((opening) =>
+    opening.floor === floor ? distance(opening.centre, point) : Infinity,
+  );
   const leastMm = Math.min(...gapsMm);
   return leastMm <= reachMm ? gapsMm.indexOf(leastMm) : null;
 }

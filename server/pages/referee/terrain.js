@@ -11,7 +11,15 @@ import { buttons, edit, group, heading, lengthBox, subheading } from "./parts.js
 import { describeTerrain, swatch, TerrainEditor } from "./terrain-editor.js";
 
 const LAID_IN_PLAY = ["smoke", "minefield"];
-const USUAL_SHAPES = { ground: "outline", shell: "box", solid: "line", screen: "line", volume: "outline", dug: "oval", flat: "outline" };
+const USUAL_SHAPES = {
+  ground: "outline",
+  shell: "box",
+  solid: "line",
+  screen: "line",
+  volume: "outline",
+  dug: "oval",
+  flat: "outline",
+};
 const SHAPES_BY_KIND = { rock: "oval", road: "line", trench: "line" };
 const TRACINGS = [
   [true, "Its top"],
@@ -26,6 +34,8 @@ export const terrain = {
   isDone: (state) => state.terrain.length > 0,
   mount: (element, desk) => new TerrainSection(element, desk).asSection(),
 };
+
+const isTraceable = (camera) => camera.picture && camera.calibration !== null;
 
 class TerrainSection {
   #element;
@@ -87,13 +97,18 @@ class TerrainSection {
 
   #startArea(area, side) {
     this.#wanted = { area, side };
-    const add = async (shape) => shape.outline_mm && (await edit("area", { ...this.#wanted, ...shape })) && this.#browse();
+    const add = async (shape) =>
+      shape.outline_mm && (await edit("area", { ...this.#wanted, ...shape })) && this.#browse();
     this.#take(new Drawing(this.#desk, area === "objective" ? "oval" : "box", add));
   }
 
   async #addTerrain(shape, more = {}) {
     const { values, tracedTop } = this.#wanted;
-    const answer = await edit("terrain", { values: { ...values, ...more }, ...shape, traced_top: tracedTop && this.#isOverPicture() });
+    const answer = await edit("terrain", {
+      values: { ...values, ...more },
+      ...shape,
+      traced_top: tracedTop && this.#isOverPicture(),
+    });
     return answer?.added[0];
   }
 
@@ -119,36 +134,72 @@ class TerrainSection {
     const { sides, areas, camera } = live.state;
     const kind = (name) => h("button", { onclick: () => this.#startTerrain(name) }, swatch(name), capitalised(name));
     const deployment = (side) =>
-      h("button", { onclick: () => this.#startArea("deployment", side) }, side && sideMark(sides, side), side ? `${side} deploys` : "Deployment");
+      h(
+        "button",
+        { onclick: () => this.#startArea("deployment", side) },
+        side && sideMark(sides, side),
+        side ? `${side} deploys` : "Deployment",
+      );
     const areaRow = ({ name, side }) =>
-      h(".item", sideMark(sides, side), h(".grow", name), iconButton("close", `Remove ${name}`, () => edit("remove_area", { name }), { class: "quiet" }));
-    const lead = camera.picture ? "Choose a kind, and trace it on the picture." : "Choose a kind, and draw it. With a camera or a photo, you can trace it.";
+      h(
+        ".item",
+        sideMark(sides, side),
+        h(".grow", name),
+        iconButton("close", `Remove ${name}`, () => edit("remove_area", { name }), { class: "quiet" }),
+      );
+    const lead = isTraceable(camera)
+      ? "Choose a kind, and trace it on the picture."
+      : "Choose a kind, and draw it. With a camera or a photo, you can trace it.";
     return [
       heading("Terrain", lead),
-      h(".palette", Object.keys(setup.terrain_kinds).filter((name) => !LAID_IN_PLAY.includes(name)).map(kind)),
+      h(
+        ".palette",
+        Object.keys(setup.terrain_kinds)
+          .filter((name) => !LAID_IN_PLAY.includes(name))
+          .map(kind),
+      ),
       this.#list("On the table", live.state.terrain),
       group(
         "Areas and objectives",
         areas.length > 0 && h(".list", areas.map(areaRow)),
-        buttons((sides.length ? sides : [null]).map(deployment), h("button", { onclick: () => this.#startArea("objective", null) }, icon("flag"), "Objective")),
+        buttons(
+          (sides.length ? sides : [null]).map(deployment),
+          h("button", { onclick: () => this.#startArea("objective", null) }, icon("flag"), "Objective"),
+        ),
       ),
     ];
   }
 
   #list(title, items) {
     const row = (item) =>
-      h("button.item", { onclick: () => this.#edit(item.name) }, swatch(item.kind), h(".grow", item.name, h("small", describeTerrain(item))), icon("forward"));
+      h(
+        "button.item",
+        { onclick: () => this.#edit(item.name) },
+        swatch(item.kind),
+        h(".grow", item.name, h("small", describeTerrain(item))),
+        icon("forward"),
+      );
     return items.length > 0 && group(title, h(".list", items.map(row)));
   }
 
   #shapeControls(shapes, hint = "") {
     const drawing = this.#drawing;
     return [
-      choice("Shape", shapes.map((shape) => [shape, SHAPES[shape][0]]), drawing.shape, (shape) => drawing.choose(shape)),
+      choice(
+        "Shape",
+        shapes.map((shape) => [shape, SHAPES[shape][0]]),
+        drawing.shape,
+        (shape) => drawing.choose(shape),
+      ),
       note("info", SHAPES[drawing.shape][1], hint),
       drawing.corners.length > 0 &&
         buttons(
-          h("button.strong", { disabled: !drawing.canFinish, onclick: () => drawing.finish() }, icon("check"), "Finish"),
+          h(
+            "button.strong",
+            { disabled: !drawing.canFinish, onclick: () => drawing.finish() },
+            icon("check"),
+            "Finish",
+          ),
           h("button", { onclick: () => drawing.takeBackCorner() }, "Take back a corner"),
         ),
     ];
@@ -168,18 +219,36 @@ class TerrainSection {
       if (name) this.#edit(name);
     };
     const tall = form === "dug" ? "Depth" : "Height";
-    const leans = this.#desk.live.state.camera.picture && !["dug", "flat"].includes(form);
+    const leans = isTraceable(this.#desk.live.state.camera) && !["dug", "flat"].includes(form);
     const byDragging = ["box", "oval"].includes(this.#drawing.shape);
     return [
       subheading(`Draw: ${values.kind}`, () => this.#browse()),
       h(
         "div",
-        form !== "flat" && field(tall, "Of the model itself", lengthBox(tall, values.height, setter(values, "height"), "mm", `${usualMm} mm`)),
-        form === "shell" && field("Floors", null, stepper("Floors", values.floors ?? 1, setter(values, "floors"), { minimum: 1, maximum: 20, whole: true })),
-        leans && field("I am tracing", "A top leans outward in the picture. We put that right.", choice("I am tracing", TRACINGS, wanted.tracedTop, setter(wanted, "tracedTop"))),
+        form !== "flat" &&
+          field(
+            tall,
+            "Of the model itself",
+            lengthBox(tall, values.height, setter(values, "height"), "mm", `${usualMm} mm`),
+          ),
+        form === "shell" &&
+          field(
+            "Floors",
+            null,
+            stepper("Floors", values.floors ?? 1, setter(values, "floors"), { minimum: 1, maximum: 20, whole: true }),
+          ),
+        leans &&
+          field(
+            "I am tracing",
+            "A top leans outward in the picture. We put that right.",
+            choice("I am tracing", TRACINGS, wanted.tracedTop, setter(wanted, "tracedTop")),
+          ),
       ),
       this.#shapeControls(Object.keys(SHAPES), byDragging ? " Or tap, for one of the usual size." : ""),
-      this.#list("Drawn so far", this.#desk.live.state.terrain.filter((item) => item.kind === values.kind)),
+      this.#list(
+        "Drawn so far",
+        this.#desk.live.state.terrain.filter((item) => item.kind === values.kind),
+      ),
       h("button.quiet.small", { onclick: addTagged }, icon("tag"), "Or give it a tag, and let the camera place it"),
     ];
   }
@@ -191,7 +260,14 @@ class TerrainSection {
     };
     return [
       subheading(wanted.area === "objective" ? "Draw an objective" : "Draw a deployment area", () => this.#browse()),
-      h("input", { type: "text", "aria-label": "Name", placeholder: "A name, if you like", maxlength: 80, value: wanted.name, oninput }),
+      h("input", {
+        type: "text",
+        "aria-label": "Name",
+        placeholder: "A name, if you like",
+        maxlength: 80,
+        value: wanted.name,
+        oninput,
+      }),
       this.#shapeControls(["box", "oval", "outline"]),
     ];
   }

@@ -16,8 +16,11 @@ function mount(element, desk) {
 
   function hideButton(pieces, who) {
     const hidden = pieces.some((piece) => piece.hidden);
-    const onclick = () => change("hide", { names: namesOf(pieces.filter((piece) => piece.hidden === hidden)), value: !hidden });
-    return iconButton(hidden ? "unseen" : "eye", `${hidden ? "Reveal" : "Hide"} ${who}`, onclick, { class: hidden && "on" });
+    const onclick = () =>
+      change("hide", { names: namesOf(pieces.filter((piece) => piece.hidden === hidden)), value: !hidden });
+    return iconButton(hidden ? "unseen" : "eye", `${hidden ? "Reveal" : "Hide"} ${who}`, onclick, {
+      class: hidden && "on",
+    });
   }
 
   function placeButton(pieces, who) {
@@ -33,7 +36,7 @@ function mount(element, desk) {
       ".roll",
       { key: name, class: casualty && "fallen" },
       h("span.grow.clipped", name),
-      remark && h("span.pill", { class: casualty ? "bad" : unseen && "warn" }, remark),
+      h("span.pill", { class: casualty ? "bad" : unseen && "warn", hidden: !remark }, remark),
       iconButton("close", casualty ? `Bring ${name} back` : `${name} is a casualty`, fall, { class: casualty && "on" }),
       placeButton([piece], name),
       hideButton([piece], name),

@@ -15,7 +15,11 @@ export function turnLabel({ state, ruleset }, onclick) {
     h("b", `Turn ${state.turn}`),
     h(
       "span.phase",
-      h("span.row", state.side && sideMark(state.sides, state.side), h("span.clipped", [state.side, state.phase].filter(Boolean).join(": "))),
+      h(
+        "span.row",
+        state.side && sideMark(state.sides, state.side),
+        h("span.clipped", [state.side, state.phase].filter(Boolean).join(": ")),
+      ),
       pips.length > 1 && h("span.pips", pips),
     ),
   );
@@ -25,7 +29,7 @@ export function nextButton(desk) {
   const { playing, turn, side, next_turn: next } = desk.live.state;
   const { kind, ...step } = next;
   const onclick = async () => {
-    if ((await change(kind, step)) && !playing) desk.go("play", "play");
+    if ((await change(kind, step)) && !playing && desk.mode === "setup") desk.go("play", "play");
   };
   const following = next.turn > turn ? `Turn ${next.turn}` : next.side !== side ? next.side : next.phase;
   const label = playing ? ["Next", h("span.following", `: ${following}`)] : "Start play";
@@ -39,8 +43,22 @@ export function turnFields({ state, ruleset }) {
   const sides = state.sides.map((side) => [side, side]);
   const help = ruleset.sequence.find(({ name }) => name === state.phase)?.help;
   return [
-    field("Turn", null, stepper("Turn", state.turn, (turn) => turn && set({ turn }), { minimum: 1, maximum: 100000, whole: true })),
-    ruleset.sides_alternate && field("Side", null, choice("Side to play", sides, state.side, (side) => set({ side }))),
-    phases.length > 0 && field("Phase", help, dropDown("Phase", phases, state.phase, (phase) => set({ phase }))),
+    field(
+      "Turn",
+      null,
+      stepper("Turn", state.turn, (turn) => turn && set({ turn }), { minimum: 1, maximum: 100000, whole: true }),
+    ),
+    ruleset.sides_alternate &&
+      field(
+        "Side",
+        null,
+        choice("Side to play", sides, state.side, (side) => set({ side })),
+      ),
+    phases.length > 0 &&
+      field(
+        "Phase",
+        help,
+        dropDown("Phase", phases, state.phase, (phase) => set({ phase })),
+      ),
   ];
 }
