@@ -106,10 +106,12 @@ class Follower:
         if tracker:
             refusal, marks = tracker.refusal, tracker.marks_seen
             calibration = tracker.registration.calibration if tracker.registration and not refusal else None
+        live_marks = tracker.registration.marks if tracker and tracker.registration else ()
         heights = unfound_hills_warning(state.game) if calibration else ()
         return TableView(
             calibration=calibration,
             marks_seen=marks,
+            marks_mm={mark.number: (float(mark.centre_mm[0]), float(mark.centre_mm[1])) for mark in live_marks},
             refusal=refusal,
             warnings=(*(calibration.warnings if calibration else ()), *heights),
             seen=self._seen_of(state),

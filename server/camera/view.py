@@ -30,6 +30,7 @@ class Question:
 class TableView:
     calibration: TableCalibration | None = None
     marks_seen: tuple[int, ...] = ()
+    marks_mm: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # where a live camera found them
     refusal: str | None = None  # why the camera is not calibrated
     warnings: tuple[str, ...] = ()
     seen: Mapping[str, Seen] = field(default_factory=dict)  # of what stands where the camera put it

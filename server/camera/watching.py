@@ -173,6 +173,8 @@ class Watcher:
         health, game = self.health, self._battle.state.game
         if frame is None and self._still and not self._battle.state.playing and brief_of(game) != self._still_brief:
             frame = self._still
+        if frame and self._pauses and self._snapshot:
+            self._snapshot = replace(self._snapshot, image=frame.image, taken_s=frame.taken_s)
         if frame is None or self._pauses:
             silent = time.monotonic() - self._followed_at_s > _SILENT_S
             if self._follower.tracker and (silent or not (health and health.live)):
@@ -180,8 +182,9 @@ class Watcher:
             return
         self._refusal = None
         if frame.still:
+            if self._snapshot is None or self._snapshot.camera is None:
+                self._snapshot = Snapshot(frame.image, frame.taken_s, None)  # to show, should it be refused
             self._still, self._still_brief = frame, brief_of(game)
-            self._snapshot = Snapshot(frame.image, frame.taken_s, None)
             self._take_photo(frame, hand_held=False)
             return
         self._follower.frame(frame.image, frame.taken_s, self._lens_for(frame))
@@ -205,7 +208,7 @@ class Watcher:
     def _photograph_turn(self) -> None:
         """Once a turn, from a picture taken in that turn, and if possible with no arm in it."""
         state, snapshot, tracker = self._battle.state, self._snapshot, self._follower.tracker
-        if not state.playing or state.turn == self._photographed_turn:
+        if not state.playing or state.turn == self._photographed_turn or self._pauses:
             return
         self._photo_due_s = self._photo_due_s or time.time()
         if snapshot is None or snapshot.camera is None or snapshot.taken_s < self._photo_due_s:

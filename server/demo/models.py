@@ -24,6 +24,7 @@ _COLOURS = {
 }
 _STONE, _EARTH = (158, 154, 146), (118, 96, 68)
 _PAINT_MM = 0.3  # areas are painted on the mat, just above it
+_WALL_MM = 5.0
 _TREE_MM, _TREE_CLEARANCE_MM = 24.0, 70.0
 
 
@@ -88,7 +89,10 @@ def _scenery(item: Terrain, game: Game) -> Iterator[sim.Thing]:
     outline = tuple(pose.table_from_own(corner) for corner in item.outline)
     if item.form == "ground":
         yield sim.Prism(outline, item.tall_mm, z_mm=pose.z_mm, skirt_mm=8)
-    elif item.form in ("solid", "screen") or item.roofed or (item.form == "shell" and item.tag):
+    elif item.form == "shell" and not item.roofed:
+        for corner, following in zip(outline, (*outline[1:], outline[0]), strict=True):
+            yield sim.Prism(ground.strip([corner, following], _WALL_MM)[0], item.tall_mm, _STONE, z_mm=pose.z_mm)
+    elif item.form in ("solid", "screen", "shell"):
         yield sim.Prism(outline, item.tall_mm, _COLOURS.get(item.kind, _STONE), z_mm=pose.z_mm)
     else:
         yield sim.Prism(outline, 0, _COLOURS.get(item.kind, _EARTH), z_mm=pose.z_mm + _PAINT_MM)

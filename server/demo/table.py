@@ -41,6 +41,7 @@ class DemoTable(Source):
         table_mm = game.width_mm, game.depth_mm
         camera = sim.camera_over(table_mm, height_mm=game.camera_height_mm, tilt_deg=6, roll_deg=1, k1=-0.04)
         projector = sim.projector_beside(table_mm)
+        self.projector_camera = projector.camera
         self.projector_size_px = projector.camera.lens.size_px
         self._simulator = sim.Simulator(camera, projector=projector)
         self._models = game
