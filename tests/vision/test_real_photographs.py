@@ -58,7 +58,7 @@ def test_no_real_qr_code_is_taken_for_a_tag_even_at_a_tags_size(shared, px_per_m
 
 
 def learnt(grey, corners):
-    """A code's modules, sampled at full size, and its corners from the top left: the corner without a finder is third."""
+    """A code's modules, sampled at full size, and its corners from the top left, known by the finders."""
     square = np.float32([(0, 0), (210, 0), (210, 210), (0, 210)]) - 0.5
     finder = np.ones((7, 7), bool)
     finder[1:6, 1:6], finder[2:5, 2:5] = False, True
