@@ -1,6 +1,7 @@
 """A phone at a table with a camera, or with only its own."""
 
 import math
+import time
 from dataclasses import replace
 
 import cv2
@@ -14,11 +15,19 @@ from tests.server.running import GAME, eventually, running
 from vision.sources import open_source
 
 
+class SlowDemo(DemoTable):
+    """Films at a third of the rate, which leaves the processor to the browser."""
+
+    def read(self):
+        time.sleep(0.35)
+        return super().read()
+
+
 def test_a_turn_of_the_demo_is_played_through_its_simulated_camera(tmp_path, browse):
     models = load_game(scenario_path("fire-and-maneuver"))
     unplaced = [replace(piece, pose=None) for piece in models.pieces]
     game = replace(models.with_piece(*unplaced), options={"no_referee": True})
-    soldier, demo = models.pieces[0], DemoTable(models)
+    soldier, demo = models.pieces[0], SlowDemo(models)
     demo.playing = False
     with running(tmp_path, game, demo) as table:
         eventually(lambda: all(piece["pose"] for piece in table.referee.state["pieces"]), 90)

@@ -1,4 +1,4 @@
-// Scenery, drawn by kind. Colours are in map.css.
+// Scenery, drawn by kind. Colours are in terrain.css.
 
 import { s } from "../dom.js";
 import { areaData, between, bounds, circleData, contains, distance, lineData, pair, ringsOf, step } from "./plane.js";

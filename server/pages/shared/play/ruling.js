@@ -8,6 +8,7 @@ import { diceScreen } from "./dice.js";
 import * as parts from "./parts.js";
 import { askAbout, ringsOf } from "./piece.js";
 import { projectButton } from "./projecting.js";
+import { sideView } from "./sideview.js";
 import { stateFields } from "./switches.js";
 import { verdictDetails, verdictOverlay, verdictSummary } from "./verdict.js";
 
@@ -151,9 +152,13 @@ class Ruling {
     return {
       head: parts.title(play, parts.parties(play, request), null, measuring && projectButton(play)),
       body: [
-        h(".stack.answer", stale, verdict ? verdictSummary(verdict) : this.#unanswered(asked, measuring)),
+        h(
+          ".stack.answer",
+          stale,
+          verdict ? [verdictSummary(verdict), sideView(play, verdict)] : this.#unanswered(asked, measuring),
+        ),
         h(".stack.choices", this.#choices(request)),
-        h(".stack.answer", stale, verdict && verdictDetails(play, verdict, this.#overruling)),
+        h(".stack.answer", stale, verdict && verdictDetails(play, { ...verdict, side_view: null }, this.#overruling)),
         this.#switches(request, verdict),
       ],
       foot: [parts.backButton(play), mayDeclare && parts.mainButton(play, "Declare", () => this.#declare(), barred)],
