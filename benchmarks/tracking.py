@@ -1,4 +1,4 @@
-"""The cost of following a simulated 4K table with 100 tags, the delay to a phone, and memory over four hours of play."""
+"""The cost of following a simulated 4K table with 100 tags, the delay to a phone, and memory over four hours."""
 
 import math
 import statistics

@@ -24,7 +24,7 @@ _PHONE_FOCAL_LEEWAY = 0.12  # main cameras are 24 to 28 mm, as on film
 
 # The unknowns after the six of the pose, and how far each is expected to lie from zero.
 _LOG_FOCAL, _PRINCIPAL_X, _PRINCIPAL_Y, _K1, _K2, _LOG_SCALE, _LOG_DEPTH = range(6, 13)
-_LEEWAY = np.array([0.4, 0.005, 0.005, 0.2, 0.01, 0.2, 0.5])
+_LEEWAY = np.array([0.4, 0.005, 0.005, 0.2, 0.08, 0.2, 0.5])
 _LEEWAY_WITH_PROFILE = np.array([0.01, 0.001, 0.001, 0.003, 1e-4, 0.2, 0.5])
 
 

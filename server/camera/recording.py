@@ -17,7 +17,7 @@ from server.camera.placing import Located
 from vision.drawing import straightened
 from vision.pictures import Picture
 
-_LEAST_MOVE_MM = 3.0
+_LEAST_MOVE_MM, _SURE_MOVE_MM = 3.0, 10.0
 _LEAST_TURN_DEG = 5.0
 _ON_THE_SPOT_MM = 6.0  # a model turned by hand never keeps its centre exactly
 _WORTH_CORRECTING_MM = 1.0
@@ -34,7 +34,8 @@ def _apart_mm(before: Pose, after: Pose) -> float:
 
 def has_moved(before: Pose, after: Pose) -> bool:
     """By more than the two measurements can be wrong."""
-    moved = _apart_mm(before, after) > max(_LEAST_MOVE_MM, before.error_mm + after.error_mm)
+    # A large error is one of height, which both share: it must not hide a move.
+    moved = _apart_mm(before, after) > min(max(_LEAST_MOVE_MM, before.error_mm + after.error_mm), _SURE_MOVE_MM)
     return moved or turn_deg(before, after) > max(_LEAST_TURN_DEG, before.error_deg + after.error_deg)
 
 
@@ -43,11 +44,13 @@ class Recorder:
 
     def __init__(self, battle: Battle) -> None:
         self._battle = battle
+        self._read_to = battle.state.number
         self.resting: dict[str, Pose] = _last_camera_poses(battle)
         self.strayed: dict[str, Pose] = {}  # locked terrain whose tag is seen somewhere else
 
     def record(self, located: Mapping[str, Located], t_s: float | None) -> list[str]:
         """Logs what has changed, each move as an action of its own, and returns the names of those that moved."""
+        self._follow_the_roster()
         moved = []
         for name, found in located.items():
             state = self._battle.state
@@ -71,6 +74,12 @@ class Recorder:
                     corrections.append(_placing(item, found.pose))
         if corrections:
             self._battle.record(*corrections, author=CAMERA, t=t_s)
+
+    def _follow_the_roster(self) -> None:
+        if (latest := self._battle.state.number) > self._read_to:
+            for entry in self._battle.entries(self._read_to, latest):
+                _rekey(self.resting, entry.event)
+            self._read_to = latest
 
     def _event(self, state: State, item: Piece | Terrain, seen: Pose) -> events.Event | None:
         name, rest = item.name, self.resting.get(item.name)
@@ -133,6 +142,15 @@ def _last_camera_poses(battle: Battle) -> dict[str, Pose]:
             ):
                 if pose and pose.error_mm:
                     poses[name] = pose
-            case events.PieceEdited(name, item) | events.TerrainChanged(name, item) if name in poses:
-                poses[item.name] = poses.pop(name)
+            case _:
+                _rekey(poses, entry.event)
     return poses
+
+
+def _rekey(poses: dict[str, Pose], event: events.Event) -> None:
+    """A renamed piece keeps its past. One that is added has none, even under the name of one that was removed."""
+    match event:
+        case events.PieceEdited(name, item) | events.TerrainChanged(name, item) if name in poses:
+            poses[item.name] = poses.pop(name)
+        case events.PieceAdded(item) | events.TerrainAdded(item):
+            poses.pop(item.name, None)

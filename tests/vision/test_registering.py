@@ -60,6 +60,14 @@ def test_four_corners_at_any_quarter_turn_are_enough_and_edge_marks_are_suggeste
     assert ["Edge marks 5 to 8 would improve" in warning for warning in calibration.warnings] == [True]
 
 
+def test_a_lens_that_bends_both_ways_is_fitted_with_the_edge_marks():
+    camera = sim.camera_over(TABLE_MM, (1280, 900), height_mm=600, tilt_deg=5, fill=0.9)
+    camera = replace(camera, lens=replace(camera.lens, radial=(0.1, -0.18, 0.0)))
+    grey = grey_of(sim.Simulator(camera).frame(sim.Scene(TABLE_MM, things=sim.marks(TABLE_MM))))
+    calibration = calibrate(grey, Layout(TABLE_MM, Known(600))).calibration
+    assert worst_error_mm(calibration, camera) < 0.4 and calibration.warnings == ()
+
+
 def test_a_fit_to_page_print_is_allowed_for_and_both_causes_are_named():
     grey, camera = filmed(sim.marks(TABLE_MM, print_scale=0.94))
     calibration = calibrate(grey, LAYOUT).calibration

@@ -75,6 +75,15 @@ def test_creeping_is_logged_once_it_adds_up(rig):
     assert rig.news() == [("moved", "Ash")]
 
 
+def test_a_tag_printed_at_the_wrong_size_is_doubted_and_its_moves_still_logged(rig):
+    rig.models = rig.models.with_piece(replace(rig.models.piece("Ash"), tag_size_mm=20.0))
+    for y_mm in (200, 215):
+        rig.put("Ash", 120, y_mm)
+        rig.film(2)
+        assert rig.news() == [("moved", "Ash")]
+    assert rig.caveats("Ash") == ("Ash may be misplaced: its tag looks 11% too large for its height.",)
+
+
 def test_a_covered_tag_keeps_its_place_and_shows_its_age(rig):
     rig.film(4, hand_at(150, 110))
     assert rig.caveats("Ash", "Dunn") == ("Ash has been unseen for 4 s.",)
@@ -246,3 +255,12 @@ def test_in_set_up_marks_turn_up_one_by_one(setting_up):
     assert setting_up.follower.view().calibration.marks == (1, 2, 3, 4)
     setting_up.film(0.6)
     assert setting_up.follower.view().calibration.marks == (1, 2, 3, 4, 5, 6, 7, 8)
+
+
+def test_a_piece_added_again_is_found_again_and_a_renamed_one_stays_where_the_referee_put_it(rig):
+    ash, birch = (replace(MODELS.piece(name), pose=None) for name in ("Ash", "Birch"))
+    rig.battle.record(events.PieceRemoved("Ash"), events.PieceAdded(ash), author=REFEREE)
+    rig.battle.record(events.Placed("Birch", Pose(300, 60)), author=REFEREE)
+    rig.battle.record(events.PieceEdited("Birch", replace(birch, name="Sgt Birch")), author=REFEREE)
+    rig.film(0.2)
+    assert rig.news() == [("placed", "Ash")]
