@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from flask import Blueprint, Response, request, send_file
 from pydantic import Field, RootModel
 
-from calibration.marks import mark_centre_mm
+from calibration.marks import CORNER_MARKS, EDGE_MARKS, mark_centre_mm
 from rules.game import Game
 from rules.game_file import game_text, values
 from rules.game_file.document import game_tables
@@ -129,8 +129,9 @@ def marks() -> Json:
     if snapshot is None or snapshot.camera is None:
         return {"marks": []}
     camera, table_mm = snapshot.camera, (game.width_mm, game.depth_mm)
-    numbers = range(1, 9)
-    pixels = camera.pixels_from_table([(*mark_centre_mm(number, table_mm), 0.0) for number in numbers])
+    numbers, seen_mm = (*CORNER_MARKS, *EDGE_MARKS), host().watcher.view.marks_mm
+    centres_mm = [seen_mm.get(number, mark_centre_mm(number, table_mm)) for number in numbers]
+    pixels = camera.pixels_from_table([(*centre_mm, 0.0) for centre_mm in centres_mm])
     shares = ((pixels + 0.5) / camera.lens.size_px).round(4).tolist()
     return {"marks": [{"number": number, "at": at} for number, at in zip(numbers, shares, strict=True)]}
 

@@ -8,6 +8,7 @@ from vision.quality import smallest_tag_mm
 _CAMERAS = {"1080p webcam": (1920, 1080), "4K webcam": (3840, 2160), "Phone photo": (4032, 3024)}
 _FILL = 0.92  # of the picture, so that a nudge does not put a mark outside it
 _SHARP_BLUR_PX = 0.8
+_LEAST_TAG_MM = 12  # below this, printer and scissors matter more than pixels
 
 
 def plans_json(game: Game) -> list[Json]:
@@ -17,7 +18,6 @@ def plans_json(game: Game) -> list[Json]:
     for name, size_px in _CAMERAS.items():
         px_per_mm = _FILL * min(px / mm for px, mm in zip(size_px, table_mm, strict=True))
         height_mm = usual_lens(size_px).focal_px[0] / px_per_mm
-        plans.append(
-            {"camera": name, "height_mm": round(height_mm), "tag_mm": smallest_tag_mm(px_per_mm, _SHARP_BLUR_PX)}
-        )
+        tag_mm = max(_LEAST_TAG_MM, smallest_tag_mm(px_per_mm, _SHARP_BLUR_PX))
+        plans.append({"camera": name, "height_mm": round(height_mm), "tag_mm": tag_mm})
     return plans

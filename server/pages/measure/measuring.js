@@ -24,7 +24,6 @@ export class Measuring {
   #wanted;
   #outcome = {};
   #asking = false;
-  #moreOpen = false;
 
   constructor(photoElement, panel, choices) {
     this.#books = choices.rulesets;
@@ -116,10 +115,9 @@ export class Measuring {
     patch(this.#parts.answer, refusal ? note("bad", refusal) : answer ? reading(answer, this.#unit) : this.#prompt());
     patch(
       this.#parts.rest,
-      this.#controls(),
-      answer && remarks(answer),
-      this.#photo.warnings.map((text) => note("info", text)),
+      h(".stack", this.#controls(), answer && remarks(answer)),
       this.#more(),
+      this.#photo.warnings.map((text) => note("info", text)),
     );
   }
 
@@ -172,12 +170,8 @@ export class Measuring {
     };
     const setBase = (mm) => this.#set("base_mm", "measure-base")(mm ?? USUAL_BASE_MM);
     const onchange = (event) => this.#set("scale")(event.currentTarget.value.trim() || null);
-    const ontoggle = (event) => {
-      this.#moreOpen = event.currentTarget.open;
-    };
     return h(
       "details",
-      { key: "more", open: this.#moreOpen, ontoggle },
       h("summary", "Hills, bases and scale"),
       this.#feet.map(height),
       field(

@@ -40,9 +40,14 @@ function mount(element, desk) {
   async function chooseWay(chosen) {
     [way, webcams, phoneLink] = [chosen, null, null];
     desk.redraw();
-    if (way === "none") await use(null);
-    else if (way === "usb") webcams = (await attempt(get("/setup/cameras")))?.cameras ?? [];
-    else if (way === "phone" && ((await findPhoneLink()) || (await use("phone")))) await findPhoneLink();
+    if (way === "usb") webcams = (await attempt(get("/setup/cameras")))?.cameras ?? [];
+    // Merely looking must not switch off a camera that is working.
+    else if (way === "phone") await (desk.live.state.camera.name ? findPhoneLink() : usePhone());
+    desk.redraw();
+  }
+
+  async function usePhone() {
+    if (await use("phone")) await findPhoneLink();
     desk.redraw();
   }
 
@@ -59,9 +64,13 @@ function mount(element, desk) {
   }
 
   function wayDetails() {
-    switch (way ?? (desk.live.state.camera.name ? null : "none")) {
+    const { name } = desk.live.state.camera;
+    switch (way ?? (name ? null : "none")) {
       case "none":
-        return h("p.muted", "No rig: when pieces have moved, anyone presses Update table and takes a photo by hand.");
+        return [
+          h("p.muted", "No rig: when pieces have moved, anyone presses Update table and takes a photo by hand."),
+          name && h("button", { onclick: () => use(null) }, "Stop using the camera"),
+        ];
       case "usb": {
         if (!webcams) return h("p.muted", "Looking for cameras\u2026");
         const button = ({ source, name }) => h("button.option", { onclick: () => use(source) }, icon("camera"), name);
@@ -69,15 +78,13 @@ function mount(element, desk) {
         return [webcams.length ? h(".options", webcams.map(button)) : h("p.muted", NO_WEBCAM), again];
       }
       case "phone": {
+        if (!phoneLink) return h("button", { onclick: usePhone }, "Use a phone as the camera");
         const steps =
           "Scan this with the phone that will hang over the table. It warns once about the certificate: go on to the page.";
-        return (
-          phoneLink &&
-          h(
-            ".row.top",
-            h("img.qr", { src: phoneLink.qr, alt: "QR code for the camera phone" }),
-            h("p.muted.grow", steps),
-          )
+        return h(
+          ".row.top",
+          h("img.qr", { src: phoneLink.qr, alt: "QR code for the camera phone" }),
+          h("p.muted.grow", steps),
         );
       }
       case "other":
@@ -109,14 +116,7 @@ function mount(element, desk) {
       "Camera",
       choice("Kind of camera", WAYS, way ?? (name ? null : "none"), chooseWay),
       wayDetails(),
-      health &&
-        note(
-          health.live || health.state === "photos" ? "good" : "warn",
-          h("b", `${name}. `),
-          health.message,
-          " ",
-          health.advice,
-        ),
+      health && note(health.live || health.state === "photos" ? "good" : "warn", health.message, " ", health.advice),
     );
   }
 

@@ -159,7 +159,7 @@ export class Desk {
     const [before, next] = [steps[index - 1], steps[index + 1]];
     return [
       h("button.quiet", { onclick: () => this.go(before.id) }, icon("back"), "Back"),
-      h("small.grow", `Step ${index} of ${steps.length - 1}`),
+      h("small.grow", `${index} of ${steps.length - 1}`),
       next
         ? h("button.primary", { onclick: () => this.go(next.id) }, `Next: ${next.label}`, icon("forward"))
         : h("button.primary", { onclick: () => this.go("play", "play") }, "To the table", icon("forward")),

@@ -6,6 +6,8 @@ import { icon } from "../shared/icons.js";
 import { count } from "../shared/words.js";
 import { change, edit, group, lengthBox, namesOf, subheading, textBox } from "./parts.js";
 
+const SWITCHES_SHOWN = 6;
+
 const byName = (rows) =>
   Object.entries(rows)
     .map(([id, { name }]) => [id, name])
@@ -38,7 +40,6 @@ export class PieceEditor {
   #newName = null;
   #whole;
   #close;
-  #fixingOpen = false;
 
   constructor(desk, names, whole, close) {
     this.#desk = desk;
@@ -64,7 +65,7 @@ export class PieceEditor {
       pieces.length > 1 && h("small", `Changes here are made to all ${pieces.length} pieces.`),
       h("div", this.#whoFields(pieces)),
       group("The model", h("div", this.#modelFields(pieces)), this.#fixingFields()),
-      this.#whole !== "side" && group("State", h("div", this.#stateFields(pieces))),
+      this.#whole !== "side" && this.#stateGroup(pieces),
       h(
         "button.danger",
         { onclick: remove },
@@ -126,18 +127,20 @@ export class PieceEditor {
   }
 
   #fixingFields() {
-    const ontoggle = (event) => {
-      this.#fixingOpen = event.currentTarget.open;
-    };
     return h(
       "details",
-      { open: this.#fixingOpen, ontoggle },
       h("summary", "Where its tag lies"),
       this.#length("tag_behind", "Behind the middle", "Blank for the usual tab", "On a tab"),
       this.#length("tag_left", "To the left", "Less than 0 for the right", "0 mm"),
       this.#length("tag_height", "Above the ground", "As on a vehicle's deck", "0 mm"),
       this.#length("tag_size", "Its own size", null, `${this.#desk.setup.tag_size_mm} mm`),
     );
+  }
+
+  #stateGroup(pieces) {
+    const fields = this.#stateFields(pieces).filter(Boolean);
+    const rest = fields.splice(SWITCHES_SHOWN);
+    return group("State", h("div", fields), rest.length > 0 && h("details", h("summary", `${rest.length} more`), rest));
   }
 
   #stateFields(pieces) {

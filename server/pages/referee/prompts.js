@@ -29,6 +29,7 @@ export class Prompts {
     if (this.#desk.isOpen("players")) return null;
     const inPlay = this.#desk.mode === "play";
     const alerts = inPlay ? state.alerts.filter((alert) => !this.#setAside.has(this.#keyOf(alert))) : [];
+    const unknown = state.camera.unknown.filter(({ tag }) => !this.#setAside.has(tag));
     return [
       state.trouble &&
         card(
@@ -41,7 +42,7 @@ export class Prompts {
       state.camera.questions.map((question) => questionCard(question)),
       state.put_back.length > 0 && putBackCard(namesOf(state.put_back)),
       alerts.map((alert) => this.#alertCard(alert)),
-      inPlay && state.camera.unknown.length > 0 && this.#unknownCard(state.camera.unknown),
+      inPlay && unknown.length > 0 && this.#unknownCard(unknown),
     ];
   }
 
@@ -91,7 +92,12 @@ export class Prompts {
 
   #unknownCard(unknown) {
     const text = `The camera sees ${count(unknown.length, "tag")} that the game does not list.`;
-    return card("info", "tag", text, h("button", { onclick: () => this.#desk.go("tags") }, "Assign"));
+    const setAside = () => {
+      for (const { tag } of unknown) this.#setAside.add(tag);
+      this.#desk.redraw();
+    };
+    const assign = h("button", { onclick: () => this.#desk.go("tags") }, "Assign");
+    return card("info", "tag", text, assign, iconButton("close", "Set aside", setAside, { class: "quiet" }));
   }
 }
 

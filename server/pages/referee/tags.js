@@ -158,7 +158,8 @@ function mount(element, desk) {
       map.draw("unknown", null, { over: true });
     },
     draw() {
-      const lead = "Stick each tab under its base, and put the pieces out. They appear as the camera finds them.";
+      const found = live.state.camera.name ? "They appear as the camera finds them." : "Then press Update table.";
+      const lead = `Stick each tab under its base, and put the pieces out. ${found}`;
       patch(element, placer.card(), heading("The tags", lead), unknownGroup(), printGroup(), deployGroup());
     },
   };
