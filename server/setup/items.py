@@ -55,7 +55,10 @@ def _item(game: Game, name: str) -> Piece | Terrain:
 
 
 def _changed_piece(piece: Piece, changes: values.Table) -> Piece:
-    return replace(read_piece(overlaid(piece_table(piece), changes)), pose=piece.pose)
+    changed = replace(read_piece(overlaid(piece_table(piece), changes)), pose=piece.pose)
+    if piece.tag_height_mm == piece.height_mm and "tag_height" not in changes:  # A tag on top stays on top.
+        return replace(changed, tag_height_mm=changed.height_mm)
+    return changed
 
 
 def _changed_terrain(item: Terrain, changes: values.Table) -> Terrain:

@@ -5,6 +5,7 @@ import math
 import pytest
 from playwright.sync_api import expect
 
+from server.battle.store import CannotWrite, Store
 from server.camera.view import Question, TableView
 from tests.pages.browsing import LAPTOP, PHONE
 from tests.server.running import Client, eventually, running
@@ -98,7 +99,7 @@ def test_links_are_shown_and_revoked_and_options_set_from_a_phone(table, browse)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
-def test_the_cameras_question_is_answered(table, browse, monkeypatch):
+def test_the_cameras_question_is_answered_and_a_full_disk_is_shown(table, browse, monkeypatch):
     # Making a real camera lose a man takes a minute. The tracker's tests do that; this is about the page.
     follower, answers = table.host.watcher._follower, []
     question = Question("inside:Kohl", "inside", "Kohl", "Has Kohl gone inside Mill?")
@@ -109,3 +110,15 @@ def test_the_cameras_question_is_answered(table, browse, monkeypatch):
     referee.press("Gone inside")
     expect(referee.page.locator("#prompts")).to_be_hidden()
     assert answers == [("inside:Kohl", True, "referee")]
+
+    def full(*_):
+        raise CannotWrite("The disk is full.")
+
+    referee.expect_refusal("status of 507")
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "append", full)
+        referee.press("Start play")
+        expect(referee.page.locator("#banner")).to_contain_text("The disk is full.")
+        expect(referee.page.get_by_role("link", name="Download it")).to_be_visible()
+    referee.press("Next: Suppressive fire")
+    expect(referee.page.locator("#banner")).to_be_empty()

@@ -101,6 +101,13 @@ def test_an_edited_piece_stays_where_it_is(ready):
     assert (piece.name, piece.tag, piece.base.length_mm, piece.pose) == ("Sgt Ames", 77, 50, GAME.pieces[0].pose)
 
 
+def test_a_vehicles_tag_stays_on_top_when_its_height_is_corrected(empty):
+    empty.edit("pieces", values={"name": "Tank", "vehicle": "m4a3-sherman"})
+    empty.edit("edit", names=["Tank"], values={"height": "55 mm"})
+    (tank,) = empty.game.pieces
+    assert (tank.base.shape, tank.tag_behind_mm, tank.tag_height_mm) == ("rectangle", 0, 55)
+
+
 def test_a_unit_deploys_on_the_table_in_one_action(empty):
     names = empty.edit("squad", squad="us-rifle-squad", side="Blue")["added"]
     empty.edit("deploy", names=names, at_mm=[20, 5])
