@@ -95,7 +95,7 @@ def _cannot_listen(host: str, port: int, code: int | None) -> ServerError:
             f"Port {port} is in use, perhaps by another Tablesight. Stop that, or choose another port with --port."
         )
     if code == errno.EACCES:
-        return ServerError(f"Port {port} is reserved by the system. Choose one above 1024 with --port.")
+        return ServerError(f"Port {port} is reserved by the system. Choose another, above 1024, with --port.")
     return ServerError(f'Cannot listen on "{host}". Leave out --host, or give an address that this computer has.')
 
 

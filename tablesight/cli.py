@@ -1,38 +1,88 @@
 """The `tablesight` command: finds the subcommand, and turns refusals into one plain message."""
 
 import importlib
+import io
 import os
-import pkgutil
+import sys
+from typing import Any
 
 import click
 
 from calibration.errors import CalibrationError
 from rules.errors import RulesError
 from server.errors import ServerError
-from tablesight import commands
 from vision.errors import VisionError
 
 # Our matrices are small: BLAS's own threads only spin, and take the cores from the camera and the phones.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+# Summed up here, so that --help need not import them, and OpenCV with them.
+_COMMANDS = {
+    "Play": {
+        "demo": "Try everything on a simulated table.",
+        "serve": "Run a real table, and print the links that join it.",
+        "report": "Write up a battle afterwards.",
+    },
+    "Prepare": {
+        "tags": "Make the sheets of tags to print.",
+        "cameras": "List the USB cameras attached.",
+        "doctor": "Check the installation, and whether a camera will do.",
+        "calibrate": "Measure a wide-angle camera's lens.",
+        "rules": "List, show and check rulesets, built in or your own.",
+    },
+    "Answer one question from a game file": {
+        "scan": "Where is everything in this picture?",
+        "track": "What moved in this video?",
+        "shot": "What does this shot need to hit?",
+        "template": "Who is caught by this burst?",
+    },
+}
+
 
 class _Commands(click.Group):
-    """Each public module of `tablesight.commands` holds a `command`, imported late so that start-up stays quick."""
+    """Each command is the `command` of its module in `tablesight.commands`, imported when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__) if module.name[0] != "_")
+        return [name for summaries in _COMMANDS.values() for name in summaries]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"tablesight.commands.{cmd_name}").command
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        if args[0] not in (known := self.list_commands(ctx)) and not ctx.resilient_parsing:
+            from rules.files import suggestion
+
+            ctx.fail(f'There is no command "{args[0]}". {suggestion(args[0], known)}')
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for heading, summaries in _COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries.items()])
+
     def invoke(self, ctx: click.Context) -> object:
+        _print_any_letter()
         try:
             return super().invoke(ctx)
         except (CalibrationError, RulesError, ServerError, VisionError) as refusal:
             raise click.ClickException(str(refusal)) from refusal
+        except OSError as failure:
+            if failure.filename is None:
+                raise
+            message = f"{failure.filename} cannot be used: {failure.strerror}. Check its name and its folder."
+            raise click.ClickException(message) from failure
+        except MemoryError:
+            raise click.ClickException("The memory ran out. Close other programs, or use a smaller picture.") from None
+
+
+def _print_any_letter() -> None:
+    """Windows writes to files and pipes in a code page of 256 letters, and a piece's name may hold others."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -40,5 +90,6 @@ class _Commands(click.Group):
 def main() -> None:
     """Range, sight and cover for miniatures wargames, from a camera above the table.
 
-    Try `tablesight demo` first: it needs no camera, printer or miniatures.
+    Try `tablesight demo` first: it needs no camera, printer or miniatures. To learn more of a command, put --help
+    after it.
     """

@@ -23,17 +23,18 @@ _Command = TypeVar("_Command", bound=Callable[..., None])
 
 def listening_options(command: _Command) -> _Command:
     host_help = "Listen on this address alone. Without it, any phone on your network can join with a link."
+    port_help = "The number in the links. Choose another if it is in use; 0 takes any that is free."
     port_type = click.IntRange(0, 65535)
     for decorate in (
-        click.option("--port", type=port_type, default=DEFAULT_PORT, show_default=True, help="0 takes any free port."),
+        click.option("--port", type=port_type, default=DEFAULT_PORT, metavar="N", show_default=True, help=port_help),
         click.option("--host", default="0.0.0.0", metavar="ADDRESS", help=host_help),
     ):
         command = decorate(command)
     return command
 
 
-def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, port: int) -> None:
-    """Standard output gets the links and nothing else, so that scripts can read them."""
+def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, port: int) -> "Battle":
+    """Gives the last battle served. Standard output gets the links and nothing else, so that scripts can read them."""
     from server.host import Host  # Late, so that --help does not wait for OpenCV.
     from server.serving import Serving
 
@@ -52,8 +53,12 @@ def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, po
             gc.freeze()  # Or each full collection walks every library's objects, and holds up a seek or a ruling.
             while True:
                 time.sleep(1)
+                if serving.table.battle is not battle:
+                    click.echo(f"{battle.path} is kept. Recording in {serving.table.battle.path}.", err=True)
+                    battle = serving.table.battle
     finally:
         signal.signal(signal.SIGTERM, before)
+    return battle
 
 
 def _offer_replay(battle: "Battle", referees_link: str) -> None:
@@ -82,6 +87,7 @@ def _show_join_code(link: str) -> None:
     try:
         "▄▀█".encode(sys.stderr.encoding or "ascii")
     except UnicodeEncodeError:
-        lines = ["".join("##" if dark else "  " for dark in row) for row in rows]
+        ink, paper = click.style("##", fg="black", bg="black"), click.style("  ", bg="bright_white")
+        lines = ["".join(ink if dark else paper for dark in row) for row in rows]
     click.echo("\nPlayers scan this to join:", err=True)
     click.echo("\n".join(click.style(line, fg="black", bg="bright_white") for line in lines), err=True)

@@ -24,7 +24,7 @@ def _inner_corners(_context: click.Context, _option: click.Parameter, text: str 
     return int(match[1]), int(match[2])
 
 
-@command.command()
+@command.command(short_help="Measure a lens from views of the printed lens sheet.")
 @click.argument("pictures", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--camera", metavar="SOURCE", help="The camera that the profile is for, as you give it to `serve`.")
 @click.option("--corners", metavar="9x6", callback=_inner_corners, help="A chessboard's inner corners, if not found.")

@@ -30,7 +30,7 @@ def command(ruleset: str, host: str, port: int) -> None:
 
     game = load_game(scenario_path(ruleset))
     with (
-        tempfile.TemporaryDirectory(prefix="tablesight-") as folder,
+        tempfile.TemporaryDirectory(prefix="tablesight-", ignore_cleanup_errors=True) as folder,
         Battle.start(Path(folder) / "demo.battle", game) as battle,
     ):
         serve_until_stopped(battle, DemoTable(game), host, port)

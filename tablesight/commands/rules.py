@@ -35,7 +35,7 @@ def list_rulesets(as_json: bool) -> None:
     )
 
 
-@command.command("show")
+@command.command("show", short_help="Show the ids that a game file may use.")
 @click.argument("name_or_path", metavar="RULESET")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 def show(name_or_path: str, as_json: bool) -> None:
@@ -69,7 +69,7 @@ def show(name_or_path: str, as_json: bool) -> None:
             _print_rows(rows)
 
 
-@command.command("check")
+@command.command("check", short_help="Check a ruleset of your own, or a game file.")
 @click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
 def check(path: Path) -> None:
     """Check a ruleset of your own, or a game file against its ruleset and house rules."""
