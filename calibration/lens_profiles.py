@@ -31,7 +31,8 @@ def find_lens(folder: Path, camera: str, size_px: tuple[int, int]) -> Lens | Non
     focal_x, focal_y = stored_numbers(path, content, "focal_px", (2,)).tolist()
     centre_x, centre_y = stored_numbers(path, content, "principal_px", (2,)).tolist()
     k1, k2, k3 = stored_numbers(path, content, "radial", (3,)).tolist()
-    if min(focal_x, focal_y) <= 0 or content.get("size_px") != list(size_px):
+    is_a_lens = all(0.05 < focal / max(size_px) < 100 for focal in (focal_x, focal_y))
+    if not is_a_lens or content.get("size_px") != list(size_px):
         raise damaged(path)
     return Lens(size_px, (focal_x, focal_y), (centre_x, centre_y), (k1, k2, k3))
 

@@ -9,6 +9,8 @@ import numpy as np
 from calibration.camera import Floats
 from calibration.errors import CalibrationError
 
+_BEYOND_ANY_MEASURE = 1e12
+
 
 def write_stored(path: Path, version: int, content: dict[str, Any]) -> None:
     """Replaces the file whole, so that a crash leaves the old one."""
@@ -42,7 +44,7 @@ def stored_numbers(path: Path, content: dict[str, Any], key: str, shape: tuple[i
         numbers = np.array(content[key], float)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise damaged(path) from error
-    if numbers.shape != shape or not np.isfinite(numbers).all():
+    if numbers.shape != shape or not (np.abs(numbers) < _BEYOND_ANY_MEASURE).all():
         raise damaged(path)
     return numbers
 

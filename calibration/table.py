@@ -15,6 +15,8 @@ _PLACING_MM = 0.4  # how well a card is pushed into a corner, as a sigma
 _STRAY_MARK_MM = 4.0
 _WORST_RESIDUAL_MM = 12.0
 _SCALE_WARNING = 0.015
+_SCALE_REFUSAL = 2.2  # more than any printer's "fit to page", and less than inches taken for centimetres
+_HEIGHT_SHARES = 0.15, 15.0  # of the table's longer edge, between which a camera is believed to hang
 _SHAPE_WARNING, _SHAPE_REFUSAL = 0.015, 0.05
 _BEYOND_ANY_LENS = 0.15  # of stretch in the marks
 _STEEPEST_TILT_DEG = 45.0
@@ -187,6 +189,17 @@ def _check_fit(calibration: TableCalibration, known: Known) -> list[str]:
             f"The marks lie {calibration.residual_mm:.1f} mm from where they should. Push each flush with the edges."
         )
     scale = calibration.fit.apparent_scale / (known.print_scale or 1.0)
+    if not 1 / _SCALE_REFUSAL < scale < _SCALE_REFUSAL:
+        width_cm, depth_cm = np.divide(calibration.table_mm, 10 * scale)
+        raise CalibrationError(
+            f"By the size of its marks this table is about {width_cm:.0f} by {depth_cm:.0f} cm, far from the game's. "
+            "Check the unit of its width and depth. If the marks were printed at another size, give print_scale."
+        )
+    if known.height_mm and not _HEIGHT_SHARES[0] < known.height_mm / max(calibration.table_mm) < _HEIGHT_SHARES[1]:
+        warnings.append(
+            f"A camera {known.height_mm / 10:.1f} cm up could hardly take this picture, and with a wrong height pieces "
+            "on hills are misplaced. Check the camera's height and its unit."
+        )
     if abs(scale - 1) > _SCALE_WARNING:
         warnings.append(
             f"The marks look {abs(scale - 1):.0%} too {'small' if scale < 1 else 'large'}. Either they were printed "

@@ -77,8 +77,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
     if re.search(rf"(?m)^[ \t[]*+(?:(?:[\w-]++|\"[^\"\n]*+\"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_NESTING}}}", text):
         raise too_deep
     try:
-        # Text pasted from a web page or an e-mail has no-break spaces, which look like any other.
-        document = tomllib.loads(text.replace("\u00a0", " "))
+        document = tomllib.loads(_without_pasting_marks(text))
     except tomllib.TOMLDecodeError as failure:
         raise RulesError(_explained(str(failure), text, source)) from None
     except RecursionError:
@@ -101,6 +100,14 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word.lower()[:100], spelt, n=1):
         return f'Did you mean "{spelt[nearest[0]]}"?'
     return f"Choose from: {', '.join(known[:40])}{', and more' if len(known) > 40 else ''}."
+
+
+def _without_pasting_marks(text: str) -> str:
+    """Text copied from a web page or a chat may have no-break spaces, and a code fence round it. Lines stay put."""
+    text = text.replace("\u00a0", " ")
+    if opening := re.match(r"(\s*+)```\w*", text):
+        return opening[1] + text[opening.end() :].rstrip().removesuffix("```")
+    return text
 
 
 def _likely_encodings(content: bytes) -> list[str]:

@@ -41,13 +41,15 @@ class Sidecar:
             values = json.loads(self.path.read_bytes())
         except FileNotFoundError:
             return {"format": FORMAT}
-        except (OSError, ValueError):
+        except (OSError, ValueError, RecursionError):
             raise ServerError(f"The links in {self.path} cannot be read. {cure}") from None
         if not isinstance(values, dict) or not isinstance(values.get("format"), int):
             raise ServerError(f"The links in {self.path} are damaged. {cure}")
         if values["format"] > FORMAT:
             raise ServerError(f"{self.path} is from a newer Tablesight. Update Tablesight.")
         keys = values.get("keys", {})
+        if not isinstance(values.get("camera"), str | None):
+            raise ServerError(f"The camera named in {self.path} is damaged. {cure}")
         if not isinstance(keys, dict) or not all(isinstance(key, str) and key for key in keys.values()):
             raise ServerError(f"The links in {self.path} are damaged. {cure}")
         return values

@@ -43,7 +43,8 @@ def read_picture(path: Path | str) -> Picture:
         raise VisionError(f"{path} is a folder. Name one picture in it.")
     try:
         _check_file_size(path.stat().st_size, path.name)
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)  # a device or a pipe states no size
     except FileNotFoundError:
         raise VisionError(f"There is no picture at {path}. Check the name and the folder.") from None
     except OSError as error:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from calibration.camera import Floats, meet_level
 from calibration.errors import CalibrationError
+from calibration.projector.gray_code import MAX_WINDOW_PX
 from calibration.stored import damaged, read_stored, stored_numbers, write_stored
 
 LOWEST_MM, FURTHEST_MM = 200.0, 20_000.0
@@ -109,6 +110,8 @@ def load_projector(path: Path) -> ProjectorMap | None:
     width_mm, depth_mm = stored_numbers(path, content, "table_mm", (2,)).tolist()
     homography = stored_numbers(path, content, "projector_from_ground", (3, 3))
     if min(width_px, height_px, width_mm, depth_mm) < 1 or np.linalg.matrix_rank(homography) < 3:
+        raise damaged(path)
+    if max(width_px, height_px) > MAX_WINDOW_PX:
         raise damaged(path)
     error_mm = None if content.get("error_mm") is None else float(stored_numbers(path, content, "error_mm", ()))
     projector = ProjectorMap((int(width_px), int(height_px)), (width_mm, depth_mm), homography, None, error_mm)

@@ -72,7 +72,7 @@ _SECTIONS = {
     ],
     "camera": [Key("height", "camera_height_mm", parse_length_mm, partial(write_length, unit="cm"))],
     "tags": [
-        Key("size", "tag_size_mm", parse_length_mm, write_length),
+        Key("size", "tag_size_mm", values.tag_size, write_length),
         Key("print_scale", "print_scale", values.number),
     ],
 }

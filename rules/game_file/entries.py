@@ -72,7 +72,7 @@ _AT = Key("at", "at", values.point)
 _SHARED_KEYS = [
     _length("height"),
     Key("state", "state", values.switches, dict),
-    _length("tag_size"),
+    Key("tag_size", "tag_size_mm", values.tag_size, write_length),
     _length("tag_behind", signed=True),
     _length("tag_left", signed=True),
     _length("tag_height"),

@@ -18,6 +18,7 @@ LONGEST_NAME = 80
 LONGEST_STATE_TEXT = 2000
 MOST_SWITCHES = 200
 MOST_WEAPONS = 50
+SMALLEST_TAG_MM = 5.0  # a search for smaller ones would take minutes in a large photo
 TAG_NUMBERS = range(11, 1000)
 
 Table = dict[str, Any]
@@ -88,7 +89,7 @@ def folded(table: object, fold: Callable[[str], str] = folded_key) -> Table:
     result: Table = {}
     for key, value in table.items():
         if fold(key) in result:
-            raise RulesError(f"{fold(key)} is given twice. Remove one.")
+            raise RulesError(f'{fold(key)} is given twice, once spelt "{key}". Remove one, or spell both alike.')
         result[fold(key)] = value
     return result
 
@@ -116,6 +117,12 @@ def name(value: object) -> str:
     if line.isdigit():
         raise RulesError(f'"{line}" would be taken for a tag number. Put a word with it, such as "No. {line}".')
     return line
+
+
+def tag_size(value: object) -> float:
+    if (size_mm := parse_length_mm(value)) < SMALLEST_TAG_MM:
+        raise RulesError(f"A tag is at least {SMALLEST_TAG_MM:g} mm across, and this is {value}. Check its unit.")
+    return size_mm
 
 
 def identifier(value: object) -> str:

@@ -84,6 +84,9 @@ def _built_in(name: str, scale: str | None, house_rules: str) -> Ruleset[Any]:
 @lru_cache(maxsize=8)
 def _own(path: str, edition: tuple[int, int] | str, scale: str | None, house_rules: str) -> Ruleset[Any]:
     """`edition` is the text, or else changes with the file, so that an edited ruleset is read again."""
+    from rules.rulesets.own.spelling import spelt_plainly  # Late, like every book.
+
     kind: type[Ruleset[Any]] = importlib.import_module(f"{__package__}.own").RULESET
     tables = parse_toml(edition, path) if isinstance(edition, str) else read_toml(Path(path))
-    return kind(path, build_book(kind.tables, tables, Path(path).name, json.loads(house_rules)), scale)
+    name = Path(path).name
+    return kind(path, build_book(kind.tables, spelt_plainly(tables, name), name, json.loads(house_rules)), scale)

@@ -26,6 +26,7 @@ _BASIS_SIZE = 40
 _REACH = 11  # of a pattern from its centre, in samples
 _BORDER = _REACH + 5  # of a tile, spoilt by the filters
 _TILE_SIDES = (64, 128, 256)
+_KEPT_PIXELS_PER_SAMPLE = 3
 _DETAIL_MODULES = 1.5
 _CONTRAST_MODULES = 2.0
 _FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
@@ -105,12 +106,19 @@ def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, s
     high = np.minimum(knots_px.max(axis=(0, 1)) + 5, grey.shape[::-1]).astype(int)
     if (high - low < 8).any():
         return None
-    crop = grey[low[1] : high[1], low[0] : high[0]].astype(np.float32)
+    part, knots_px = grey[low[1] : high[1], low[0] : high[0]], knots_px - low
     pixels_per_sample = np.linalg.norm(np.diff(knots_px, axis=1), axis=-1).mean() / knots[1]
+    # A blur's work grows with its width, so for large tags and fine pictures most of it is done by averaging blocks.
+    if (block := min(int(pixels_per_sample / _KEPT_PIXELS_PER_SAMPLE), *part.shape)) > 1:
+        height, width = (length // block for length in part.shape)
+        whole_blocks = part[: height * block, : width * block]
+        part = np.asarray(cv2.resize(whole_blocks, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+        knots_px, pixels_per_sample = (knots_px + 0.5) / block - 0.5, pixels_per_sample / block
+    crop = part.astype(np.float32)
     if pixels_per_sample > 1.2:
         crop = np.asarray(cv2.GaussianBlur(crop, (0, 0), 0.42 * np.sqrt(pixels_per_sample**2 - 1)), np.float32)
     spread = np.maximum(1 - np.abs(np.arange(side)[:, None] - knots) / knots[1], 0).astype(np.float32)
-    map_x, map_y = (spread @ (knots_px[..., axis] - low[axis]).astype(np.float32) @ spread.T for axis in (0, 1))
+    map_x, map_y = (spread @ knots_px[..., axis].astype(np.float32) @ spread.T for axis in (0, 1))
     return np.asarray(cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
 
 

@@ -131,6 +131,8 @@ class Reader:
         finest_px_per_mm = np.sqrt(np.abs(np.linalg.det(self.camera.pixels_per_mm(corners)))).max(initial=0)
         covered_mm = _SMALLEST_PX_PER_MODULE / max(finest_px_per_mm, 1e-9)
         for kind in sorted(kinds, key=lambda kind: kind.size_mm):
+            if kind.size_mm > 2 * above_mm:  # no lens that we can fit takes in so much
+                return
             smallest_mm = kind.size_mm / MODULES
             largest_mm = smallest_mm * above_mm / max(above_mm - kind.highest_mm, above_mm / 2)
             while largest_mm > covered_mm:

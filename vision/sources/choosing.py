@@ -23,7 +23,9 @@ def open_source(typed: str) -> Source:
 
     Call it from the main thread, the only one from which macOS will ask for permission to use a camera.
     """
-    typed = typed.strip()
+    typed = typed.strip().strip('"')  # Windows copies a file's path with quotes round it
+    if "\0" in typed:
+        raise VisionError(f"That holds a character that no name can have. {_CHOICES}")
     scheme, is_address, rest = typed.partition("://")
     if is_address:
         return _network_source(scheme.lower(), rest)

@@ -175,9 +175,6 @@ class Tables(Book):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        for key in (*self.weapons, *self.vehicles, *self.state, *self.conditions):
-            if key != key.lower():
-                raise ValueError(f'write the id "{key}" in lower case, as game files are read that way')
         _check_known("measuring.sight_through", self.measuring.sight_through, _SEEN_INTO)
         _check_known("movement.cost", self.movement.cost, KINDS)
         _check_known("movement.crossing", self.movement.crossing, [*KINDS, "door", "window"])

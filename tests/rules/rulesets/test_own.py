@@ -99,7 +99,7 @@ def test_an_edited_file_is_read_again(tmp_path):
         ("always_misses = [1]", "always_misses = [7]", "cannot roll 7"),
         ("short = 12, long = 24", "short = 12, long = 2", "weapons.rifle: long range"),
         ("short = 12,", "short = nan,", "finite"),
-        ("[weapons.flamer]", "[weapons.Flamer]", "lower case"),
+        ("[weapons.flamer]", "[weapons.Rifle]", "rifle is given twice"),
         ('band = "long"', 'band = "lng"', 'Did you mean "long"'),
         ("in_cover = true", "incover = true", r'modifier\[2\].when.incover is not known. Did you mean "in_cover"'),
         ("aimed = true", "aiming = true", 'names "aiming"'),
