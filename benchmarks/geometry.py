@@ -1,4 +1,4 @@
-"""How long the geometry takes on a crowded made-up table, and on one ten times as large.
+"""How long geometry and rulings take on a crowded made-up table, and on one ten times as large.
 
 Run it as `uv run python -m benchmarks.geometry`. Times are this process's CPU time. It exits with 1 if the 95th
 percentile misses a goal.
@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from rich.console import Console
@@ -17,8 +18,10 @@ from rich.table import Table
 
 from rules import geometry
 from rules.game import Game
+from rules.game_file import load_game
 from rules.geometry import MoveCosts, Scene, Veil
-from rules.pieces import Base, Piece, Pose
+from rules.pieces import Base, Piece, Point, Pose
+from rules.rulesets import Request, Situation, names, ruleset_for, scenario_path
 from rules.terrain import KINDS, Terrain, rectangle
 
 _TWENTY_ITEMS = (
@@ -28,7 +31,11 @@ _TWENTY_ITEMS = (
 _VEILS = {"woods": Veil(25.4, 25.4, 152.4, 0.0), "smoke": Veil.depth(0.0)}
 _BANDS = {"short": 304.8, "medium": 609.6, "long": 1219.2}
 _COSTS = MoveCosts({"woods": 2, "rough": 2}, {"wall": 50.8, "hedge": 50.8, "hill": 50.8, "door": 50.8, "window": 101.6})
-_GOALS_MS = {"One ruling": 10.0, "One fire zone": 100.0, "Sight between 100 and 100": 500.0}
+_GOALS_MS = {
+    **{f"Shot in {name}": 10.0 for name in names()},
+    "One fire zone": 100.0,
+    "Sight between 100 and 100": 500.0,
+}
 
 
 def crowded_table(times: int) -> Game:
@@ -57,7 +64,7 @@ def crowded_table(times: int) -> Game:
     return Game("none", width_mm, depth_mm, pieces=tuple(pieces), terrain=tuple(terrain)).settled()
 
 
-def ruling(game: Game, shooter: Piece, target: Piece) -> None:
+def facts(game: Game, shooter: Piece, target: Piece) -> None:
     """Every fact of one shot, just after a move, so that the scene is made afresh."""
     scene = Scene(game, _VEILS)
     line = geometry.sight(scene, shooter, target)
@@ -65,6 +72,43 @@ def ruling(game: Game, shooter: Piece, target: Piece) -> None:
     geometry.position(scene, target)
     geometry.distance(shooter, target, edges=True)
     geometry.aspect(target, shooter)
+
+
+def shots(game: Game, book: str) -> list[Callable[[], object]]:
+    """A hundred whole rulings, with the weapons and vehicles of the book's scenario. Each firer has just moved."""
+    scenario = load_game(scenario_path(book))
+    ruleset = ruleset_for(scenario)
+    men = [piece for piece in scenario.pieces if ruleset.offers(piece).get("shot") and not piece.is_vehicle]
+    cards = [piece.vehicle for piece in scenario.pieces if piece.is_vehicle and ruleset.weapons_of(piece)] or [None]
+    pieces = []
+    for number, piece in enumerate(game.pieces):
+        card = cards[number % len(cards)] if piece.is_vehicle else None
+        weapons = () if card else men[number % len(men)].weapons
+        side = "Red" if number % 200 < 100 else "Blue"
+        pieces.append(replace(piece, side=side, unit=f"squad {number // 10}", vehicle=card, weapons=weapons))
+    armed = replace(game, ruleset=book, pieces=tuple(pieces))
+
+    def rule(moved: Game, firer: Piece, target: Piece) -> object:
+        return ruleset_for(moved).rule(Situation(moved), Request(actor=firer.name, target=target.name))
+
+    jobs: list[Callable[[], object]] = []
+    for firer, target in zip(pieces[:100], pieces[100:200], strict=True):
+        stepped = replace(firer, pose=replace(firer.placed, x_mm=firer.placed.x_mm + 1))
+        jobs.append(partial(rule, armed.with_piece(stepped), firer, target))
+    return jobs
+
+
+def penned_moves(game: Game, moves: Sequence[tuple[Piece, Point]]) -> list[Callable[[], object]]:
+    """Searches for a way to a goal that four lengths of impassable wire enclose."""
+    costs = replace(_COSTS, crossing_mm={**_COSTS.crossing_mm, "wire": geometry.IMPASSABLE})
+    jobs: list[Callable[[], object]] = []
+    for piece, goal in moves:
+        pen = [
+            Terrain(f"pen {turn}", "wire", rectangle(5, 105), pose=Pose(*geometry.step(goal, turn, 50), 0, turn))
+            for turn in (0, 90, 180, 270)
+        ]
+        jobs.append(partial(geometry.cheapest_route, Scene(game.with_terrain(*pen)), piece, goal, costs))
+    return jobs
 
 
 def times_ms(jobs: Sequence[Callable[[], object]]) -> list[float]:
@@ -81,10 +125,12 @@ def measure(game: Game) -> dict[str, list[float]]:
     scene, ours, theirs = Scene(game, _VEILS), game.pieces[:100], game.pieces[100:200]
     moves = [(piece, geometry.step(piece, piece.placed.facing_deg, 200.0)) for piece in ours[:20]]
     jobs: dict[str, list[Callable[[], object]]] = {
-        "One ruling": [partial(ruling, game, *pair) for pair in zip(ours, theirs, strict=True)],
+        "The facts of one shot": [partial(facts, game, *pair) for pair in zip(ours, theirs, strict=True)],
+        **{f"Shot in {name}": shots(game, name) for name in names()},
         "One fire zone": [partial(geometry.fire_zone, scene, piece, _BANDS) for piece in ours[:40]],
         "Sight between 100 and 100": [partial(geometry.exposure_table, scene, ours, theirs)] * 3,
         "Cheapest 200 mm move": [partial(geometry.cheapest_route, scene, *move, _COSTS) for move in moves],
+        "No way into a pen": penned_moves(game, moves[:10]),
         "Reach of 254 mm": [partial(geometry.reach, scene, piece, 254.0, _COSTS) for piece in ours[:20]],
         "100 enemies watch a move": [partial(geometry.glimpses, scene, p, [end], theirs) for p, end in moves[:5]],
     }

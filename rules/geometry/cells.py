@@ -75,8 +75,10 @@ class Cells:
 
     def holding(self, point: Point) -> Flags:
         """The cells that a point is in."""
-        held = self.near(np.array([point]))
-        held[held] = shapely.intersects_xy(self.regions[held], *point)
+        (x, y), (left, bottom, right, top) = point, self.bounds.T
+        held: Flags = (left <= x) & (right >= x) & (bottom <= y) & (top >= y)
+        if held.any():
+            held[held] = shapely.intersects_xy(self.regions[held], x, y)
         return held
 
     def cast(self, origin: Point, ends: Floats, among: Flags | None = None) -> Spans:
@@ -105,6 +107,32 @@ class Cells:
         first, second = order[0::2], order[1::2]
         enter, leave = np.minimum(share[first], share[second]), np.maximum(share[first], share[second])
         return Spans(ray[first], cell[first], enter, leave).where(enter < 1)
+
+    def cast_each(self, origins: Floats, ends: Floats, among: Flags) -> Spans:
+        """As `cast`, for a narrow bundle of rays that each have their own origin. It tries every edge that is near."""
+        points = np.vstack([origins, ends])
+        wanted = among & self.near(points)
+        wanted[wanted] = shapely.intersects(self.regions[wanted], shapely.convex_hull(shapely.linestrings(points)))
+        chosen = np.flatnonzero(wanted[self.edge_cell])
+        x0, y0, x1, y1 = self.edges[:, chosen]
+        (from_x, from_y), (ray_x, ray_y) = origins.T, (ends - origins).T
+        ray_x[(ray_x == 0) & (ray_y == 0)] = 1e-12
+
+        # (rays, edges): how far each end of each edge lies to the left of each ray's whole line.
+        normal, offset = np.column_stack([-ray_y, ray_x]), (ray_x * from_y - ray_y * from_x)[:, None]
+        left0, left1 = (normal[:, :1] * x + normal[:, 1:] * y - offset for x, y in ((x0, y0), (x1, y1)))
+        ray, edge = np.nonzero((left0 > 0) != (left1 > 0))
+        along = left0[ray, edge] / (left0[ray, edge] - left1[ray, edge])
+        x = x0[edge] + along * (x1 - x0)[edge] - from_x[ray]
+        y = y0[edge] + along * (y1 - y0)[edge] - from_y[ray]
+        share = (x * ray_x[ray] + y * ray_y[ray]) / (ray_x**2 + ray_y**2)[ray]
+
+        # A whole line meets every cell an even number of times, so the sorted meetings pair off.
+        cell = self.edge_cell[chosen][edge]
+        order = np.lexsort((share, ray * len(self) + cell))
+        first, second = order[0::2], order[1::2]
+        spans = Spans(ray[first], cell[first], np.maximum(share[first], 0.0), share[second])
+        return spans.where((spans.enter < 1) & (spans.leave > 0))
 
 
 def _facing_pairs(start_angle: Floats, end_angle: Floats, ray_angle: Floats) -> tuple[Ints, Ints, Flags]:

@@ -19,6 +19,7 @@ MIDDLE = STRIPS // 2
 ACROSS = (np.arange(STRIPS) - MIDDLE) / STRIPS
 """The middle of each strip, as a share of the body's width to the left of its centre."""
 
+_FEW = 16  # for so many targets, it is not worth weeding out the plainly hidden first
 _DECIMALS = 3  # a sliver under 0.05% of a body is neither cover nor a target
 
 
@@ -34,6 +35,7 @@ class Targets:
     facing_rad: Floats
     held_by: Flags  # (bodies, blocks)
     table_mm: tuple[float, float]
+    eye_xy: Floats | None = None  # (bodies, 2), where each is seen from its own slightly different spot
 
     @staticmethod
     def of(scene: Scene, bodies: Sequence[Body]) -> "Targets":
@@ -46,9 +48,20 @@ class Targets:
         size_mm = scene.game.width_mm, scene.game.depth_mm
         return Targets(table[:, :2], foot_mm, height_mm, width_mm, length_mm, np.radians(facing_deg), held_by, size_mm)
 
+    def offsets(self, eye: Body) -> Floats:
+        """(bodies, 2): from the eye to each centre."""
+        return np.asarray(self.xy - (eye.xy if self.eye_xy is None else self.eye_xy))
+
+    def cast(self, scene: Scene, eye: Body, whose: Ints, ends: Floats, among: Flags) -> Spans:
+        """The lines from the eye to some points, each of which is on the body that `whose` gives."""
+        cells = scene.blocks.cells
+        return (
+            cells.cast(eye.xy, ends, among) if self.eye_xy is None else cells.cast_each(self.eye_xy[whose], ends, among)
+        )
+
     def strips(self, eye: Body, which: Ints, across: Floats) -> Floats:
         """(bodies, strips, 2): where the strips stand. A figure's face the eye; a box's lie on its near faces."""
-        offset = self.xy[which] - eye.xy
+        offset = self.offsets(eye)[which]
         view = np.arctan2(offset[:, 1], offset[:, 0])[:, None]
         length, width = self.length_mm[which, None], self.width_mm[which, None]
         turn = view - self.facing_rad[which, None]
@@ -87,7 +100,7 @@ def shadows(scene: Scene, eye: Body, targets: Targets, which: Ints, across: Floa
     among = among & ((blocks.role != Role.INNER) | owner_entered[blocks.owner])
     among[list(eye.held_by)] = False
 
-    spans = blocks.cells.cast(eye.xy, ends, among)
+    spans = targets.cast(scene, eye, np.repeat(which, len(across)), ends, among)
     spans = spans.where(~targets.held_by[which[spans.ray // len(across)], spans.cell])
     target = which[spans.ray // len(across)]
     near, far = np.maximum(spans.enter, 1e-12), np.clip(spans.leave, 1e-12, 1.0)
@@ -109,12 +122,12 @@ def sheer_depths_mm(scene: Scene, eye: Body, targets: Targets, spans: Spans) -> 
     enter = np.where(~level & (rise < 0), np.maximum(spans.enter, at_top), spans.enter)
     leave = np.minimum(np.where(~level & (rise > 0), np.minimum(spans.leave, at_top), spans.leave), 1.0)
     share = np.where(level & (headroom <= 0), 0.0, np.maximum(leave - enter, 0.0))
-    return np.asarray(share * np.hypot(*(targets.xy - eye.xy).T)[spans.ray])
+    return np.asarray(share * np.hypot(*targets.offsets(eye).T)[spans.ray])
 
 
 def veiling(scene: Scene, eye: Body, targets: Targets) -> tuple[Spans, Floats]:
     """The spans, on the lines to the targets' centres, that are deeper than their veil allows, and those limits."""
-    spans = scene.blocks.cells.cast(eye.xy, targets.xy, scene.veiled)
+    spans = targets.cast(scene, eye, np.arange(len(targets.xy)), targets.xy, scene.veiled)
     limits_mm = scene.veil_limits_mm[spans.cell, (spans.enter == 0).astype(int), (spans.leave >= 1).astype(int)]
     too_deep = sheer_depths_mm(scene, eye, targets, spans) > limits_mm + SAME_LENGTH_MM
     return spans.where(too_deep), limits_mm[too_deep]
@@ -139,7 +152,7 @@ def exposures(scene: Scene, eye: Body, targets: Targets) -> Floats:
     opaque = scene.blocks.role != Role.SHEER
     if scene.veiled.any():
         undecided[veiling(scene, eye, targets)[0].ray] = False
-    if undecided.sum() > 4:
+    if undecided.sum() > _FEW:
         undecided[_plainly_hidden(scene, eye, targets, np.flatnonzero(undecided), opaque)] = False
     which = np.flatnonzero(undecided)
     if len(which):

@@ -1,10 +1,12 @@
 """Who is near whom: cohesion chains and command radius."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
-from rules.geometry.measure import Distance, Place, distance
+import numpy as np
+
+from rules.geometry.measure import Distance, Place, distance, edge_error_mm
 from rules.pieces import Piece, check_length
 
 
@@ -13,7 +15,11 @@ class Cohesion:
     """A unit split into chains, in each of which every man is linked to the rest by short enough gaps."""
 
     chains: tuple[tuple[str, ...], ...]  # the main body first; names in order
-    close_call: bool  # within the camera's error, the chains could be others
+    doubtful: frozenset[str]  # those whose chain could be another, within the camera's error
+
+    @property
+    def close_call(self) -> bool:
+        return bool(self.doubtful)
 
     @property
     def stragglers(self) -> tuple[str, ...]:
@@ -23,7 +29,7 @@ class Cohesion:
 def cohesion(pieces: Sequence[Piece], gap_mm: float, *, edges: bool = True, leader: str | None = None) -> Cohesion:
     """The chains of a unit. The main body is the leader's chain, or else the one with most figures."""
     check_length("The cohesion distance", gap_mm, may_be_zero=True)
-    links = [(a.name, b.name, distance(a, b, edges=edges, slant=True)) for a, b in combinations(pieces, 2)]
+    links = [(a.name, b.name, distance(a, b, edges=edges, slant=True)) for a, b in _neighbours(pieces, gap_mm)]
     figures = {piece.name: piece.figures for piece in pieces}
 
     def chains(doubt: int) -> set[frozenset[str]]:
@@ -37,7 +43,16 @@ def cohesion(pieces: Sequence[Piece], gap_mm: float, *, edges: bool = True, lead
     def rank(chain: tuple[str, ...]) -> tuple[bool, int, tuple[str, ...]]:
         return leader not in chain, -sum(figures[name] for name in chain), chain
 
-    return Cohesion(tuple(sorted((tuple(sorted(chain)) for chain in chains(0)), key=rank)), chains(-1) != chains(1))
+    doubtful = frozenset(name for chain in chains(1) - chains(-1) for name in chain)
+    return Cohesion(tuple(sorted((tuple(sorted(chain)) for chain in chains(0)), key=rank)), doubtful)
+
+
+def _neighbours(pieces: Sequence[Piece], gap_mm: float) -> Iterator[tuple[Piece, Piece]]:
+    """The few pairs that are near enough to be worth measuring exactly."""
+    x, y = np.array([piece.placed.xy for piece in pieces]).reshape(-1, 2).T
+    spread_mm = np.array([math.hypot(p.base.length_mm, p.base.width_mm) / 2 + edge_error_mm(p) for p in pieces])
+    near = np.hypot(x - x[:, None], y - y[:, None]) <= gap_mm + spread_mm + spread_mm[:, None] + 1.0
+    return ((pieces[a], pieces[b]) for a, b in np.argwhere(np.triu(near, 1)).tolist())
 
 
 def within_radius(

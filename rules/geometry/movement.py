@@ -92,7 +92,7 @@ def cheapest_route(scene: Scene, mover: Piece, goal: Place, costs: MoveCosts) ->
     while True:
         span_mm = bound_mm / least_factor
         going = Going.of(scene, mover, costs, [start, end], span_mm / 2)
-        if (going.fee_mm[going.cells.holding(end) & ~going.cells.holding(start)] == IMPASSABLE).any():
+        if _is_cut_off(scene, going, start, end):
             return route(scene, mover, [goal], costs)
         waypoints = _waypoints(scene, going)
         waypoints = waypoints[np.hypot(*(waypoints - start).T) + np.hypot(*(waypoints - end).T) <= span_mm]
@@ -174,6 +174,18 @@ def _through_mm(scene: Scene, points: Sequence[Point]) -> dict[str, float]:
         spans = scene.footprints.cast(start, np.array([end]))
         np.add.at(totals, spans.cell, (np.minimum(spans.leave, 1.0) - spans.enter) * math.dist(start, end))
     return {item.name: mm for item, mm in zip(scene.terrain, totals.tolist(), strict=True) if mm > 1e-4}
+
+
+def _is_cut_off(scene: Scene, going: Going, start: Point, end: Point) -> bool:
+    """Whether what cannot be crossed parts two points. A search would learn that only by trying every waypoint."""
+    barring = (going.fee_mm == IMPASSABLE) & ~going.cells.holding(start)
+    barriers = going.cells.regions[barring]
+    if not shapely.intersects(barriers, shapely.LineString([start, end])).any():
+        return False
+    width_mm, depth_mm = scene.game.width_mm, scene.game.depth_mm
+    table = shapely.MultiPoint([(0, 0), (width_mm, 0), (width_mm, depth_mm), (0, depth_mm), start, end]).convex_hull
+    open_ground = shapely.get_parts(table.buffer(1e-6, join_style="mitre") - shapely.union_all(barriers))
+    return not (shapely.intersects_xy(open_ground, *start) & shapely.intersects_xy(open_ground, *end)).any()
 
 
 def _waypoints(scene: Scene, going: Going) -> Floats:

@@ -11,7 +11,7 @@ from rules.errors import RulesError
 from rules.game import Game
 from rules.geometry.blocks import Blocks, Role, grown, terrain_blocks, vehicle_block
 from rules.geometry.buildings import Gap, gaps
-from rules.geometry.cells import Cells
+from rules.geometry.cells import Cells, Floats
 from rules.geometry.measure import Place, edge_error_mm, pose_of
 from rules.ground import footprint, stacked
 from rules.pieces import Piece, Point, Pose
@@ -67,11 +67,14 @@ class Body:
         return self.foot_mm + self.height_mm
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Landscape:
     terrain: tuple[Terrain, ...]
     footprints: Cells
     blocks: Blocks
+
+    def terrain_at(self, point: Point) -> tuple[Terrain, ...]:
+        return tuple(self.terrain[index] for index in np.flatnonzero(self.footprints.holding(point)))
 
 
 @lru_cache(maxsize=8)
@@ -82,6 +85,18 @@ def _landscape(terrain: tuple[Terrain, ...]) -> _Landscape:
     return _Landscape(placed, footprints, Blocks.of(list(terrain_blocks(placed))))
 
 
+@lru_cache(maxsize=8)
+def _with_hulls(landscape: _Landscape, vehicles: tuple[Piece, ...]) -> tuple[Blocks, Floats]:
+    """All the blocks, and how far each may be out. Most moves are of men, and change none of this."""
+    hulls = []
+    for owner, vehicle in enumerate(vehicles, start=len(landscape.terrain)):
+        ground_mm = ground_under(landscape.terrain_at(vehicle.placed.xy))
+        hulls.append(vehicle_block(owner, vehicle, max(vehicle.placed.z_mm, ground_mm)))
+    blocks = landscape.blocks + Blocks.of(hulls)
+    errors_mm = [*map(_error_mm, landscape.terrain), *map(edge_error_mm, vehicles)]
+    return blocks, np.array(errors_mm)[blocks.owner]
+
+
 class Scene:
     """All that is placed in a game, hidden things and wrecks included. It never changes once made.
 
@@ -89,19 +104,14 @@ class Scene:
     """
 
     def __init__(self, game: Game, veils: Mapping[str, Veil] | None = None) -> None:
-        landscape = _landscape(game.terrain)
+        self._landscape = landscape = _landscape(game.terrain)
         self.game = game
         self.veils = veils
         self.terrain = landscape.terrain
         self.footprints = landscape.footprints
         self.vehicles = tuple(sorted((p for p in game.pieces if p.is_vehicle and p.pose), key=lambda p: p.name))
         self.owners: tuple[Terrain | Piece, ...] = self.terrain + self.vehicles
-        hulls = [
-            vehicle_block(len(self.terrain) + index, vehicle, self.standing_mm(vehicle.placed))
-            for index, vehicle in enumerate(self.vehicles)
-        ]
-        self.blocks = landscape.blocks + Blocks.of(hulls)
-        self.block_error_mm = np.array([_error_mm(owner) for owner in self.owners])[self.blocks.owner]
+        self.blocks, self.block_error_mm = _with_hulls(landscape, self.vehicles)
 
         # (blocks, 2, 2): the depth allowed, by whether the eye is inside and whether the target is.
         self.veil_limits_mm = np.full((len(self.blocks.owner), 2, 2), np.inf)
@@ -119,7 +129,7 @@ class Scene:
 
     def terrain_at(self, point: Point) -> tuple[Terrain, ...]:
         """The terrain whose footprint a point is on, edge included, in order of name."""
-        return tuple(self.terrain[index] for index in np.flatnonzero(self.footprints.holding(point)))
+        return self._landscape.terrain_at(point)
 
     def gaps(self) -> tuple[Gap, ...]:
         """Every door, window and slit on the table."""
@@ -168,10 +178,8 @@ def foot_height(here: tuple[Terrain, ...], ground_mm: float, height_mm: float) -
     return ground_mm - min(max(depths, default=0.0), _DEEPEST_SHARE * height_mm)
 
 
-def _error_mm(owner: Terrain | Piece) -> float:
-    if isinstance(owner, Piece):
-        return edge_error_mm(owner)
-    pose = owner.placed
+def _error_mm(item: Terrain) -> float:
+    pose = item.placed
     if pose.error_deg == 0:
         return pose.error_mm
-    return math.hypot(pose.error_mm, math.radians(pose.error_deg) * max(math.hypot(*c) for c in owner.outline))
+    return math.hypot(pose.error_mm, math.radians(pose.error_deg) * max(math.hypot(*c) for c in item.outline))

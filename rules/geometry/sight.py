@@ -1,8 +1,9 @@
 """What one piece sees of another, and why."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -85,7 +86,13 @@ class Sight:
     eye: Point3
     aim: Point3  # the middle of the target's body
     length_mm: float  # flat, from centre to centre
-    exposure_range: tuple[float, float]  # the least and most that the camera's errors allow
+    _jostled: Callable[[], list[float]] = field(compare=False, repr=False)
+
+    @cached_property
+    def exposure_range(self) -> tuple[float, float]:
+        """The least and most that the camera's errors allow. It takes longer than all the rest, so it waits."""
+        doubts = [self.exposure, *self._jostled()]
+        return min(doubts), max(doubts)
 
     @property
     def close_call(self) -> bool:
@@ -129,7 +136,6 @@ def sight(scene: Scene, observer: Place, target: Place) -> Sight:
 
     start, aim = (*eye.xy, eye.eye_mm), (*body.xy, body.foot_mm + body.height_mm / 2)
     x, y, z = (a + (b - a) * stop_mm / max(length_mm, 1e-9) for a, b in zip(start, aim, strict=True))
-    doubts = [exposure, *_jostled(scene, observer, target, eye, body)]
     return Sight(
         verdict=verdict_of(exposure),
         exposure=exposure,
@@ -141,7 +147,7 @@ def sight(scene: Scene, observer: Place, target: Place) -> Sight:
         eye=start,
         aim=aim,
         length_mm=length_mm,
-        exposure_range=(min(doubts), max(doubts)),
+        _jostled=partial(_jostled, scene, observer, target, eye, body),
     )
 
 
@@ -234,6 +240,7 @@ def _jostled(scene: Scene, observer: Place, target: Place, eye: Body, body: Body
         return []
     ahead_deg = bearing_deg(observer, target)
     turns = [ahead_deg + turn for turn in (0, 90, 180, 270)]
-    targets = Targets.of(scene, [replace(body, xy=step(body.xy, turn, body_mm)) for turn in turns])
-    eyes = [replace(eye, xy=step(eye.xy, turn, eye_mm)) for turn in turns]
-    return [float(share) for moved in eyes for share in exposures(scene, moved, targets)]
+    bodies = [replace(body, xy=step(body.xy, turn, body_mm)) for turn in turns]
+    eye_xy = np.repeat([step(eye.xy, turn, eye_mm) for turn in turns], len(bodies), axis=0)
+    targets = replace(Targets.of(scene, bodies * len(turns)), eye_xy=eye_xy)
+    return [float(share) for share in exposures(scene, eye, targets)]

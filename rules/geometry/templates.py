@@ -4,17 +4,19 @@ Every shape is made by a function that returns a one-zone `Template`. `nested` j
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Literal
 
+import numpy as np
 import shapely
 from shapely import Polygon
 
 from rules.errors import RulesError
 from rules.geometry.measure import Distance, Place, base_core, bearing_deg, distance, edge_error_mm, pose_of, step
 from rules.geometry.scene import Scene
-from rules.geometry.sight import exposure_table, sight
+from rules.geometry.sight import Sight, exposure_table, sight
 from rules.ground import Region, as_region, enclosed
 from rules.pieces import Piece, Point, Pose, check_coordinates, check_length
 from rules.terrain import MOST_CORNERS, Outline, encloses_area
@@ -35,14 +37,13 @@ class Zone:
 
     def covers(self, piece: Piece, margin_mm: float = 0.0) -> Covered:
         """How much of a base is under it. A base that touches the edge is partly under it."""
-        core, radius_mm = base_core(piece, margin_mm)
         if self.ring:
             centre, inner_mm, outer_mm = self.ring
-            nearest_mm = core.distance(shapely.Point(centre)) - radius_mm
-            furthest_mm = max(math.dist(centre, corner) for corner in shapely.get_coordinates(core)) + radius_mm
+            nearest_mm, furthest_mm = _nearest_and_furthest_mm(centre, piece, margin_mm)
             touches = within(nearest_mm, outer_mm) and within(inner_mm, furthest_mm)
             whole = within(furthest_mm, outer_mm) and (inner_mm == 0 or within(inner_mm, nearest_mm))
         else:
+            core, radius_mm = base_core(piece, margin_mm)
             touches = within(self.region.distance(core), radius_mm)
             # A hair smaller, so that a base flush with the edge is inside at any angle.
             core, radius_mm = base_core(piece, margin_mm - 1e-6)
@@ -79,8 +80,13 @@ class Hit:
     covered: Literal["whole", "part"]  # of its base, by the template as a whole
     distance: Distance  # from the template's origin to its centre
     exposure: float  # as seen from the origin
-    shielded_by: str | None  # what hides all or most of it from there
     close_call: bool  # within the camera's error, it could be in another zone or clear
+    _look: Callable[[], Sight] = field(compare=False, repr=False)
+
+    @cached_property
+    def shielded_by(self) -> str | None:
+        """What hides all or most of it from the origin."""
+        return self._look().hidden_by if self.exposure < 1 else None
 
 
 def hits(scene: Scene, template: Template, pieces: Sequence[Piece] | None = None) -> tuple[Hit, ...]:
@@ -96,11 +102,19 @@ def hits(scene: Scene, template: Template, pieces: Sequence[Piece] | None = None
         zone, covered = template.covers(piece)
         if zone is not None and covered != "clear":
             caught.append((piece, zone, covered))
-    exposures = exposure_table(scene, [origin], [piece for piece, _, _ in caught])[0].tolist()
-    found = []
-    for (piece, zone, covered), exposure in zip(caught, exposures, strict=True):
-        shield = sight(scene, origin, piece).hidden_by if exposure < 1 else None
-        found.append(Hit(piece, zone, covered, distance(origin, piece), exposure, shield, _in_doubt(template, piece)))
+    exposures = exposure_table(scene, [origin], [piece for piece, _, _ in caught])[0].tolist() if caught else []
+    found = [
+        Hit(
+            piece,
+            zone,
+            covered,
+            distance(origin, piece),
+            exposure,
+            _in_doubt(template, piece),
+            partial(sight, scene, origin, piece),
+        )
+        for (piece, zone, covered), exposure in zip(caught, exposures, strict=True)
+    ]
     return tuple(sorted(found, key=lambda hit: (round(hit.distance.mm, 6), hit.piece.name)))
 
 
@@ -111,14 +125,26 @@ def near_misses(template: Template, pieces: Sequence[Piece]) -> tuple[Piece, ...
 
 def _near(template: Template, pieces: Sequence[Piece]) -> list[Piece]:
     firer = template.origin.name if isinstance(template.origin, Piece) else None
-    left, bottom, right, top = shapely.total_bounds([zone.region for zone in template.zones])
+    left, bottom, right, top = shapely.total_bounds([zone.region for zone in template.zones]).tolist()
+    origin_mm = pose_of(template.origin).error_mm
 
     def is_near(piece: Piece) -> bool:
-        reach_mm = piece.base.length_mm + piece.base.width_mm + _error_mm(template, piece)
-        x, y = piece.placed.xy
+        pose = piece.placed
+        reach_mm = piece.base.length_mm + piece.base.width_mm + pose.error_mm + origin_mm
+        x, y = pose.x_mm, pose.y_mm
         return bool(left - reach_mm <= x <= right + reach_mm and bottom - reach_mm <= y <= top + reach_mm)
 
     return [piece for piece in pieces if piece.name != firer and is_near(piece)]
+
+
+def _nearest_and_furthest_mm(point: Point, piece: Piece, margin_mm: float) -> tuple[float, float]:
+    """From a point to a base that is grown by a margin."""
+    if piece.base.shape == "round":
+        apart_mm, radius_mm = math.dist(point, piece.placed.xy), max(piece.base.length_mm / 2 + margin_mm, 0.0)
+        return apart_mm - radius_mm, apart_mm + radius_mm
+    core, radius_mm = base_core(piece, margin_mm)
+    furthest_mm = max(math.dist(point, corner) for corner in shapely.get_coordinates(core))
+    return core.distance(shapely.Point(point)) - radius_mm, furthest_mm + radius_mm
 
 
 def _error_mm(template: Template, piece: Piece) -> float:
@@ -245,14 +271,11 @@ def sector(apex: Point, facing_deg: float, arc_deg: float, radius_mm: float, inn
     if not 0 < arc_deg <= 360:
         raise RulesError(f"An arc of {arc_deg:g} degrees makes no sense. Give more than 0, and at most 360.")
     steps = math.ceil(arc_deg / 2 / _ARC_STEP_DEG)
-    turns = [math.radians(facing_deg % 360 + arc_deg / 2 * index / steps) for index in range(-steps, steps + 1)]
-    outer, inner = (
-        [(apex[0] + radius * math.cos(turn), apex[1] + radius * math.sin(turn)) for turn in turns]
-        for radius in (radius_mm, inner_mm)
-    )
+    turns = np.radians(facing_deg % 360 + arc_deg / 2 * np.arange(-steps, steps + 1) / steps)
+    outer, inner = (np.column_stack([np.cos(turns), np.sin(turns)]) * radius + apex for radius in (radius_mm, inner_mm))
     if arc_deg == 360:
-        return Polygon(outer[:-1], [inner[:-1]] if inner_mm else None)
-    return Polygon(outer + (inner[::-1] if inner_mm else [apex]))
+        return Polygon(shapely.linearrings(outer[:-1]), [shapely.linearrings(inner[:-1])] if inner_mm else None)
+    return Polygon(shapely.linearrings(np.vstack([outer, inner[::-1] if inner_mm else apex])))
 
 
 def _check_radii(near_mm: float, far_mm: float) -> None:

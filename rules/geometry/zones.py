@@ -32,6 +32,11 @@ class FireZone:
     dead: Region  # the rest of the table within the arc and the last band
     bands: Mapping[str, Region]  # `visible`, cut by range, nearest first
 
+    def seen_only_in(self, region: Region) -> "FireZone":
+        """With all outside the region turned to dead ground, as darkness does."""
+        bands = {name: _tidy(band & region) for name, band in self.bands.items()}
+        return FireZone(_tidy(self.visible & region), _tidy(self.dead | (self.visible - region)), bands)
+
 
 @dataclass(frozen=True)
 class _Level:

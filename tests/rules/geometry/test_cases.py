@@ -73,8 +73,75 @@ def test_a_wall_on_the_tables_edge_blocks_sight_and_the_way_round():
 @pytest.mark.parametrize("facing", [-10, 350, 710])
 def test_a_cone_across_zero_degrees(facing):
     men = [man(*geometry.step(WEST, turn, 300), name=str(turn)) for turn in (-30, -20, -10, 0, 10)]
-    caught = geometry.hits(scene(WEST, *men), templates.wedge(WEST, facing, 20, 400))
-    assert {hit.piece.name: hit.covered for hit in caught} == {"-20": "part", "-10": "whole", "0": "part"}
+    end_width = 800 * math.tan(math.radians(10))
+    for template in (templates.wedge(WEST, facing, 20, 400), templates.cone(WEST, facing, 400, end_width)):
+        caught = geometry.hits(scene(WEST, *men), template)
+        assert {hit.piece.name: hit.covered for hit in caught} == {"-20": "part", "-10": "whole", "0": "part"}
+
+
+def test_a_cone_ends_straight_and_a_wedge_round():
+    in_the_corner = man(487, 700)
+    assert templates.cone(WEST, 0, 400, 800).covers(in_the_corner) == ("area", "whole")
+    assert templates.wedge(WEST, 0, 90, 400).covers(in_the_corner) == (None, "clear")
+
+
+@pytest.mark.parametrize(
+    ("turn", "apart", "covered"),
+    [(0, 37.5, "whole"), (45, 38, "part"), (90, 62.5, "part"), (135, 62.6, "clear"), (22.5, 66.5, "part")],
+)
+def test_an_octagon_has_a_flat_to_the_front_and_reaches_further_at_its_corners(turn, apart, covered):
+    assert templates.octagon(EAST, 30, 100).covers(man(*geometry.step(EAST, 30 + turn, apart)))[1] == covered
+
+
+def test_a_near_miss_is_clear_by_less_than_the_cameras_error():
+    men = [man(500 + gap, 400, name=str(gap), error=1) for gap in (62, 63, 64)] + [man(500, 463)]
+    assert [piece.name for piece in geometry.near_misses(templates.circle(EAST, 50), men)] == ["63"]
+
+
+def test_the_side_view_lists_what_stands_on_the_line():
+    hill, wall = item("hill", 100, 400, (60, 60)), item("wall", 480, 400, (10, 150))
+    table = scene(hill, wall, item("woods", 300, 400, (50, 50)), item("rock", 300, 600))
+    side = geometry.profile(table, WEST, EAST)
+    assert (side.length_mm, side.eye_mm, *side.observer_mm, *side.target_mm) == approx((400, 77, 50, 80, 0, 30))
+    assert [(part.name, part.opaque) for part in side.slices] == [("hill", True), ("woods", False), ("wall", True)]
+    sizes = [size for part in side.slices for size in (part.start_mm, part.end_mm, part.bottom_mm, part.top_mm)]
+    assert sizes == approx([0, 30, 0, 50, 175, 225, 0, 90, 375, 385, 0, 18], abs=0.02)
+
+
+def test_watchers_are_those_who_face_a_spot_and_see_it():
+    table = scene(item("wall", 480, 400, (10, 150)), item("building", 500, 600))
+    enemies = [
+        man(100, 400, name="over the wall"),
+        man(700, 400, name="back turned"),
+        man(500, 100, name="in the open", facing=90),
+        man(500, 750, name="behind the house", facing=270),
+    ]
+    assert list(geometry.watchers(table, EAST, enemies, arc_deg=180)) == ["in the open", "over the wall"]
+    all_round = geometry.watchers(table, EAST, enemies)
+    assert all_round == approx({"back turned": 1, "in the open": 1, "over the wall": 0.412}, abs=0.001)
+
+
+def test_a_tray_weighs_in_a_groups_centre_as_all_its_men():
+    centre = geometry.group_centre([replace(man(0, 0, error=2), figures=3), man(400, 80, z=40)])
+    assert (*centre.xy, centre.z_mm, centre.error_mm) == approx((100, 20, 10, 1.5))
+    with pytest.raises(RulesError, match="empty group"):
+        geometry.group_centre([])
+
+
+def test_a_command_radius_is_inclusive_and_leaves_out_the_leader():
+    men = [WEST, man(252.4, 400, name="on it"), man(100, 560, name="just out"), man(100, 350, name="near")]
+    assert list(geometry.within_radius(WEST, men, 152.4)) == ["near", "on it"]
+    assert list(geometry.within_radius(WEST, men, 152.4, edges=True)) == ["near", "on it", "just out"]
+
+
+def test_stairs_are_paid_for_by_the_flight():
+    table = scene(item("building", 300, 400, floors=2), item("building", 600, 400, name="barn", floors=2))
+    costs, below, above = MoveCosts(crossing_mm={"building": 0}, storey_mm=70), man(300, 400), man(300, 400, z=42.5)
+    assert geometry.route(table, below, [(320, 400, 42.5)], costs).cost_mm == approx(20 + 70)
+    assert geometry.route(table, below, [(320, 400, 85)], costs).cost_mm == approx(20 + 140)
+    assert geometry.route(table, above, [(320, 400, 42.5)], costs).cost_mm == approx(20)
+    assert geometry.route(table, above, [(600, 400, 42.5)], costs).cost_mm == approx(300 + 140)
+    assert geometry.reach(table, above, 170, costs).bounds[0] == approx(200, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +204,16 @@ def test_a_gap_breaks_a_chain():
     assert geometry.cohesion([man(x, 0, name=str(x)) for x in (0, 100, 200, 301)], 75).stragglers == ("301",)
 
 
+def test_only_the_chains_with_a_fine_gap_are_in_doubt():
+    men = [man(x, 0, name=str(x), error=1) for x in (0, 50, 400, 500.5)]
+    assert geometry.cohesion(men, 75).doubtful == {"400", "500.5"}
+
+
+def test_a_chain_is_measured_from_the_corner_of_a_hull():
+    hull = tank(400, 400)
+    assert geometry.cohesion([hull, man(440 + 0.8 * 87.5, 420 + 0.6 * 87.5)], 75).stragglers == ()
+
+
 def test_hills_and_floors_stack_and_the_game_survives_json():
     crest, house = item("hill", 100, 400, (200, 200), name="crest"), item("building", 100, 400, floors=2)
     game = scene(house, crest, item("hill", 100, 400), WEST).game.settled()
@@ -162,3 +239,12 @@ def test_smoke_hides_a_man_but_does_not_shield_him():
 def test_a_goal_that_cannot_be_reached_names_what_bars_it():
     way = geometry.cheapest_route(scene(tank(500, 400)), WEST, (500, 400), MoveCosts())
     assert (way.cost_mm, way.barred_by.name) == (math.inf, "tank")
+
+
+@pytest.mark.parametrize(
+    ("sides", "cost"), [((0, 90, 180, 270), math.inf), ((0, 90, 180), math.hypot(349, 51) + 2 + math.hypot(49, 51))]
+)
+def test_a_pen_bars_the_way_only_when_it_is_closed(sides, cost):
+    pen = [item("wall", *geometry.step(EAST, turn, 50), (2, 102), f"wall {turn}", turn) for turn in sides]
+    way = geometry.cheapest_route(scene(*pen), WEST, EAST, MoveCosts(crossing_mm={"wall": math.inf}))
+    assert way.cost_mm == approx(cost, abs=0.3) and (way.barred_by is None) == (cost < math.inf)

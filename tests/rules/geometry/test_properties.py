@@ -3,6 +3,7 @@
 import math
 import random
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ import shapely
 
 from rules import geometry
 from rules.geometry import MoveCosts, Veil, templates
+from rules.geometry.buildings import gaps
 from rules.ground import footprint
 from rules.pieces import Pose
-from tests.rules.geometry.tables import man, random_table, scene, tank
+from tests.rules.geometry.tables import item, man, random_table, scene, tank
 
 EVERY_FORM = ["hill", "hill", "building", "ruin", "bunker", "wall", "hedge", "woods", "trench", "fence"]
 VEILS = {"woods": Veil(25, 25, 150, 0)}
@@ -47,9 +49,75 @@ def test_exposure_agrees_with_a_ray_sampler(seed):
     assert np.abs(fast - slow).mean() < 0.015
 
 
+def in_masonry(shell, x, y, z_mm, *, is_entered):
+    """Which points are in a building's walls or floors: within 3 mm of its outside, and in no door or window."""
+    storey, height_mm = np.divmod(z_mm - shell.placed.z_mm, shell.storey_mm)
+    under_the_top = z_mm < shell.placed.z_mm + shell.tall_mm
+    if shell.roofed and not is_entered:
+        return under_the_top
+    wall = (shapely.distance(footprint(shell).boundary, shapely.points(x, y)) < 3)[:, None] & under_the_top
+    for gap in gaps(shell):
+        out = math.radians(gap.outward_deg)
+        east, north = x - gap.centre[0], y - gap.centre[1]
+        deep, wide = east * math.cos(out) + north * math.sin(out), north * math.cos(out) - east * math.sin(out)
+        in_line = (np.abs(deep) < 6) & (np.abs(wide) < gap.width_mm / 2)
+        wall &= ~(in_line[:, None] & (z_mm > gap.bottom_mm) & (z_mm < gap.top_mm))
+    ceiling = (height_mm > shell.storey_mm - 1) & (storey >= 0) & (storey < shell.floors - (not shell.roofed))
+    return wall | ceiling
+
+
+def sampled_past(shell, observer, target):
+    """Walks along 15 x 30 rays in quarter-millimetre steps."""
+    start, end = np.array(observer.placed.xy), np.array(target.placed.xy)
+    eye_mm, heights_mm = observer.placed.z_mm + 27, target.placed.z_mm + np.arange(30) + 0.5
+    left = np.array([start[1] - end[1], end[0] - start[0]]) / math.dist(start, end)
+    shares = np.linspace(0, 1, int(4 * math.dist(start, end)))[:, None]
+    is_entered = shapely.intersects_xy(footprint(shell), [start, end]).any()
+    hidden = []
+    for across_mm in (np.arange(15) - 7) * 12 / 15:
+        x, y = (start + shares * (end + across_mm * left - start)).T
+        over = shapely.intersects_xy(footprint(shell), x, y)
+        ray_mm = eye_mm + shares[over] * (heights_mm - eye_mm)
+        hidden.append(in_masonry(shell, x[over], y[over], ray_mm, is_entered=is_entered).any(axis=0))
+    return 1 - np.mean(hidden)
+
+
+@pytest.mark.parametrize(("kind", "floors"), [("building", 1), ("building", 2), ("ruin", 1), ("ruin", 2)])
+def test_sight_into_out_of_and_past_buildings_agrees_with_a_ray_sampler(kind, floors):
+    dice = random.Random(floors)
+    table = scene(item(kind, 400, 400, (150, 100), facing=dice.uniform(0, 360), floors=floors))
+    (shell,), pairs = table.terrain, []
+    for gap in dice.sample(gaps(shell), 6):
+        at_the_gap = geometry.step(gap.centre, gap.outward_deg + dice.uniform(160, 200), dice.uniform(15, 30))
+        indoors = man(*at_the_gap, z=gap.floor * shell.storey_mm)
+        outdoors = man(*geometry.step(gap.centre, gap.outward_deg + dice.uniform(-25, 25), dice.uniform(80, 150)))
+        beyond = man(*geometry.step((400, 400), gap.outward_deg + dice.uniform(120, 240), 130))
+        pairs += [(indoors, outdoors), (outdoors, indoors), (outdoors, beyond)]
+    fast = np.array([geometry.sight(table, *pair).exposure for pair in pairs])
+    misses = np.abs(fast - [sampled_past(shell, *pair) for pair in pairs])
+    assert misses.max() <= 1 / 15 + 0.0005  # one column that steps over a corner, and the rounding of exposures
+    assert misses.mean() < 0.015
+    assert ((fast > 0) & (fast < 1)).sum() >= 4 and (fast == 0).any()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_doubt_in_a_line_is_what_moving_both_men_by_their_error_would_show(seed):
+    terrain, men = random_table(seed, ["wall", "wall", "wall", "hedge", "hedge", "rock", "ruin", "woods"], men=16)
+    table = scene(*terrain, veils=VEILS)
+    # A step of the error must not put a man into or out of anything.
+    edges = shapely.boundary(table.footprints.regions)
+    clear = [one for one in men if shapely.distance(shapely.Point(one.placed.xy), edges).min() > 4]
+    for pair in pairwise(clear):
+        turns = [geometry.bearing_deg(*pair) + turn for turn in (0, 90, 180, 270)]
+        eyes, bodies = ([one.at(*geometry.step(one, turn, 3)) for turn in turns] for one in pair)
+        shares = [*geometry.exposure_table(table, eyes, bodies).flat, geometry.sight(table, *pair).exposure]
+        unsure = [replace(one, pose=replace(one.placed, error_mm=3)) for one in pair]
+        assert geometry.sight(table, *unsure).exposure_range == pytest.approx((min(shares), max(shares)), abs=0.001)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_table_of_exposures_is_that_of_single_rulings(seed):
-    terrain, men = random_table(seed, EVERY_FORM, men=9)
+    terrain, men = random_table(seed, EVERY_FORM, men=24)
     pieces = [*men, tank(400, 400, 30)]
     table = scene(*terrain, *pieces, veils=VEILS)
     singly = [[geometry.sight(table, a, b).exposure for b in pieces[3:]] for a in pieces[:3]]
