@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from rules import geometry
@@ -78,11 +79,11 @@ class Case(Generic[Tables]):
     def game(self) -> Game:
         return self.situation.game
 
-    @property
+    @cached_property
     def actor(self) -> Piece:
         return self.game.piece(self._given(self.request.actor, "a piece to do it"))
 
-    @property
+    @cached_property
     def target(self) -> Piece:
         return self.game.piece(self._given(self.request.target, "a target"))
 
@@ -189,9 +190,12 @@ class Case(Generic[Tables]):
 
     def forbid(self, key: str, text: str, *, ours: bool = False) -> bool:
         """Gives a reason why it cannot be done, and whether that stands. Carry on either way: players may overrule."""
-        overruled = self.scope + key in self.request.overrides
+        overruled = self.is_overruled(key)
         self.reasons.append(Reason(text, ours, self.scope + key, overruled))
         return not overruled
+
+    def is_overruled(self, key: str) -> bool:
+        return self.scope + key in self.request.overrides
 
     @property
     def forbidden(self) -> Reason | None:

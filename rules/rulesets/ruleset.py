@@ -125,12 +125,11 @@ class Ruleset(Generic[Tables]):
 
     def fire_zone(self, situation: Situation, piece: str, weapon: str | None = None) -> FireZone:
         """The ground that the piece can see and reach with the weapon, cut by its arc and bands."""
-        rings, game = self.rings(situation, piece, weapon), situation.game
-        firer = game.piece(piece)
-        zone = fire_zone(self.scene(game), firer, rings.bands_mm, arc_deg=rings.arc_deg, facing_deg=rings.facing_deg)
+        rings, case = self.rings(situation, piece, weapon), self._case(situation, Request(actor=piece))
+        zone = self.find_zone(case, rings)
         if not rings.minimum_mm:
             return zone
-        too_near = circle(firer, rings.minimum_mm).region
+        too_near = circle(case.actor, rings.minimum_mm).region
         bands = {band: as_region(region - too_near) for band, region in zone.bands.items()}
         return FireZone(as_region(zone.visible - too_near), as_region(zone.dead - too_near), bands)
 
@@ -155,6 +154,10 @@ class Ruleset(Generic[Tables]):
         weapon = self.book.weapons[case.weapon]
         bands_mm = {band: case.mm(limit) for band, limit in weapon.bands.items()}
         return Rings(bands_mm, case.mm(weapon.minimum), case.actor.turret_facing_deg, weapon.arc_deg)
+
+    def find_zone(self, case: Case[Tables], rings: Rings) -> FireZone:
+        """Where a book's shots are held to more than the line of sight, its zones must be too."""
+        return fire_zone(case.scene, case.actor, rings.bands_mm, arc_deg=rings.arc_deg, facing_deg=rings.facing_deg)
 
     def find_allowance(self, case: Case[Tables]) -> Allowance:
         return Allowance(None, {})

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 from rules.pieces import Piece
 from rules.rulesets.case import Case, Tables
@@ -14,7 +15,7 @@ from rules.rulesets.verdict import Odds, Verdict
 def unit_fire(shot: Callable[[Case[Tables]], Verdict]) -> Callable[[Case[Tables]], Verdict]:
     """The `unit-fire` procedure: each man fires his first weapon, and fire is spread over the target's unit."""
 
-    def procedure(case: Case[Tables]) -> Verdict:
+    def each_man(case: Case[Tables]) -> list[Verdict]:
         targets = case.game.unit_of(case.target) or (case.target,)
         fired_at: Counter[str | None] = Counter()
         parts = []
@@ -22,24 +23,47 @@ def unit_fire(shot: Callable[[Case[Tables]], Verdict]) -> Callable[[Case[Tables]
             if weapons_of(case.book, firer) and (others := [piece for piece in targets if piece.name != firer.name]):
                 parts.append(_best_shot(case, shot, firer, others, fired_at))
                 fired_at[parts[-1].target] += parts[-1].possible
-        firing = [part for part in parts if part.possible]
-        if not firing:
-            case.forbid("nobody", "Nobody in the unit has a shot.")
+        return parts
+
+    def procedure(case: Case[Tables]) -> Verdict:
         case.assume("Each man fires at the nearest enemy he can, of those least fired at.")
-        for part in parts:
-            case.close_calls.extend(f"{part.actor}: {call}" for call in part.close_calls)
-
-        def resolve(play: Play) -> None:
-            for part in firing:
-                if part.procedure:
-                    part.procedure(play)
-
-        shots = sum(part.shots or 0 for part in firing)
-        headline = f"{len(firing)} of {len(parts)} can fire"
-        odds = _any_hit(firing)
-        return case.conclude(Verdict(headline, shots=shots, odds=odds, parts=tuple(parts), procedure=resolve))
+        verdict = fire_together(case, each_man)
+        return case.conclude(replace(verdict, odds=_any_hit([part for part in verdict.parts if part.possible])))
 
     return procedure
+
+
+def fire_together(case: Case[Tables], each_man: Callable[[Case[Tables]], list[Verdict]]) -> Verdict:
+    """One verdict, not yet concluded, of shots that are each ruled on a part of the case named for the firer."""
+    parts = each_man(case)
+    if not any(part.possible for part in parts) and not case.forbid("nobody", "Nobody in the unit has a shot."):
+        overrides = _least_to_lift(case, parts) | case.request.overrides
+        parts = each_man(replace(case, request=case.request.model_copy(update={"overrides": overrides})))
+    firing = [part for part in parts if part.possible]
+    for part in parts:
+        case.close_calls.extend(f"{part.actor}: {call}" for call in part.close_calls)
+
+    def resolve(play: Play) -> None:
+        if not firing:
+            play.say("Nobody fires.")
+        for part in firing:
+            if part.procedure:
+                part.procedure(play)
+            else:
+                play.say(f"{part.actor}: {part.headline}.")
+
+    shots = sum(part.shots or 0 for part in firing)
+    return Verdict(f"{len(firing)} of {len(parts)} can fire", shots=shots, parts=tuple(parts), procedure=resolve)
+
+
+def _least_to_lift(case: Case[Tables], parts: list[Verdict]) -> dict[str, float]:
+    """What bars the man nearest to having a shot, lifted for all. So a stunned man does not fire with the rest."""
+    scopes = [f"{case.scope}{part.actor}/" for part in parts]
+    bars = [
+        [reason.id.removeprefix(scope) for reason in part.reasons if reason.id and not reason.overruled]
+        for part, scope in zip(parts, scopes, strict=True)
+    ]
+    return {scope + key: 1 for key in min(bars, key=len, default=[]) for scope in scopes}
 
 
 def _best_shot(

@@ -88,6 +88,8 @@ class Verdict:
     parts: tuple["Verdict", ...] = ()
     """Verdicts within this one: each man's, where a unit acts together, or each plate's of a tank."""
     procedure: Procedure | None = field(default=None, compare=False, repr=False)
+    harmless: bool = False
+    """A hit could not hurt the target, or could not get through its armour, however easy it is to hit."""
 
     action: str = ""
     actor: str | None = None

@@ -17,7 +17,7 @@ from server.views.table import Json, polygons_json
 
 _IN_BRIEF = (
     "actor", "target", "weapon", "headline", "possible", "chance", "needs",
-    "range_mm", "range", "band", "sight", "cover", "blocked_by", "close_calls",
+    "range_mm", "range", "band", "sight", "cover", "blocked_by", "close_calls", "harmless",
 )  # fmt: skip
 _DRAWN_TO_MM = 0.2
 
@@ -108,9 +108,9 @@ def _with(situation: Situation, piece: Piece) -> Situation:
 
 
 def _best_first(verdicts: list[Verdict]) -> list[Json]:
-    def merit(verdict: Verdict) -> tuple[bool, float, float, float]:
+    def merit(verdict: Verdict) -> tuple[bool, bool, float, float, float]:
         # A book without odds still puts the man in the open before the man in cover.
         in_view = (verdict.exposure or 0) if verdict.possible and verdict.chance is None else 0
-        return not verdict.possible, -float(verdict.chance or 0), -in_view, verdict.range_mm or 0
+        return not verdict.possible, verdict.harmless, -float(verdict.chance or 0), -in_view, verdict.range_mm or 0
 
     return [to_json({key: getattr(verdict, key) for key in _IN_BRIEF}) for verdict in sorted(verdicts, key=merit)]

@@ -27,7 +27,6 @@ from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS
 from rules.rulesets.behind_enemy_lines.tables import Ruling, Tables, arm_of
 from rules.rulesets.effects import Effect, applied
 from rules.rulesets.ruleset import Allowance, Cohesion, Rings, Ruleset
-from rules.rulesets.situation import Request, Situation
 from rules.rulesets.unit_fire import unit_fire
 from rules.rulesets.verdict import Verdict
 
@@ -95,9 +94,9 @@ class BehindEnemyLines(Ruleset[Tables]):
         "wind": visibility.wind,
     }
 
-    def fire_zone(self, situation: Situation, piece: str, weapon: str | None = None) -> FireZone:
-        zone, rings = super().fire_zone(situation, piece, weapon), self.rings(situation, piece, weapon)
-        return view.through_windows(self._case(situation, Request(actor=piece)), zone, rings)
+    def find_zone(self, case: Ruling, rings: Rings) -> FireZone:
+        zone = view.through_windows(case, super().find_zone(case, rings), rings)
+        return zone.seen_only_in(sighting.field_of_view(case))
 
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         return view.veils(game)

@@ -101,6 +101,7 @@ def fire(case: Ruling) -> Verdict:
             hits=(*area.hits, *behind.hits),
             parts=strike.plates if strike else (),
             procedure=resolve,
+            harmless=strike is not None and not any(entry.chance for entry in strike.odds),
         )
     )
 

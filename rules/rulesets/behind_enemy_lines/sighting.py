@@ -9,7 +9,7 @@ import shapely
 from rules import geometry
 from rules.errors import RulesError
 from rules.geometry import Distance, Sight
-from rules.ground import footprint
+from rules.ground import Region, as_region, footprint
 from rules.pieces import Piece
 from rules.rulesets import odds
 from rules.rulesets.behind_enemy_lines import dice, view
@@ -18,7 +18,7 @@ from rules.rulesets.behind_enemy_lines.movement import CRAWLS, FAST_PACES, is_mo
 from rules.rulesets.behind_enemy_lines.rows import GUNS
 from rules.rulesets.behind_enemy_lines.soldier import require_able
 from rules.rulesets.behind_enemy_lines.tables import Ruling, Steps
-from rules.rulesets.behind_enemy_lines.visibility import is_lit
+from rules.rulesets.behind_enemy_lines.visibility import is_lit, lit_ground
 from rules.rulesets.effects import Reveal
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import weapons_of
@@ -83,12 +83,31 @@ def veiling(case: Ruling, line: Sight, target: Piece) -> Veiling:
     return Veiling(terrain, light, lit, poor, camouflaged)
 
 
-def require_in_sighting_range(case: Ruling, length: Distance, poor: tuple[str, ...]) -> None:
+def field_of_view(case: Ruling) -> Region:
+    """The ground on which light and weather let the actor sight a man."""
+
+    def disc(light: str) -> Region:
+        limit, _ = _sighting_limit(case, _murk(case, light))
+        return geometry.templates.circle(case.actor, case.mm(limit)).region
+
+    light = case.condition("light").text
+    if light != "moonless":
+        return disc(light)
+    return as_region(disc(light) | (disc("moonlit") & lit_ground(case)))
+
+
+def _sighting_limit(case: Ruling, poor: tuple[str, ...]) -> tuple[float, str]:
+    """In yards, and the words that say why."""
     tables, weather = case.book.sighting, case.condition("weather").text
     limit = (tables.poor if poor else tables.normal)[-1][0]
     why = f" through this {' and '.join(poor)}" if poor else ""
     if tables.weather_limit.get(weather, math.inf) < limit:
-        limit, why = tables.weather_limit[weather], f" in {weather}"
+        return tables.weather_limit[weather], f" in {weather}"
+    return limit, why
+
+
+def require_in_sighting_range(case: Ruling, length: Distance, poor: tuple[str, ...]) -> None:
+    limit, why = _sighting_limit(case, poor)
     if not case.within(length, limit, "the limit of sight"):
         case.forbid("too-far-to-see", f"Nothing can be sighted beyond {limit} yd{why}.")
 
@@ -206,11 +225,18 @@ def _poor_visibility(case: Ruling, line: Sight, light: str) -> tuple[str, ...]:
     ]
     woods = [case.game.terrain_item(crossing.name) for crossing in ahead if crossing.kind == "woods"]
     causes = {
-        "darkness": light == "moonless",
-        "weather": case.condition("weather").text in case.book.sighting.poor_weather,
         "smoke": line.depth_mm("smoke") > 0,
         "vegetation": any(case.state(item, "density").text != "light" for item in woods)
         or any(is_hedgerow(case, crossing) for crossing in ahead),
+    }
+    return _murk(case, light) + tuple(cause for cause, holds in causes.items() if holds)
+
+
+def _murk(case: Ruling, light: str) -> tuple[str, ...]:
+    """What makes visibility poor whichever way he looks."""
+    causes = {
+        "darkness": light == "moonless",
+        "weather": case.condition("weather").text in case.book.sighting.poor_weather,
     }
     return tuple(cause for cause, holds in causes.items() if holds)
 

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
+import shapely
+
 from rules import geometry
 from rules.geometry import Cloud, Template, templates
+from rules.ground import Region, as_region
 from rules.pieces import Piece, Point, Pose
 from rules.rulesets import shapes
 from rules.rulesets.behind_enemy_lines import dice, view
@@ -18,29 +21,30 @@ from rules.rulesets.play import Play
 from rules.rulesets.situation import Fired
 from rules.rulesets.verdict import Hit, Verdict
 from rules.terrain import Terrain
+from rules.units import SAME_LENGTH_MM
 
 _TURNS_A_MINUTE = 6
 _CHOKING_TURNS = 3
 _WINDS = (("east", 0), ("south-east", 315), ("south-west", 225), ("west", 180), ("north-west", 135), ("north-east", 45))
 
 
-def is_lit(case: Ruling, piece: Piece) -> bool:
+def lit_ground(case: Ruling) -> Region:
     """Under a searchlight this turn, or under anyone's latest flare while it burns."""
-    tables, flares = case.book.sighting, {}
+    tables, flares, lights = case.book.sighting, {}, []
     for shot in case.situation.shots:
         if shot.weapon == "flare":
             flares[shot.actor] = shot
-        elif shot.weapon == "searchlight" and shot.turn == case.situation.turn:
-            spot = _aim_of(case, shot)
-            if spot and math.dist(spot, piece.placed.xy) <= case.mm(tables.searchlight_across) / 2:
-                return True
+        elif shot.weapon == "searchlight" and shot.turn == case.situation.turn and (spot := _aim_of(case, shot)):
+            lights.append(templates.circle(spot, case.mm(tables.searchlight_across) / 2))
     for firer in case.game.pieces:
         burning = firer.name in flares and case.state(firer, "flare_until").whole >= case.situation.turn
         if burning and (spot := _aim_of(case, flares[firer.name])):
-            off_mm = max(abs(a - b) for a, b in zip(spot, piece.placed.xy, strict=True))
-            if off_mm <= case.mm(tables.flare_across) / 2:
-                return True
-    return False
+            lights.append(templates.box(spot, 0, case.mm(tables.flare_across), case.mm(tables.flare_across)))
+    return as_region(shapely.union_all([light.region for light in lights]))
+
+
+def is_lit(case: Ruling, piece: Piece) -> bool:
+    return bool(shapely.dwithin(lit_ground(case), shapely.Point(piece.placed.xy), SAME_LENGTH_MM))
 
 
 def flare(case: Ruling) -> Verdict:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+import shapely
+
 from rules.errors import RulesError
 from rules.geometry import bearing_deg, cohesion, distance, group_centre, off_facing, position
 from rules.ground import footprint
@@ -61,16 +64,30 @@ def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
 
     others = [piece for piece in men(case, case.game.pieces) if piece.name != target.name and counts(piece)]
     ground = _ground(case, target)
-    area = [target, *(piece for piece in others if _ground(case, piece) == ground)]
+    area = [target, *_on_ground(case, others, ground)]
     if ground:
         case.explain(f"The target area is everyone in {ground}.", ours=True)
         return tuple(area)
     gap = case.book.rulings.area_gap
     chains = cohesion(area, case.mm(gap), leader=target.name)
-    if chains.close_call:
+    if target.name in chains.doubtful:
         case.close_call(f"A gap between the targets is too near {gap:g} in to call. Check who is in the area.")
     case.explain(f"The target area is {target.name} and all linked to him by gaps of {gap:g} in or less.", ours=True)
     return tuple(piece for piece in area if piece.name in chains.chains[0])
+
+
+def _on_ground(case: Patrol, pieces: list[Piece], ground: str | None) -> list[Piece]:
+    """Those whose ground it is. None is the open."""
+    kinds, scene = case.book.rulings.area_kinds, case.scene
+    wanted = [item.name == ground if ground else item.kind in kinds for item in scene.terrain]
+    x, y = np.array([piece.placed.xy for piece in pieces]).reshape(-1, 2).T
+    # One test of all the men at once leaves few to be looked at singly.
+    on_it = shapely.intersects_xy(scene.footprints.regions[np.flatnonzero(wanted), None], x, y).any(axis=0)
+    pairs = zip(pieces, np.asarray(on_it), strict=True)
+    if ground:
+        return [piece for piece, is_on in pairs if is_on and _ground(case, piece) == ground]
+    # A roof is in the open.
+    return [piece for piece, is_on in pairs if not is_on or (piece.placed.z_mm > 0 and not _ground(case, piece))]
 
 
 def _ground(case: Patrol, piece: Piece) -> str | None:

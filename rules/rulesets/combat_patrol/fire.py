@@ -1,15 +1,18 @@
 """Small arms: one man, or a whole unit, firing into a target area."""
 
+from dataclasses import replace
+
 from rules.geometry import group_centre
 from rules.pieces import Piece
 from rules.rulesets.combat_patrol.area import Volley, counted, from_the_left, target_area
 from rules.rulesets.combat_patrol.grenades import throw
-from rules.rulesets.combat_patrol.ground import covers, view
+from rules.rulesets.combat_patrol.ground import View, covers, view
 from rules.rulesets.combat_patrol.shifts import count_shifts, track
 from rules.rulesets.combat_patrol.tables import Patrol
-from rules.rulesets.combat_patrol.units import men, take_hit, unit_name
+from rules.rulesets.combat_patrol.units import men, take_hit
 from rules.rulesets.effects import SetCondition, SetState
 from rules.rulesets.play import Play
+from rules.rulesets.unit_fire import fire_together
 from rules.rulesets.verdict import Hit, Verdict
 
 RANDOMIZER_FACES = 5
@@ -28,39 +31,31 @@ def unit_fire(case: Patrol) -> Verdict:
     area = target_area(case, volley)
     unit = [man for man in men(case, case.game.unit_of(case.actor)) if man not in area]
     followers = [man for man in unit if not case.state(man, "leader")]
-    parts = []
-    for man in unit if case.option("leader_fires") or not followers else followers:
-        gun = next((weapon for weapon in man.weapons if case.book.weapons[weapon].kind == "gun"), None)
-        if gun:
-            parts.append(_fire(case.part(man.name, action="shot", actor=man.name, weapon=gun), area, volley))
-            case.close_calls.extend(f"{man.name}: {call}" for call in parts[-1].close_calls)
-    firing = [part for part in parts if part.possible]
-    if not firing:
-        case.forbid("nobody", "Nobody in the unit has a shot.")
+    firers = unit if case.option("leader_fires") or not followers else followers
 
-    def resolve(play: Play) -> None:
-        play.say(f"{unit_name(case.actor)} {'opens' if firing else 'holds its'} fire.")
-        for part in firing:
-            if part.procedure:
-                part.procedure(play)
+    def each_man(sheet: Patrol) -> list[Verdict]:
+        parts = []
+        for man in firers:
+            if gun := next((weapon for weapon in man.weapons if case.book.weapons[weapon].kind == "gun"), None):
+                parts.append(_fire(sheet.part(man.name, action="shot", actor=man.name, weapon=gun), area, volley))
+        return parts
 
-    shots = sum(part.shots or 0 for part in firing)
-    headline = f"{len(firing)} of {len(parts)} can fire"
-    hits = firing[0].hits if firing else ()
-    return case.conclude(Verdict(headline, shots=shots, hits=hits, parts=tuple(parts), procedure=resolve))
+    verdict = fire_together(case, each_man)
+    return case.conclude(replace(verdict, hits=next((part.hits for part in verdict.parts if part.possible), ())))
 
 
 def _fire(case: Patrol, area: tuple[Piece, ...], volley: Volley) -> Verdict:
     shooter, weapon = case.actor, case.book.weapons[case.weapon]
     numbered = from_the_left(shooter, area)
-    unseen = _look(case, numbered)
+    views = {man: view(case, shooter, man) for man in numbered}
+    unseen = _look(case, views)
     shifts = count_shifts(case, group_centre(area), area)
     if case.state(shooter, "empty"):
         case.forbid("empty", f"{shooter.name} must reload.")
     if len(area) > 1:
         case.explain("Range is to the centre of the target area.")
     shots = weapon.shots_at(case.band or "long")
-    icons = {man.name: covers(case, shooter, man) for man in numbered}
+    icons = {man.name: covers(case, shooter, man, line=views[man].line) for man in numbered}
     hits = []
     for number, man in enumerate(numbered, start=1):
         note = f"no. {number} from the left" + (", down" if man.casualty else ", unseen" if man in unseen else "")
@@ -96,10 +91,9 @@ def _fire(case: Patrol, area: tuple[Piece, ...], volley: Volley) -> Verdict:
     return case.conclude(Verdict(track(case, shifts), shifts, None, shots, cover, hits=tuple(hits), procedure=resolve))
 
 
-def _look(case: Patrol, area: tuple[Piece, ...]) -> list[Piece]:
+def _look(case: Patrol, views: dict[Piece, View]) -> list[Piece]:
     """Records the view of the chosen man, or else the best of the others, and gives those who are out of sight."""
-    views = {man: view(case, case.actor, man) for man in area}
-    seen = [man for man in area if views[man].verdict != "blocked"]
+    seen = [man for man in views if views[man].verdict != "blocked"]
     shown = case.target if case.target in seen or not seen else max(seen, key=lambda man: views[man].exposure)
     best = views[shown]
     case.sight, case.exposure, case.blocked_by = best.verdict, best.exposure, best.blocked_by
@@ -112,7 +106,7 @@ def _look(case: Patrol, area: tuple[Piece, ...]) -> list[Piece]:
         case.forbid("sight", f"No line of sight: {best.blocked_by} is in the way.")
     elif shown != case.target:
         case.explain(f"{case.target.name} is out of sight, but seeing {shown.name} is enough.")
-    return [man for man in area if man not in seen]
+    return [man for man in views if man not in seen]
 
 
 def _strike(

@@ -67,8 +67,10 @@ def _opening(case: Patrol, piece: Piece, other: Place) -> str | None:
     return next((at.gap.kind for at in at_gaps(case.scene, piece, other) if within(at.back_mm, reach_mm)), None)
 
 
-def covers(case: Patrol, origin: Place, man: Piece, *, burst: bool = False) -> tuple[str, ...]:
-    """The icons that save him from fire or a burst at the origin."""
+def covers(
+    case: Patrol, origin: Place, man: Piece, *, burst: bool = False, line: Sight | None = None
+) -> tuple[str, ...]:
+    """The icons that save him from fire or a burst at the origin. Give the line from there if it is known."""
     if (chosen := case.state(man, "cover")).is_set:
         return () if chosen.text == "none" or (burst and chosen.text == "woods") else (chosen.text,)
     where, shared = position(case.scene, man), {item.name for item in case.scene.terrain_at(pose_of(origin).xy)}
@@ -81,9 +83,8 @@ def covers(case: Patrol, origin: Place, man: Piece, *, burst: bool = False) -> t
         elif (item.form == "dug" and item.name not in shared) or (item.kind == "woods" and not burst):
             icons.append(_ICON_OF_KIND[item.kind])
     housed_in = {item.name for item in where.inside if item.form == "shell"}
-    for crossing in just_behind(
-        case.scene, sight(case.scene, origin, man), man, case.mm(case.book.rulings.cover_reach)
-    ):
+    line = line or sight(case.scene, origin, man)
+    for crossing in just_behind(case.scene, line, man, case.mm(case.book.rulings.cover_reach)):
         if crossing.name not in housed_in and not (burst and crossing.kind in _NO_HELP_AGAINST_BURSTS):
             icons.append(_icon(case, crossing, man))
     return tuple(dict.fromkeys(filter(None, icons)))

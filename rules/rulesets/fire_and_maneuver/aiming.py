@@ -13,6 +13,7 @@ from rules.rulesets.fire_and_maneuver.cover import Cover, add_cover, add_interve
 from rules.rulesets.fire_and_maneuver.rows import Test, add_row
 from rules.rulesets.fire_and_maneuver.tables import Arm, Sheet
 from rules.rulesets.odds import at_most
+from rules.rulesets.play import Play
 from rules.rulesets.situation import Fired
 
 BASE = 6
@@ -83,10 +84,11 @@ def _check_firer(case: Sheet, arm: Arm) -> None:
         case.explain(f"After a move it takes {arm.deploy_turns} turns to set up.")
 
 
-def rounds_left(case: Sheet, arm: Arm) -> int | None:
-    """None where they are not counted."""
+def rounds_left(case: Sheet, arm: Arm, play: Play | None = None) -> int | None:
+    """As the shot is declared, or else by this point of its play. None where they are not counted."""
+    firer = play.now(case.game).piece(case.actor.name) if play else case.actor
     counted = arm.kind == "flamethrower" or case.condition("ammunition")
-    return arm.load - case.state(case.actor, "spent").whole if counted and arm.load else None
+    return arm.load - case.state(firer, "spent").whole if counted and arm.load else None
 
 
 def _check_arc(case: Sheet, arm: Arm, place: Place) -> None:

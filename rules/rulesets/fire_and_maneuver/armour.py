@@ -1,7 +1,7 @@
 """Fire at vehicles: aspect, location, penetration, damage and the crew's fate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from rules import geometry
@@ -72,9 +72,8 @@ def at_vehicle(case: Sheet) -> Verdict:
         case.explain(f"The {aim.arm.name} cannot harm {target.name} from here.")
     odds = Odds("A hit does damage", harms), Odds("One shot hits and does damage", aim.chance * harms)
     parts = tuple(strike.verdict for strike in strikes.values()) if harms else ()
-    return case.conclude(
-        Verdict(aim.headline, aim.needs, aim.chance, aim.shots, aim.cover, odds, parts=parts, procedure=resolve)
-    )
+    verdict = Verdict(aim.headline, aim.needs, aim.chance, aim.shots, aim.cover, odds, parts=parts, procedure=resolve)
+    return case.conclude(replace(verdict, harmless=not harms))
 
 
 def place_charge(case: Sheet) -> Verdict:

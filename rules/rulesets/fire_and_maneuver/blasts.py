@@ -52,9 +52,11 @@ def blast(case: Sheet) -> Verdict:
             roll_burst(case, play, burst)
 
     shapes = zones_drawn(on_target.template)
-    return case.conclude(
-        Verdict(aim.headline, aim.needs, aim.chance, aim.shots, aim.cover, (), shapes, on_target.hits, (), resolve)
+    verdict = Verdict(
+        aim.headline, aim.needs, aim.chance, aim.shots, aim.cover, (), shapes, on_target.hits, (), resolve
     )
+    harmless = any(hit.name == case.request.target and hit.chance == 0 for hit in on_target.hits)
+    return case.conclude(replace(verdict, harmless=harmless))
 
 
 def _left_lying(play: Play, burst: Burst) -> bool:

@@ -47,9 +47,9 @@ def flame(case: Sheet) -> Verdict:
             play.say(f"{name} is lost in the flames.", Casualty(name))
         if not burnt:
             play.say("The flame catches nobody.")
-        if left is not None:
-            spent = case.state(firer, "spent").whole + fuel
-            play.say(f"Fuel is left for {max(left - fuel, 0)} more.", SetState(firer.name, "spent", spent))
+        if (in_tank := rounds_left(case, aim.arm, play)) is not None:
+            spent = case.state(play.now(case.game).piece(firer.name), "spent").whole + fuel
+            play.say(f"Fuel is left for {max(in_tank - fuel, 0)} more.", SetState(firer.name, "spent", spent))
 
     chance = Fraction(case.request.target in burnt if case.request.target else 1)
     shapes = zones_drawn(template)

@@ -14,7 +14,10 @@ _JAM = 12
 
 def roll_to_hit(case: Sheet, play: Play, aim: Aim, at: str) -> list[bool]:
     """Whether each shot hit. A jam or an empty magazine cuts the list short, and a dud is not in it."""
-    firer, left = case.actor, rounds_left(case, aim.arm)
+    firer, left = case.actor, rounds_left(case, aim.arm, play)
+    if left is not None and left <= 0 and not case.is_overruled("empty"):
+        play.say(f"{firer.name} has nothing left to fire.")
+        return []
     shots = aim.shots if left is None or left <= 0 else min(aim.shots, left)
     results: list[bool] = []
     for number in range(1, shots + 1):
@@ -30,7 +33,7 @@ def roll_to_hit(case: Sheet, play: Play, aim: Aim, at: str) -> list[bool]:
             shots = number
             break
     if left is not None:
-        spent = case.state(firer, "spent").whole + shots
+        spent = case.state(play.now(case.game).piece(firer.name), "spent").whole + shots
         play.say(f"{firer.name} has {max(left - shots, 0)} left.", SetState(firer.name, "spent", spent))
     return results
 

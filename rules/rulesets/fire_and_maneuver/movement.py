@@ -1,5 +1,7 @@
 """How far a man or a vehicle may go this turn, and what the terrain costs."""
 
+from collections.abc import Iterator
+
 from rules.geometry import IMPASSABLE, MoveCosts
 from rules.pieces import Piece
 from rules.rulesets.fire_and_maneuver import rows
@@ -26,6 +28,8 @@ def allowance(case: Sheet) -> Allowance:
     fastest_mm = max(paces_mm.values(), default=0.0)
     declared = case.state(piece, "pace").text
     allowance_mm = 0.0 if declared == "still" else paces_mm.get(declared, fastest_mm)
+    if piece.is_vehicle and (barriers := ", ".join(_uncrossable(case, piece))):
+        case.explain(f"It cannot cross {barriers}.", ours=True)
     return Allowance(allowance_mm, paces_mm, tuple(case.reasons), _costs(case, piece))
 
 
@@ -51,13 +55,18 @@ def _foot_paces(case: Sheet, man: Piece) -> dict[str, float]:
 
 def _vehicle_paces(case: Sheet, vehicle: Piece) -> dict[str, float]:
     card, paces = card_of(case, vehicle), rows.paces_of(case, vehicle)
-    case.explain(f"It may turn {card.turn_deg:g} degrees, at half speed or less.")
+    turned_deg = abs((vehicle.placed.facing_deg - _as_turn_began(case, vehicle).placed.facing_deg + 180) % 360 - 180)
+    if turned_deg > case.book.rulings.straight_within_deg:
+        case.explain(f"It has turned {turned_deg:.0f} of its {card.turn_deg:g} degrees, so it keeps to half speed.")
+        paces = {pace: inches for pace, inches in paces.items() if pace != "run"}
+    else:
+        case.explain(f"It may turn {card.turn_deg:g} degrees, at half speed or less.")
     case.explain("More than 2 in through trees, walls or buildings takes a roll for damage.")
     if case.situation.turn == 1:
         return paces
     last = case.situation.moved_mm(vehicle.name, case.situation.turn - 1) / case.mm_per_unit
     most = last + card.acceleration[0 if rows.is_on_good_road(case, vehicle) else 1]
-    if most < paces["run"]:
+    if most < max(paces.values()):
         case.explain(f"It moved {last:.1f} in last turn, so it can speed up to {most:.1f} in.", ours=True)
     return {pace: min(inches, most) for pace, inches in paces.items()}
 
@@ -81,12 +90,23 @@ def _costs(case: Sheet, piece: Piece) -> MoveCosts:
     rulings, deductions = case.book.rulings, case.book.deductions
     climb = (rulings.uphill_cost - 1) * rulings.slope_run
     if piece.is_vehicle:
-        return MoveCosts(crossing_mm={"rock": IMPASSABLE}, climb=climb)
+        return MoveCosts(crossing_mm=dict.fromkeys(["rock", *_uncrossable(case, piece)], IMPASSABLE), climb=climb)
     obstacles = (item for item in case.scene.terrain if item.form in ("solid", "screen"))
     crossing_mm = {item.name: case.mm(_to_climb(case, piece, item)) for item in obstacles}
     crossing_mm["window"] = case.mm(deductions["an opening"])
     storey_mm = case.mm(deductions["climbing 10 ft"])
     return MoveCosts(dict.fromkeys(_ROUGH, rulings.rough_cost), crossing_mm, climb, storey_mm)
+
+
+def _uncrossable(case: Sheet, vehicle: Piece) -> Iterator[str]:
+    """Water too deep and trenches too wide for its card."""
+    _, ford_ft, trench_ft = card_of(case, vehicle).crosses_ft
+    rulings = case.book.rulings
+    depths_ft = {"thigh": rulings.thigh_feet, "chest": rulings.chest_feet}
+    for item in case.scene.terrain:
+        too_deep = item.kind == "water" and depths_ft[case.state(item, "depth").text] > ford_ft
+        if too_deep or (item.kind == "trench" and rulings.trench_feet > trench_ft):
+            yield item.name
 
 
 def _to_climb(case: Sheet, man: Piece, obstacle: Terrain) -> float:

@@ -111,6 +111,10 @@ class Rulings(Declared):
     intervening_most: int = Field(ge=0)
     repeat_fire_most: int = Field(ge=0)
     still_within: Distance
+    straight_within_deg: float = Field(ge=0, le=180)
+    thigh_feet: Length
+    chest_feet: Length
+    trench_feet: Length
     wall_feet: Length
     earth_feet: Length
     riflemen_to_suppress: Count

@@ -5,7 +5,7 @@ from dataclasses import replace
 from types import MappingProxyType
 
 from rules.game import Game
-from rules.geometry import Veil, distance
+from rules.geometry import FireZone, Veil, distance
 from rules.rulesets.effects import Effect
 from rules.rulesets.ruleset import Allowance, Rings, Ruleset
 from rules.rulesets.twilight_2000 import arms, close, direct, hazards, indirect, moving, nerve, seeing
@@ -69,6 +69,10 @@ class Twilight2000(Ruleset[Tables]):
         arm = arms.arm_of(case)
         bands = arms.bands_of(case, arm.usual) or ({"indirect": arm.indirect_range} if arm.indirect_range else {})
         return replace(super().find_rings(case), bands_mm={band: case.mm(limit) for band, limit in bands.items()})
+
+    def find_zone(self, case: Sheet, rings: Rings) -> FireZone:
+        zone = super().find_zone(seeing.through_optics(case, case.actor), rings)
+        return zone.seen_only_in(seeing.field_of_view(case))
 
     def find_allowance(self, case: Sheet) -> Allowance:
         return moving.allowance(case)

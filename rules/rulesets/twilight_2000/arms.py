@@ -95,7 +95,7 @@ def spend(case: Sheet, play: Play, shots: int) -> None:
     effects: list[Effect] = [SetState(firer.name, "aimed", False)] if case.state(firer, "aimed") else []
     line = f"{firer.name} uses the {arm.name}"
     if _is_counted(case):
-        spent = min(case.state(firer, "spent").whole + shots, _magazine(case, arm))
+        spent = min(case.state(play.now(case.game).piece(firer.name), "spent").whole + shots, _magazine(case, arm))
         effects.append(SetState(firer.name, "spent", spent))
         line += f", leaving {_magazine(case, arm) - spent} loaded"
     play.say(f"{line}.", *effects)

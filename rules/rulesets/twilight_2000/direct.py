@@ -81,8 +81,10 @@ def fire(case: Sheet, load: Round) -> Verdict:
     odds += [Odds("Each later shot hits", later)] * (shots > 1 and later != first)
     verdict = Verdict(f"Hits on {int(100 * first)} or less", needs.first, first, shots, procedure=resolve)
     if victim:
-        odds += victim.odds(case, damage, first, chosen)
-        verdict = replace(verdict, cover=victim.cover.described(victim.locations))
+        harms = victim.odds(case, damage, first, chosen)
+        odds += harms
+        harmless = victim.piece.is_vehicle and not any(entry.chance for entry in harms)
+        verdict = replace(verdict, cover=victim.cover.described(victim.locations), harmless=harmless)
         case.explain(f"It strikes from the {victim.side} for {damage}; armour counts x{damage.armour_factor:g}.")
     if load.explodes:
         burst = Burst(case, load, case.point_mm)

@@ -4,9 +4,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
+import shapely
+
 from rules.game import Game
 from rules.geometry import Place, Scene, Sight, Veil, distance, position
 from rules.geometry.measure import pose_of
+from rules.geometry.templates import circle
+from rules.ground import Region, as_region
 from rules.pieces import Piece
 from rules.rulesets.effects import Reveal
 from rules.rulesets.play import Play
@@ -32,11 +36,26 @@ def veils(book: Tables, game: Game, mm_per_metre: float) -> Mapping[str, Veil]:
     return found
 
 
+def through_optics(case: Sheet, observer: Piece) -> Sheet:
+    """The case with the table as he sees it. Smoke is nothing to a thermal sight."""
+    if not _has_thermal(case, observer):
+        return case
+    return replace(case, scene=Scene(case.game, {"woods": Veil.depth(case.mm(case.book.rulings.woods_sight))}))
+
+
+def field_of_view(case: Sheet) -> Region:
+    """The ground on which light, weather and optics let the actor see a man who keeps still."""
+    dark, lit = (circle(case.actor, case.mm(_reach_m(case, case.actor, lit=lit))).region for lit in (False, True))
+    flares = [
+        circle(flare.point_mm, case.mm(flare.radius_m)).region for flare in memory.flares(case) if flare.radius_m > 0
+    ]
+    return as_region(dark | (lit & shapely.union_all(flares)))
+
+
 def look(case: Sheet, observer: Piece, target: Place) -> Sight:
     """Records the view, and forbids the action if there is none."""
-    thermal, woods_m = _has_thermal(case, observer), case.book.rulings.woods_sight
-    viewer = replace(case, scene=Scene(case.game, {"woods": Veil.depth(case.mm(woods_m))})) if thermal else case
-    line = viewer.look(observer, target)
+    woods_m = case.book.rulings.woods_sight
+    line = through_optics(case, observer).look(observer, target)
     case.sight, case.exposure, case.blocked_by = line.verdict, line.exposure, line.blocked_by
     if not line.blocked_by and line.depth_mm("woods") > case.mm(woods_m) + 1e-6:
         last_wood = [crossing.name for crossing in line.crossings if crossing.kind == "woods"][-1]
@@ -70,14 +89,28 @@ def _has_thermal(case: Sheet, observer: Piece) -> bool:
 
 
 def _limit_m(case: Sheet, observer: Piece, target: Place, line: Sight) -> float:
-    weather, optics = case.book.weather[case.condition("weather").text], case.state(observer, "optics").text
     piece = target if isinstance(target, Piece) else None
     is_vehicle = piece is not None and piece.is_vehicle
     size = (2 if is_vehicle or piece is None else 1) * (2 if piece and pace(case, piece) != "still" else 1)
     in_woods = any(crossing.kind == "woods" for crossing in line.crossings)
     in_smoke = any(crossing.kind == "smoke" and _is_smoke(case, crossing.name) for crossing in line.crossings)
+    lit = _is_lit(case, observer, target)
+    return _reach_m(case, observer, lit=lit, size=size, is_vehicle=is_vehicle, in_woods=in_woods, in_smoke=in_smoke)
+
+
+def _reach_m(
+    case: Sheet,
+    observer: Piece,
+    *,
+    lit: bool,
+    size: int = 1,
+    is_vehicle: bool = False,
+    in_woods: bool = False,
+    in_smoke: bool = False,
+) -> float:
+    weather, optics = case.book.weather[case.condition("weather").text], case.state(observer, "optics").text
     aids_work = weather == "clear" and not in_woods and not in_smoke
-    if case.condition("light").text == "day" or (aids_work and _is_lit(case, observer, target)):
+    if case.condition("light").text == "day" or (aids_work and lit):
         limit_m = size * case.book.sight["day"][weather] if weather != "clear" else _HORIZON_M
     else:
         limit_m = size * case.book.sight["night"][weather] * case.condition("moon").whole

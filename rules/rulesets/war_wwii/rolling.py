@@ -1,7 +1,7 @@
 """The one roll of an attack, and the odds that it gives each victim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
@@ -52,7 +52,9 @@ def attack(
     odds = tuple(Odds(fate, chance) for fate, chance in fates(case, main, needs).items()) if main else ()
     hits = tuple(_listed(victim, needs) for victim in victims)
     headline, chance = attributes.headline("Hits", needs), attributes.chance(needs)
-    return case.conclude(Verdict(headline, needs, chance, 1, odds=odds, shapes=shapes, hits=hits, procedure=resolve))
+    verdict = Verdict(headline, needs, chance, 1, odds=odds, shapes=shapes, hits=hits, procedure=resolve)
+    harmless = chance > 0 and any(hit.name == case.request.target and hit.chance == 0 for hit in hits)
+    return case.conclude(replace(verdict, harmless=harmless))
 
 
 def _listed(victim: Victim, needs: int) -> Hit:

@@ -100,6 +100,10 @@ def test_every_weapon_shoots(name):
     kinds = ruleset.book.actions["shot"].weapon_kinds
     vehicles = [piece for piece in game.in_play if piece.is_vehicle]
     targets = [target, *vehicles[:1]]
+    # One bystander is enough here, where a big shell would catch the whole table. Templates are laid among them all.
+    others = (piece for piece in game.in_play if piece not in (actor, *targets))
+    bystander = min(others, key=lambda piece: math.dist(piece.placed.xy, target.placed.xy))
+    game = replace(game, pieces=(actor, *targets, bystander))
     for number, (weapon, row) in enumerate(ruleset.book.weapons.items()):
         if "any" in kinds or row.kind in kinds:
             request = request_for(ruleset, "shot", actor, targets[number % len(targets)], weapon=weapon)

@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 from random import Random
 
 import pytest
 import shapely
 
 from rules.errors import RulesError
+from rules.game_file import load_game
 from rules.rulesets import Fired, Request, load_ruleset, scenario_path
 from rules.rulesets.effects import SetState
 from rules.rulesets.odds import at_least, at_most, totals
@@ -217,3 +219,24 @@ def test_a_shot_is_measured_from_a_picture(tablesight, shared):
     answer = json.loads(tablesight("shot", folder / "game.toml", *words, "--json").stdout)
     apart_mm = math.dist((one["x_mm"], one["y_mm"]), (other["x_mm"], other["y_mm"]))
     assert (answer["range_mm"], answer["band"]) == (pytest.approx(apart_mm, abs=2), "short")
+    assert answer["caveats"] == []
+
+
+def test_a_ruling_admits_what_the_picture_did_not_show(tablesight, shared, tmp_path):
+    folder = shared / "tables" / "town-1080p-4x3"
+    absent = '\n[[piece]]\ntag = 900\nname = "Ghost"\nat = ["9 in", "9 in"]\n[[piece]]\ntag = 901\nname = "Lost"\n'
+    game = tmp_path / "game.toml"
+    game.write_text((folder / "game.toml").read_text(encoding="utf-8") + absent, encoding="utf-8")
+    words = "--from", "Ghost", "--weapon", "hand-grenade", "--at", "9 in", "19 in", "--picture", folder / "frame.jpg"
+    printed = tablesight("template", game, *words).stdout
+    assert "Ghost was not seen, and is where the game file puts it." in printed
+    assert re.search(r"Not seen, and might change this: .*Lost\.", printed)
+
+
+def test_shot_command_lists_a_tanks_plates(tablesight):
+    path = scenario_path("behind-enemy-lines")
+    tank = next(piece for piece in load_game(path).pieces if piece.vehicle == "m4a1-sherman")
+    firer = next(piece for piece in load_game(path).pieces if piece.side != tank.side)
+    words = "shot", path, "--from", firer.name, "--to", tank.name, "--weapon", "panzerschreck"
+    plates = [part["headline"] for part in json.loads(tablesight(*words, "--json").stdout)["parts"]]
+    assert plates and all(plate in tablesight(*words).stdout for plate in plates)

@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import pytest
 
+from rules.geometry import route
 from rules.rulesets import load_ruleset
 from rules.rulesets.effects import SetState
 from rules.rulesets.fire_and_maneuver.armour import plate_of
@@ -128,3 +129,26 @@ def test_speed_over_rough_ground_and_bogging():
     assert rubble(24).ask("rough-going").needs == 12 - 2
     bog = rubble(8.5).ask("bogging", options={"ford": True})
     assert (bog.needs, bog.shots, bog.resolve([7, 8]).effects) == (11 - 3, 3, (SetState("A", "bogged", 1),))
+
+
+@pytest.mark.parametrize(("facing", "inches_allowed"), [(10, 9), (350, 9), (45, 4.5)])
+def test_a_vehicle_that_turns_keeps_to_half_speed(facing, inches_allowed):
+    turned = table(vehicle("B", "tiger-i", 20, facing=facing), turn_start=table(vehicle("B", "tiger-i", 20)).game)
+    assert turned.ruleset.movement(turned.situation, "B").allowance_mm == pytest.approx(inches_allowed * 25.4)
+
+
+@pytest.mark.parametrize(
+    ("card", "kind", "state", "crosses"),
+    [
+        ("m4a3-sherman", "water", {"depth": "thigh"}, True),
+        ("m4a3-sherman", "water", {"depth": "chest"}, False),
+        ("tiger-i", "water", {"depth": "chest"}, True),
+        ("m4a3-sherman", "trench", {}, True),
+        ("m8-greyhound", "trench", {}, False),
+    ],
+)
+def test_a_card_says_what_water_and_trenches_it_crosses(card, kind, state, crosses):
+    field = table(vehicle("B", card, 20), scenery(kind, 25, size=(1, 8), state=state))
+    costs = field.ruleset.movement(field.situation, "B").costs
+    way = route(field.ruleset.scene(field.game), field.game.piece("B"), [(30 * 25.4, 254)], costs)
+    assert (way.barred_by is None) == crosses

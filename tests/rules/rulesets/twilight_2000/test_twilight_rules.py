@@ -3,6 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
+from random import Random
 
 import pytest
 
@@ -229,3 +230,64 @@ def test_smoke_adds_nothing_to_cover_against_fragments():
     things = firer("81mm"), foe(40), ground("wall", 38, height_mm=8)
     clear, smoky = (Field(*things, *smoke).at(25).hits[0].cover for smoke in ((), (ground("smoke", 30, 4),)))
     assert smoky == clear != "Wall (armour 15) before everything"
+
+
+@pytest.mark.parametrize(
+    ("riding_skill", "metres", "needs"),
+    [(0, 10, None), (0, 20, 100), (0, 21, 25), (1, 20, None), (40, 28, None), (40, 29, 40), (10, 40, 25)],
+)
+def test_a_riders_safe_speed_grows_with_his_skill(riding_skill, metres, needs):
+    field = Field(firer(riding=True, eq=riding_skill), moves=[went("A", metres)])
+    assert field.ask("speed").needs == needs
+
+
+def test_a_horse_is_ridden_at_40_m_at_most_and_a_fall_does_a_die_less_3():
+    field = Field(firer(riding=True, eq=40), moves=[went("A", 35)])
+    assert field.ruleset.movement(field.situation, "A").allowance_mm == pytest.approx(40 * METRE)
+    assert field.after(field.ask("speed"), 40).state("A")["riding"]
+    fallen = field.after(field.ask("speed"), 41, 4, 5, 10).state("A")
+    assert (fallen["riding"], fallen["hits"]) == (False, 2)
+
+
+def test_a_grapple_adds_up_to_a_pin_and_an_escape_takes_it_away():
+    field, grapple = Field(firer(), foe(2)), {"options": {"blow": "grapple"}}
+    assert field.ask("unarmed", **grapple).needs == 50
+    assert told(field.ask("unarmed", **grapple), 51) == "He gets no grip."
+    # (10 + 10) x 40 / 200 and a die, against a strength of 10.
+    held = field.after(field.ask("unarmed", **grapple), 50, 1)
+    assert held.state("B")["held"] == 5
+    assert "pinned, at 10" in told(held.ask("unarmed", **grapple), 50, 1)
+    assert "B is free" in told(held.ask("unarmed", "B", "A", options={"blow": "escape"}), 50, 1)
+    assert bars(Field(firer(), foe(3)).ask("unarmed", **grapple)) == ["reach"]
+
+
+@pytest.mark.parametrize(
+    ("work", "skills", "hidden_well", "light", "needs"),
+    [
+        ("detect", (10, 30), False, "day", 60),
+        ("detect", (30, 10), True, "day", 30),
+        ("detect", (30, 10), True, "night", 15),
+        ("mark", (30, 40), False, "day", 60),
+        ("mark", (10, 40), False, "day", 40),
+        ("lift", (30, 40), False, "day", 30),
+        ("lift", (10, 40), False, "day", 20),
+    ],
+)
+def test_mine_work_takes_the_better_of_engineering_and_recon(work, skills, hidden_well, light, needs):
+    mines = ground("minefield", 3, state={"camouflaged": hidden_well})
+    field = Field(firer(cbe=skills[0], rcn=skills[1]), mines, conditions={"light": light})
+    assert field.ask("mine-work", options={"work": work}).needs == needs
+
+
+def test_each_mine_of_a_strip_takes_a_roll_and_a_failure_sets_it_off():
+    verdict = Field(firer(cbe=30, rcn=10), ground("minefield", 3)).ask("mine-work", options={"work": "lift"})
+    assert "strip is done" in done(verdict, 2, 30, 30).lines[0]
+    failed = verdict.resolve((2, 30, 31), Random(1))
+    assert any(effect.piece == "A" for effect in failed.effects if effect.kind in ("state", "casualty"))
+    assert bars(Field(firer(), ground("minefield", 9)).ask("mine-work", options={"work": "lift"})) == ["no-mines"]
+
+
+def test_a_claymores_wire_is_tripped_three_times_in_five():
+    verdict = Field(firer()).ask("tripwire")
+    assert verdict.chance == Fraction(3, 5)
+    assert "is tripped" in told(verdict, 60) and "steps over" in told(verdict, 61)
