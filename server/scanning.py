@@ -1,13 +1,12 @@
 """One picture of a whole table, read for a game."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from calibration.camera import Lens
 from rules.game import Game
 from server.camera.briefing import brief_of
 from server.camera.placing import Placement, place, unfound_hills_warning
-from vision.pictures import Picture, grey_of, read_picture
+from vision.pictures import Picture, grey_of
 from vision.registering import Registration, calibrate
 from vision.surveying import read_table
 
@@ -56,7 +55,3 @@ def scan(game: Game, picture: Picture, lens: Lens | None = None) -> Scan:
     registration = calibrate(grey, brief.layout)
     placement = place(game, registration.calibration, read_table(grey, registration, brief))
     return Scan(registration, placement, placement.applied_to(game))
-
-
-def game_seen_in(game: Game, picture_path: Path) -> Game:
-    return scan(game, read_picture(picture_path)).game.settled()

@@ -4,14 +4,19 @@ import json
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from rules.game import Game
 from rules.game_file import load_game
+from rules.pieces import Piece
 from rules.rulesets import Request, Situation, Verdict, ruleset_for, to_json
 from rules.rulesets.verdict import Hit, Modifier
+from rules.terrain import Terrain
+
+if TYPE_CHECKING:
+    from server.scanning import Scan
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _OURS = " (our ruling)"
@@ -33,23 +38,36 @@ def print_ruling(game_path: Path, picture: Path | None, request: Request, *, as_
     game = load_game(game_path)
     ruleset = ruleset_for(game)
     ruleset.check(game)
-    if picture:
-        game = _seen_in(game, picture)
-    verdict = ruleset.rule(Situation(game), request)
+    seen = _scanned(game, picture) if picture else None
+    verdict = ruleset.rule(Situation(seen.game.settled() if seen else game), request)
+    caveats = _caveats(seen, verdict) if seen else []
     if as_json:
-        click.echo(json.dumps(to_json(verdict)))
+        click.echo(json.dumps(to_json(verdict) | {"caveats": caveats}))
     else:
-        click.echo("\n".join(_lines(verdict, ruleset.book.weapons[str(verdict.weapon)].name)))
+        click.echo("\n".join(_lines(verdict, ruleset.book.weapons[str(verdict.weapon)].name, caveats)))
 
 
-def _seen_in(game: Game, picture: Path) -> Game:
+def _scanned(game: Game, picture: Path) -> "Scan":
     # OpenCV takes longer to import than a ruling takes to make.
-    from server.scanning import game_seen_in
+    from server.scanning import scan
+    from vision.pictures import read_picture
 
-    return game_seen_in(game, picture)
+    return scan(game, read_picture(picture))
 
 
-def _lines(verdict: Verdict, weapon: str) -> Iterator[str]:
+def _caveats(seen: "Scan", verdict: Verdict) -> list[str]:
+    named = [verdict.actor, verdict.target, verdict.blocked_by, *(hit.name for hit in verdict.hits)]
+    caveats = seen.caveats(*dict.fromkeys(filter(None, named)))
+    # Any man may be under a template, but only terrain and vehicles stand in the way of a shot.
+    pieces = [piece for piece in seen.game.pieces if piece.is_vehicle or verdict.shapes or verdict.hits]
+    missing = seen.missing
+    items: list[Piece | Terrain] = [*pieces, *seen.game.terrain]
+    if others := [item.name for item in items if item.tag in missing and item.name not in named]:
+        caveats.append(f"Not seen, and might change this: {', '.join(others)}.")
+    return caveats
+
+
+def _lines(verdict: Verdict, weapon: str, caveats: list[str]) -> Iterator[str]:
     yield f"{verdict.actor}{f' at {verdict.target}' if verdict.target else ''}, {weapon}"
     odds = f" ({_percent(verdict.chance)})" if verdict.possible and verdict.chance is not None else ""
     yield click.style(verdict.headline + odds, bold=True)
@@ -57,7 +75,9 @@ def _lines(verdict: Verdict, weapon: str) -> Iterator[str]:
     for label, fact in _facts(verdict):
         yield f"  {label:<7}{fact}"
     sections = {
+        "The picture": caveats,
         "Modifiers": [_modifier(modifier) for modifier in verdict.modifiers],
+        "In detail": [line for part in verdict.parts for line in _part(part)],
         "Odds": [f"{_percent(entry.chance):>6}  {entry.label}" for entry in verdict.odds],
         "Caught": [_hit(hit) for hit in verdict.hits] or (["Nobody"] if verdict.action == "template" else []),
         "Why": [reason.text + (_OURS if reason.ours else "") for reason in verdict.reasons],
@@ -67,6 +87,11 @@ def _lines(verdict: Verdict, weapon: str) -> Iterator[str]:
     for title, entries in sections.items():
         if entries:
             yield from ("", title, *(f"  {entry}" for entry in entries))
+
+
+def _part(part: Verdict) -> list[str]:
+    odds = f" ({_percent(part.chance)})" if part.chance else ""
+    return [part.headline + odds, *(f"  {_modifier(modifier)}" for modifier in part.modifiers)]
 
 
 def _facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
