@@ -1,5 +1,6 @@
 """Everything that one running table is made of. Routes reach it through `server.api.asking.host()`."""
 
+import hashlib
 import secrets
 import threading
 import time
@@ -45,12 +46,19 @@ class Host:
         self.closing = threading.Event()
         self.address_for: Callable[[Role], str] = lambda role: ""
         """The start of a role's link. Whoever listens for the app sets it."""
+        self.begin_another: Callable[[Game], Battle] | None = None
+        """Puts a new battle, under a new host, in this one's place. Whoever listens for the app sets it."""
         self.on_close = ExitStack()
         self._knowers = Knowers(battle)
         self._services: dict[object, Any] = {}
         self._starting = threading.RLock()
         if not self.sidecar.get("dice"):
             self.sidecar.set(dice=secrets.token_hex(16))
+
+    @property
+    def battle_id(self) -> str:
+        """Tells this battle from the next, without giving away the name of its file."""
+        return hashlib.sha256(self.battle.path.name.encode(errors="replace")).hexdigest()[:12]
 
     def known_to(self, role: Role) -> Knowledge:
         """The battle as this role may know it now."""
@@ -93,10 +101,13 @@ class Host:
         self.closing.set()
         self.battle.touch()
 
+    def close(self) -> None:
+        self.end_streams()
+        self.on_close.close()
+
     def __enter__(self) -> Self:
         self.on_close.enter_context(self.watcher)
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self.end_streams()
-        self.on_close.close()
+        self.close()

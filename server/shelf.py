@@ -27,6 +27,16 @@ def battle_path(game: Game, game_path: Path | None, *, new: bool = False) -> Pat
     folder = data_folder() / "battles"
     with suppress(OSError):  # The battle says what is wrong with its folder.
         folder.mkdir(parents=True, exist_ok=True)
-    found = (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", path.stem) for path in folder.glob("*.battle"))
-    latest = max((int(match[1]) for match in found if match), default=0)
+    latest = _latest_number(folder, stem)
     return folder / f"{stem}-{latest + 1 if new or not latest else latest}.battle"
+
+
+def path_after(finished: Path) -> Path:
+    """Beside it and numbered on from it, so that the command which found that battle finds this one."""
+    stem = re.sub(r"-[0-9]+$", "", finished.stem)
+    return finished.with_name(f"{stem}-{max(_latest_number(finished.parent, stem), 1) + 1}.battle")
+
+
+def _latest_number(folder: Path, stem: str) -> int:
+    found = (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", path.stem) for path in folder.glob("*.battle"))
+    return max((int(match[1]) for match in found if match), default=0)

@@ -19,7 +19,7 @@ from server.battle import Entry, Receipt, declaring, events
 from server.errors import ServerError
 from server.host import Host
 from server.views import rulings
-from server.views.declared import Declaration, declarations
+from server.views.declared import Declaration, declarations, interruptions_json
 from server.views.knowledge import Knowledge
 from server.views.table import Json
 
@@ -38,6 +38,7 @@ class _Dice(Body):
 
 def attach(table: Host) -> None:
     table.state_parts["declared"] = lambda viewer: _waiting_json(table.known_to(viewer), viewer)
+    table.state_parts["interrupted"] = lambda viewer: interruptions_json(table.known_to(viewer))
 
 
 @blueprint.post("")

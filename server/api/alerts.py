@@ -1,8 +1,16 @@
-"""Adds the referee's alerts to the state."""
+"""Adds to the state the referee's alerts, or in a game without one each side's own."""
 
+from server.access import HOST, Role
 from server.host import Host
-from server.views.alerts import alerts_json
+from server.views.alerts import alerts_json, owners_alerts_json
+from server.views.table import Json
 
 
 def attach(table: Host) -> None:
-    table.state_parts["alerts"] = lambda viewer: alerts_json(table.known_to(viewer))
+    def alerts(viewer: Role) -> list[Json]:
+        known = table.known_to(viewer)
+        if viewer.kind == "player" and viewer.has_powers(known.game):
+            return owners_alerts_json(table.known_to(HOST), known)
+        return alerts_json(known)
+
+    table.state_parts["alerts"] = alerts

@@ -10,7 +10,7 @@ from server.access import Role
 from server.api.asking import Body, body, host, known, record, request_id, role, saved
 from server.battle import Author, Receipt, events
 from server.battle.undoing import Action
-from server.battle.wording import describe
+from server.battle.wording import describe_action
 from server.changes import AnyChange
 from server.errors import ServerError
 from server.host import Host
@@ -108,9 +108,7 @@ def _may_reverse(knowledge: Knowledge, action: Action) -> bool:
 
 
 def _label(knowledge: Knowledge, action: Action | None) -> str | None:
-    told = [entry for entry in map(knowledge.told, action or ()) if entry]
-    telling = [entry for entry in told if not isinstance(entry.event, events.Rolled | events.PlayStarted)] or told
-    return describe(telling[0], knowledge.state) if telling else None
+    return describe_action([entry for entry in map(knowledge.told, action or ()) if entry], knowledge.state)
 
 
 def _next_turn(knowledge: Knowledge) -> Json:

@@ -9,11 +9,12 @@ from werkzeug.exceptions import NotFound
 
 from rules.files import suggestion
 from server.api.asking import host, known, require_referee, role, whole_number
-from server.battle import events
+from server.battle import Entry, events
 from server.battle.printing import event_json
-from server.battle.wording import describe
+from server.battle.wording import describe, describe_action
 from server.errors import ServerError
 from server.report import MEDIA_TYPES, Reader, report_bytes
+from server.views.knowledge import Knowledge
 from server.views.table import Json, table_json
 
 MOST_ENTRIES_A_PAGE = 2000
@@ -27,8 +28,7 @@ def log() -> Json:
     limit = whole_number("limit", 100, 1, MOST_ENTRIES_A_PAGE)
     first = whole_number("from", max(0, knowledge.log_length - limit), 0, 10**10)
     entries = [
-        event_json(told)
-        | {"text": describe(told, knowledge.state), "undone": recorded.action in knowledge.whole.undone}
+        event_json(told) | {"text": _text(knowledge, told), "undone": recorded.action in knowledge.whole.undone}
         for told, recorded in knowledge.entries(first, limit)
     ]
     return {"length": knowledge.log_length, "entries": entries}
@@ -71,6 +71,15 @@ def battle() -> Response:
             return _download(copy.read_bytes(), "application/vnd.sqlite3", host().battle.path.name)
     except OSError as failure:
         raise ServerError(f"The battle cannot be copied: {failure.strerror}. Free some space.") from None
+
+
+def _text(knowledge: Knowledge, told: Entry) -> str:
+    event = told.event
+    if isinstance(event, events.Undone | events.Redone):
+        action = [entry for entry, _ in knowledge.entries(event.first, event.last - event.first + 1)]
+        if what := describe_action(action, knowledge.state):
+            return f"{'Undone' if event.kind == 'undo' else 'Redone'}: {what}"
+    return describe(told, knowledge.state)
 
 
 def _download(data: bytes, media_type: str, name: str) -> Response:

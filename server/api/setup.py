@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from flask import Blueprint, Response, request, send_file
@@ -23,6 +24,8 @@ from server.setup import forces, items, library, opening, rig, scenery, settings
 from server.setup.edit import Bench, Edited, events_of
 from server.views.table import Json
 from vision.sources.webcam import attached_webcams
+
+_LARGEST_TAG_MM = 200
 
 blueprint = Blueprint("setup", __name__, url_prefix="/setup")
 blueprint.before_request(asking.require_referee)
@@ -56,6 +59,11 @@ class _Saving(Body):
 
 class _CameraChoice(Body):
     source: Annotated[str, Field(max_length=2000)] | None
+
+
+class _NextBattle(Body):
+    after: Name
+    same_game: bool = True
 
 
 @blueprint.get("")
@@ -92,6 +100,18 @@ def upload(what: Literal["game", "force", "ruleset"]) -> Json:
     return _carry_out(read)
 
 
+@blueprint.post("/battle")
+def next_battle() -> Json:
+    wanted, table = body(_NextBattle), host()
+    with table.changing:
+        if wanted.after != table.battle_id or table.closing.is_set():  # a retry must not begin a third
+            return {"path": None}
+        if table.begin_another is None:
+            raise ServerError("This server runs one battle only. Start it again for another.")
+        asking.require_saved()
+        return {"path": str(table.begin_another(opening.next_game(table.battle, wanted.same_game)).path)}
+
+
 @blueprint.post("/saved")
 def save() -> Json:
     side = body(_Saving).side
@@ -107,7 +127,10 @@ def download() -> Response:
 
 @blueprint.get("/tags.pdf")
 def sheets() -> Response:
-    printout = game_sheets(known().game, request.args.get("paper", "a4"))
+    game = known().game
+    if "size_mm" in request.args:
+        game = replace(game, tag_size_mm=asking.whole_number("size_mm", 0, 1, _LARGEST_TAG_MM))
+    printout = game_sheets(game, request.args.get("paper", "a4"))
     return send_file(io.BytesIO(printout.pdf), "application/pdf", download_name="tags.pdf")
 
 

@@ -44,7 +44,7 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
             if not state.moves.get(name):
                 raise ServerError(f"{name} has made no move to correct. Move it first.")
             start, *_, end = state.moves[name][-1].path_mm
-            path_mm = _between(start, event.path_mm, end)
+            path_mm = _between(start, event.path_mm, event.halted_at.xy if event.halted_at else end)
             return [replace(event, path_mm=path_mm, distance_mm=_length_mm(path_mm))]
         case events.PieceEdited(name, piece):
             old = state.game.piece(name)

@@ -118,6 +118,8 @@ class PathCorrected:
     path_mm: _Path  # its first and last points are filled in
     cost_mm: _Length | None = None
     distance_mm: _Length = 0.0  # filled in
+    halted_at: Annotated[Pose | None, Field(exclude_if=lambda pose: pose is None)] = None
+    """Where the move really ended, if that is short of where the model was put down."""
     kind: Literal["path_corrected"] = "path_corrected"
 
 

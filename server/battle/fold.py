@@ -10,7 +10,7 @@ from rules.terrain import Terrain
 from server.battle import events
 from server.battle.events import Event
 from server.battle.reversal import reversed_to
-from server.battle.state import Move, Shot, State
+from server.battle.state import Move, Shot, State, in_place
 
 MOVES_KEPT = 50
 SHOTS_KEPT = 20
@@ -30,7 +30,7 @@ def apply(state: State, event: Event, state_at: Callable[[int], State]) -> State
         case _:
             game = _game_after(state.game, event)
             after = state if game is state.game else replace(state, game=game)
-            after = _with_guide(_with_history(after, event), event)
+            after = _with_guide(_with_history(after, event), event, state)
     return replace(after, number=state.number + 1)
 
 
@@ -42,6 +42,8 @@ def _game_after(game: Game, event: Event) -> Game:
             return replace(game, conditions=_changed(game.conditions, values))
         case events.Placed(name, pose) | events.Moved(name, pose) | events.Turned(name, pose):
             return game.with_piece(replace(game.piece(name), pose=pose))
+        case events.PathCorrected(name) if event.halted_at:
+            return game.with_piece(replace(game.piece(name), pose=event.halted_at))
         case events.TurretTurned(name, turret_deg):
             return game.with_piece(replace(game.piece(name), turret_deg=normal_angle(turret_deg)))
         case events.PieceAdded(piece):
@@ -110,11 +112,17 @@ def _with_history(state: State, event: Event) -> State:
     return state
 
 
-def _with_guide(state: State, event: Event) -> State:
+def _with_guide(state: State, event: Event, before: State) -> State:
     """What still waits to be put back. Anything placed or moved anew waits no longer."""
     if isinstance(event, events.SetUpAgain):
         standing: list[Piece | Terrain] = [*state.game.terrain, *state.game.in_play]
         return replace(state, put_back={item.name: None for item in standing if item.pose and item.tag is not None})
+    if isinstance(event, events.PathCorrected) and event.halted_at:
+        piece = before.game.piece(event.name)
+        model_at = before.put_back.get(piece.name, piece.pose)
+        astray = piece.tag is not None and not (model_at and in_place(model_at, event.halted_at))
+        waiting = _without(state.put_back, piece.name)
+        return replace(state, put_back=waiting | {piece.name: model_at} if astray else waiting)
     if not state.put_back:
         return state
     match event:

@@ -42,6 +42,12 @@ def describe(entry: Entry, state: State) -> str:
             return f"Event {first} is {'undone' if event.kind == 'undo' else 'redone'}."
 
 
+def describe_action(entries: Sequence[Entry], state: State) -> str | None:
+    """What was recorded together, by its most telling entry."""
+    telling = [entry for entry in entries if not isinstance(entry.event, events.Rolled | events.PlayStarted)] or entries
+    return describe(telling[0], state) if telling else None
+
+
 def display_unit(game: Game) -> str:
     """What the game asks for, or else what its table was measured in."""
     inches = game.width_mm / MM_PER_INCH
@@ -61,6 +67,8 @@ def _of_piece(event: events.PieceEvent, *, by_camera: bool, unit: str) -> str:
         case events.Moved(name) | events.PathCorrected(name):
             distance, cost = (show_length(mm, unit) for mm in (event.distance_mm, event.cost_mm or event.distance_mm))
             how_far = distance if cost == distance else f"{distance}, at a cost of {cost}"
+            if isinstance(event, events.PathCorrected) and event.halted_at:
+                return f"{name}'s move ends after {how_far}."
             return f"{name} moves {how_far}." if event.kind == "moved" else f"{name}'s path is corrected to {how_far}."
         case events.Turned(name, pose, from_deg):
             left_deg = (pose.facing_deg - from_deg + 180) % 360 - 180

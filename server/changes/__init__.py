@@ -15,6 +15,7 @@ _Kinds = (
     | pieces.Move
     | pieces.Place
     | pieces.Path
+    | pieces.Halt
     | pieces.Turret
     | pieces.Casualty
     | pieces.Hide

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from pydantic import Field
 from rules import geometry
 from rules.geometry.buildings import WALL_MM, gaps
 from rules.ground import footprint
-from rules.pieces import Piece, Point, Pose
+from rules.pieces import LONGEST_MM, Piece, Point, Pose
 from rules.terrain import Terrain
 from server.api.asking import Name, PathMm, PointMm, require_own, require_powers
 from server.battle import events
@@ -140,6 +141,23 @@ class Path(Change):
         mover, recorded = moves.last_move(known, _own_piece(known, self.name))
         path_mm = (recorded[0], *self.path_mm[1:-1], recorded[-1])
         return [events.PathCorrected(mover.name, path_mm, _finite(moves.route_of(known, mover, path_mm).cost_mm))]
+
+
+class Halt(Change):
+    """Ends the last move part of the way along. What it did not use of its allowance is still there to spend."""
+
+    kind: Literal["halt"]
+    name: Name
+    along_mm: Annotated[float, Field(ge=0, le=LONGEST_MM)]
+
+    def happenings(self, known: Knowledge) -> list[Event]:
+        mover, recorded = moves.last_move(known, _own_piece(known, self.name))
+        pose = moves.stopped_along(known, mover, recorded, self.along_mm).placed
+        reached_mm = accumulate(math.dist(*leg) for leg in pairwise(recorded))
+        bends = [bend for bend, at_mm in zip(recorded[1:-1], reached_mm, strict=False) if at_mm < self.along_mm]
+        path_mm = (recorded[0], *bends, pose.xy)
+        cost_mm = _finite(moves.route_of(known, mover, path_mm).cost_mm)
+        return [events.PathCorrected(mover.name, path_mm, cost_mm, halted_at=pose)]
 
 
 class Turret(Change):

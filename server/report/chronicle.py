@@ -114,7 +114,7 @@ def _add(chapter: Chapter, step: Step, chapters: dict[int, Chapter]) -> None:
         move = earlier.entry.event
         if isinstance(move, events.Moved) and move.name == event.name and move.path_mm[0] == event.path_mm[0]:
             corrected = replace(move, path_mm=event.path_mm, distance_mm=event.distance_mm, cost_mm=event.cost_mm)
-            earlier.entry = replace(earlier.entry, event=corrected)
+            earlier.entry = replace(earlier.entry, event=replace(corrected, pose=event.halted_at or move.pose))
             return
 
 

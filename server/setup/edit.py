@@ -99,7 +99,4 @@ def free_name(wanted: str, taken: Collection[str], *, numbered: bool = False) ->
 
 def require_set_up(bench: Bench, what: str) -> None:
     if bench.playing:
-        raise ServerError(
-            f"Play has started, so {what}. For another battle, stop Tablesight and run `tablesight serve --new`. "
-            "This one is kept."
-        )
+        raise ServerError(f"Play has started, so {what}. Begin another battle under Set-up, Start. This one is kept.")

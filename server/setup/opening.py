@@ -1,4 +1,4 @@
-"""Starting from something that exists: a saved game, a book's scenario, or a saved force."""
+"""Starting from something that exists: a saved game, a book's scenario, a saved force, or the last battle."""
 
 from dataclasses import replace
 from typing import Literal
@@ -8,8 +8,10 @@ from rules.game import Game
 from rules.game_file import load_game
 from rules.rulesets import scenario_path
 from server.api.asking import Name
+from server.battle import Battle, events
 from server.setup import forces, library
 from server.setup.edit import Bench, Edit, Edited, require_set_up
+from server.shelf import EMPTY_GAME
 
 
 class OpenGame(Edit):
@@ -43,3 +45,20 @@ class AddForce(Edit):
 def opened(bench: Bench, game: Game) -> Edited:
     require_set_up(bench, "another game cannot be opened")
     return Edited(game, afresh=True)
+
+
+def next_game(finished: Battle, same_game: bool) -> Game:
+    """The game as it stood when play started, or else a bare table of the same size under the same camera."""
+    now = finished.state
+    if not same_game:
+        game = now.game
+        return replace(
+            EMPTY_GAME, width_mm=game.width_mm, depth_mm=game.depth_mm, camera_height_mm=game.camera_height_mm
+        )
+    starts = [
+        entry.action
+        for entry in finished.entries()
+        if isinstance(entry.event, events.PlayStarted) and entry.action not in now.undone
+    ]
+    game = finished.state_at(starts[-1] - 1).game if starts else now.game
+    return game.with_piece(*(replace(piece, casualty=False) for piece in game.pieces))

@@ -25,8 +25,17 @@ _PAIRS_TRIED = 4
 def alerts_json(known: Knowledge) -> list[Json]:
     if not known.sees_all or not any(item.hidden for item in known.game.items):
         return []
-    caught = known.remembered(("caught", known.whole.number), lambda: list(_caught(known)))
-    return caught + known.remembered("alerts", lambda: [*_mines(known), *_spotting(known)])
+    return _stumbled_on(known, known) + known.remembered("spotting", lambda: list(_spotting(known)))
+
+
+def owners_alerts_json(everything: Knowledge, owner: Knowledge) -> list[Json]:
+    """Without a referee, a side is told what has befallen its own hidden things, and is trusted to own up."""
+    return _stumbled_on(everything, owner) if any(item.hidden for item in owner.game.items) else []
+
+
+def _stumbled_on(known: Knowledge, hearer: Knowledge) -> list[Json]:
+    question = ("stumbled on", known.whole.number, hearer.side)
+    return known.remembered(question, lambda: [*_caught(known, hearer), *_mines(known, hearer)])
 
 
 def _alert(kind: str, text: str, chance: Fraction | None = None, request: Json | None = None) -> Json:
@@ -75,7 +84,7 @@ def _look(known: Knowledge, observer: str, target: str) -> Verdict | None:
         return None
 
 
-def _caught(known: Knowledge) -> Iterator[Json]:
+def _caught(known: Knowledge, hearer: Knowledge) -> Iterator[Json]:
     """A player's action is ruled on what their side knows, so whatever else it catches is left to the referee."""
     for declared in declarations(known):
         author = declared.entry.author
@@ -87,19 +96,22 @@ def _caught(known: Knowledge) -> Iterator[Json]:
             continue
         landed = [shapely.Polygon(shape["outline_mm"]) for shape in declared.landed]
         hits = {hit.name: hit.chance for hit in verdict.hits}
-        for piece in known.game.in_play:
+        unknown_firer = declared.event.actor in hearer.secrets
+        whose = "unseen fire" if unknown_firer else f"the fire of {declared.event.actor or author.side}"
+        for piece in hearer.game.in_play:
             if piece.hidden and piece.side != author.side:
-                whose = f"the fire of {declared.event.actor or author.side}"
+                chance = None if unknown_firer else hits.get(piece.name)
                 if any(geometry.base_outline(piece).intersects(area) for area in landed):
-                    yield _alert("caught", f"{piece.name} is hidden where {whose} landed.", hits.get(piece.name))
+                    yield _alert("caught", f"{piece.name} is hidden where {whose} landed.", chance)
                 elif piece.name in hits and not landed:
-                    yield _alert("caught", f"{piece.name} is hidden under {whose}.", hits[piece.name])
+                    yield _alert("caught", f"{piece.name} is hidden under {whose}.", chance)
 
 
-def _mines(known: Knowledge) -> Iterator[Json]:
-    fields = [item for item in known.game.terrain if item.hidden and item.pose and item.kind == "minefield"]
+def _mines(known: Knowledge, hearer: Knowledge) -> Iterator[Json]:
+    fields = [item for item in hearer.game.terrain if item.hidden and item.pose and item.kind == "minefield"]
     for piece in known.game.in_play if fields else ():
         paths = [shapely.LineString(move.path_mm) for move in known.state.moves_this_turn(piece.name)]
         for field in fields:
             if field.side != piece.side and any(footprint(field).intersects(path) for path in paths):
-                yield _alert("mines", f"{piece.name} has entered {field.name}.")
+                who = "Something hidden" if piece.name in hearer.secrets else piece.name
+                yield _alert("mines", f"{who} has entered {field.name}.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from server.battle import Entry, events
 from server.views.knowledge import Knowledge
 from server.views.rulings import Asked
+from server.views.table import Json
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,20 @@ def declarations(known: Knowledge) -> list[Declaration]:
         ]
 
     return known.remembered(("declarations", known.whole.number), find)
+
+
+def interruptions_json(known: Knowledge) -> list[Json]:
+    """Moves that have come under fire this turn and stand as they were made. Each one's owner may end it there."""
+    shots = {one.entry.number: one for one in declarations(known) if one.settled and one.asked.along_mm is not None}
+    waiting: dict[str, Json] = {}
+    for entry in known.this_turn() if shots else ():
+        if entry.action in known.whole.undone or not known.told(entry):
+            continue
+        if isinstance(entry.event, events.Moved | events.PathCorrected | events.Placed):
+            waiting.pop(entry.event.name, None)
+        elif (shot := shots.get(entry.number)) and (name := shot.event.target) and known.state.moves.get(name):
+            waiting[name] = {"number": known.own_number(entry.number), "name": name, "along_mm": shot.asked.along_mm}
+    return list(waiting.values())
 
 
 def _declaration(entry: Entry, event: events.Declared, settled: Entry | None, standing: list[Entry]) -> Declaration:

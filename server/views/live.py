@@ -39,6 +39,7 @@ class LiveStates:
                 "powers": powers,
                 "may_measure": role.may_measure(known.game),
             },
+            "battle": self._host.battle_id,
             "sides": known.whole.game.sides,
             "options": asdict(Options.of(known.game)),
             "ruleset": _ruleset_edition(known),

@@ -54,9 +54,9 @@ def command(
             source = _last_camera(Sidecar(battle.path))
         else:
             Sidecar(battle.path).set(camera=camera if source else None)
-        serve_until_stopped(battle, source, host, port)
-    if battle.trouble:
-        raise click.ClickException(f"The last {battle.trouble.unsaved} events were not saved. {battle.trouble.message}")
+        last = serve_until_stopped(battle, source, host, port)
+    if trouble := last.trouble:
+        raise click.ClickException(f"The last {trouble.unsaved} events were not saved. {trouble.message}")
 
 
 def _last_camera(sidecar: "Sidecar") -> "Source | None":

@@ -2,6 +2,8 @@
 
 import "../shared/theme.js";
 import { get, pageUrl, Refusal, upload } from "../shared/api.js";
+import { followBackButton } from "../shared/back.js";
+import { mountCameraBanner } from "../shared/banner.js";
 import { note } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
@@ -15,6 +17,11 @@ const part = (id) => document.getElementById(id);
 const page = { table: null, reading: false, refusal: null, redraw, takePhoto };
 let choices = null;
 let measuring = null;
+
+const followDepth = followBackButton(
+  () => Number(!part("work").hidden),
+  () => show("steps"),
+);
 
 async function takePhoto(file) {
   const { width, depth, unit } = page.table;
@@ -42,6 +49,7 @@ function gameSize() {
 
 function show(wanted) {
   for (const id of ["steps", "work"]) part(id).hidden = id !== wanted;
+  followDepth();
   redraw();
 }
 
@@ -57,6 +65,7 @@ function redraw() {
   if (page.table) patch(part("steps"), steps(page));
 }
 
+mountCameraBanner(part("camera-banner"));
 redraw();
 try {
   choices = await get("/measure");

@@ -1,5 +1,6 @@
 // The phone page, for a player or a spectator.
 
+import { followBackButton } from "../shared/back.js";
 import { mountBanner } from "../shared/banner.js";
 import { iconButton } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
@@ -28,6 +29,11 @@ const putBackButton = h("button.put-back.warn", { hidden: true, onclick: () => p
 let lastScreen = play.screen;
 let releaseMap = null;
 
+const followDepth = followBackButton(
+  () => play.depth + Number(!part("menu").hidden),
+  () => (part("menu").hidden ? play.back() : show("play")),
+);
+
 mountBanner(part("banners"), live);
 mountPicture(map, live);
 mountGrip(part("grip"));
@@ -41,6 +47,7 @@ play.onChange = () => {
   if (play.screen !== lastScreen) show("play");
   lastScreen = play.screen;
   drawMenu();
+  followDepth();
 };
 
 function show(wanted) {
@@ -51,6 +58,7 @@ function show(wanted) {
   // Behind the menu, a tap must not reach whatever screen was left open.
   releaseMap?.();
   releaseMap = shown === "menu" ? map.use({ tap: leaveMenuFor }) : null;
+  followDepth();
 }
 
 function leaveMenuFor(touch) {

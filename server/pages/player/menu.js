@@ -55,11 +55,6 @@ function game(play) {
   return [
     phase && h("p", h("b", `${phase.name}. `), phase.help),
     state.you.powers && nextTurn(play),
-    state.camera?.questions.length > 0 &&
-      section(
-        "The camera asks",
-        state.camera.questions.map((one) => question(play, one)),
-      ),
     state.camera?.demo && play.mayAct && demo(play),
     conditions.length > 0 && section("Conditions", h("fieldset", { disabled: !state.you.powers }, conditions)),
     h(
@@ -79,12 +74,6 @@ function nextTurn(play) {
     ".row",
     h("button.primary.grow", { onclick: () => play.busy || play.send("/changes", play.state.next_turn) }, text),
   );
-}
-
-function question(play, { id, text }) {
-  const button = (word, yes) =>
-    h("button", { onclick: () => play.send("/camera/answers", { question: id, yes }) }, word);
-  return h(".row", h("p.grow", text), button("No", false), button("Yes", true));
 }
 
 function demo(play) {

@@ -4,7 +4,7 @@ import { pageUrl, url } from "../shared/api.js";
 import { choice, dropDown, field, toggle } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { mountLog } from "../shared/history.js";
-import { keepButtons } from "./keeping.js";
+import { anotherBattle, keepButtons } from "./keeping.js";
 import { buttons, change, downloadButton, draftBox, form, group, heading, linkButton } from "./parts.js";
 
 export const log = { id: "log", label: "Log", icon: "log", mount };
@@ -88,6 +88,7 @@ function mount(element, desk) {
           downloadButton("The battle's file", url("/battle")),
         ),
       ),
+      anotherBattle(desk),
       group("The game as it stands", keepButtons(desk)),
     ];
   }

@@ -4,15 +4,11 @@ import { post, url } from "../shared/api.js";
 import { attempt, iconButton } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { ANSWERS } from "../shared/play/notices.js";
 import { count, percent } from "../shared/words.js";
 import { change, downloadButton, namesOf } from "./parts.js";
 
 const NAMES_SHOWN = 6;
-const ANSWERS = {
-  gone: ["A casualty", "Still there"],
-  inside: ["Gone inside", "No"],
-  terrain: ["It has moved", "Leave it"],
-};
 
 export class Prompts {
   #desk;

@@ -4,6 +4,7 @@ import { get, pageUrl } from "../shared/api.js";
 import { attempt, note } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { anotherBattle } from "./keeping.js";
 import { edit, fileButton, group, heading, sendFile } from "./parts.js";
 import { tableSketch } from "./sketches.js";
 
@@ -28,17 +29,12 @@ function mount(element, desk) {
     const savedRow = (name) => row(name.replace(/\.toml$/, ""), null, () => opened(edit("open", { saved: name })));
     const scenarioRow = (book) => row(book.title, book.summary, () => opened(edit("scenario", { ruleset: book.id })));
     return [
+      playing && anotherBattle(desk),
       heading(
         "Open a game",
         !playing && pieces.length + terrain.length > 0 && "It replaces what is set up. Undo brings that back.",
       ),
-      playing &&
-        note(
-          "info",
-          "This battle is under way. For another, stop Tablesight and run ",
-          h("code", "tablesight serve --new"),
-          ". This one is kept.",
-        ),
+      playing && note("info", "To open one, begin another battle first."),
       group(
         "Saved games",
         saved.games.length

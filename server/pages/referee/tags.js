@@ -49,10 +49,24 @@ function mount(element, desk) {
         `Once a camera sees the marks, the size that it needs is shown here. Estimates for this table: ${plans}.`,
       );
     }
-    const wanted = Math.max(smallest, USUAL_TAG_MM);
-    const use = h("button.strong", { onclick: () => setting("tag_size")(`${wanted} mm`) }, `Use ${wanted} mm`);
-    if (now < smallest) return [note("warn", `This camera needs tags of ${smallest} mm or more.`), use];
+    if (now < smallest) return note("warn", `This camera needs tags of ${smallest} mm or more.`);
     return note("good", `This camera reads tags down to ${smallest} mm, so ${now} mm will do.`);
+  }
+
+  /** The game's size changes only as larger tags are printed, since smaller ones may be on the table already. */
+  function printButtons(tagged) {
+    const now = desk.setup.tag_size_mm;
+    const sheets = (query) => url("/setup/tags.pdf", { paper: paper(), ...query });
+    const label = tagged ? `Print the marks and ${count(tagged, "tag")}` : "Print the marks";
+    if (typeof smallest !== "number" || now >= smallest || !tagged) {
+      return linkButton("print", label, sheets(), { class: "strong" });
+    }
+    const wanted = Math.ceil(smallest);
+    const onclick = () => setting("tag_size")(`${wanted} mm`);
+    return [
+      linkButton("print", `${label} at ${wanted} mm`, sheets({ size_mm: wanted }), { class: "strong", onclick }),
+      linkButton("print", `Print at ${now} mm all the same`, sheets()),
+    ];
   }
 
   function printGroup() {
@@ -82,12 +96,7 @@ function mount(element, desk) {
           textBox("Print scale", written.print_scale, setting("print_scale"), { class: "length", placeholder: "auto" }),
         ),
       ),
-      linkButton(
-        "print",
-        tagged ? `Print the marks and ${count(tagged, "tag")}` : "Print the marks",
-        url("/setup/tags.pdf", { paper: paper() }),
-        { class: "strong" },
-      ),
+      printButtons(tagged),
       untagged.length > 0 && h("button", { onclick: number }, `Number ${count(untagged.length, "untagged piece")}`),
     );
   }

@@ -1,6 +1,7 @@
 // The replay page, for any role. It needs no ruleset: all that it shows was recorded as it was given.
 
 import { pageUrl } from "../shared/api.js";
+import { mountCameraBanner } from "../shared/banner.js";
 import { choice } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
@@ -34,10 +35,12 @@ let tab = "log";
 let drawn = null;
 let addressTimer = null;
 
+mountCameraBanner(part("camera-banner"));
+
 function draw() {
   const { outline, moment, trouble } = reel;
   const waiting = outline && !outline.length && h(".banner.info", "There is nothing to replay yet.");
-  patch(part("banners"), trouble ? h(".banner.bad", icon("warning"), h("div", trouble.message)) : waiting);
+  patch(part("replay-banner"), trouble ? h(".banner.bad", icon("warning"), h("div", trouble.message)) : waiting);
   if (!outline) return;
   drawBar();
   for (const id of ["map", "transport", "panel"]) part(id).hidden = !moment;

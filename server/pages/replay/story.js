@@ -31,11 +31,7 @@ export function drawStory(element, reel, goTo) {
           tabindex: current ? 0 : -1,
         },
         h("span.whose", side && sideMark(reel.outline.sides, side)),
-        h(
-          "span.grow",
-          sentences(step, steps, current),
-          current && h("small.byline", byline(author, time, step.undone)),
-        ),
+        h("span.grow", sentences(step, current), current && h("small.byline", byline(author, time, step.undone))),
       ),
     );
   };
@@ -49,7 +45,7 @@ export function revealStep(element) {
   element.scrollTop += row.top - list.top - Math.max(0, (list.height - row.height) / 3);
 }
 
-function sentences({ entries }, steps, open) {
+function sentences({ entries }, open) {
   // An outcome says in words what the switches after it say in the book's terms.
   const small = entries.some(({ event }) => event === "outcome") ? ["dice", "state_set"] : ["play_started", "settled"];
   const main = entries.filter(({ event }) => !small.includes(event));
@@ -60,17 +56,10 @@ function sentences({ entries }, steps, open) {
       {
         class: [`of-${entry.event}`, main.length && !main.includes(entry) && "aside"],
       },
-      wording(entry, steps),
+      entry.text,
     ),
     open && isDeclaration(entry) && modifiers(entry.verdict),
   ]);
-}
-
-function wording(entry, steps) {
-  const reversed = ["undo", "redo"].includes(entry.event) && steps.find(({ first }) => first === entry.first);
-  if (!reversed) return entry.text;
-  const { text } = reversed.entries.find(({ event }) => event !== "dice") ?? reversed.entries[0];
-  return `${entry.event === "undo" ? "Undone" : "Redone"}: ${text}`;
 }
 
 function modifiers(verdict) {

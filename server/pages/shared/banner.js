@@ -2,6 +2,7 @@
 
 import { h, patch } from "./dom.js";
 import { icon } from "./icons.js";
+import { Live } from "./live.js";
 import { age } from "./words.js";
 
 const WORKING = ["live", "photos"];
@@ -10,12 +11,21 @@ const WORKING = ["live", "photos"];
 export function mountBanner(element, live) {
   element.classList.add("banners");
   element.setAttribute("role", "status");
-  const strip = ([tone, text, advice]) =>
-    h(".banner", { class: tone }, icon("warning"), h("div", h("b", text), advice && ` ${advice}`));
   live.subscribe(() => {
     document.documentElement.dataset.connection = live.status;
     patch(element, troubles(live).map(strip));
   });
+}
+
+/** For a page that does not follow the game itself, so that whoever has it open still learns of a failing camera. */
+export function mountCameraBanner(element) {
+  const live = new Live();
+  element.classList.add("banners");
+  live.subscribe(() => patch(element, live.status === "live" && cameraTroubles(live.state.camera).map(strip)));
+}
+
+function strip([tone, text, advice]) {
+  return h(".banner", { class: tone }, icon("warning"), h("div", h("b", text), advice && ` ${advice}`));
 }
 
 function troubles(live) {
@@ -25,8 +35,13 @@ function troubles(live) {
     return [["bad", since, "Check the Wi-Fi. This page will catch up by itself."]];
   }
   const { trouble, camera } = live.state;
+  return [...(trouble ? [["bad", trouble]] : []), ...cameraTroubles(camera)];
+}
+
+/** Each as [tone, text, advice]. */
+export function cameraTroubles(camera) {
   const health = camera?.health;
-  const found = trouble ? [["bad", trouble]] : [];
+  const found = [];
   if (health && !WORKING.includes(health.state)) found.push(["warn", health.message, health.advice]);
   else if (camera?.refusal) found.push(["warn", "The camera is not following the table.", camera.refusal]);
   if (camera?.doubled?.length) {

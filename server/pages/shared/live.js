@@ -82,6 +82,8 @@ export class Live {
   }
 
   async #receive(state) {
+    // All that a page remembers goes by the numbers of the log, and those start again with another battle.
+    if (this.state && state.battle !== this.state.battle) return location.reload();
     const stream = this.#stream;
     this.#hear();
     this.#newest = state;

@@ -1,15 +1,23 @@
 import json
 import re
+import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 from server.changes import AnyChange
+from tests.conftest import lacking
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "api.md").read_text(encoding="utf-8")
 
 
-def test_the_example_works(table):
-    path, body = re.search(r"curl -b jar http://[^/]+(\S+) --json '(.*)'", MANUAL).groups()
-    assert table.referee.post(path, **json.loads(body))["band"] == "short"
+def test_the_example_works_as_it_is_written(table, tmp_path):
+    curl = shutil.which("curl") or lacking("curl")
+    for line in re.findall(r"^curl (.*)", MANUAL, re.MULTILINE):
+        here = line.replace("$REFEREE_LINK", table.link("referee")).replace("http://127.0.0.1:8642", table.url)
+        command = [curl, "--noproxy", "127.0.0.1", *shlex.split(here)]
+        printed = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, timeout=30).stdout
+    assert json.loads(printed)["band"] == "short"
 
 
 def test_every_kind_of_change_and_key_of_the_state_is_described(table):

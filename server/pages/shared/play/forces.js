@@ -3,8 +3,10 @@
 import { get } from "../api.js";
 import { note } from "../controls.js";
 import { h } from "../dom.js";
+import { icon } from "../icons.js";
 import { distance, placeOf } from "../map/plane.js";
 import { diceScreen } from "./dice.js";
+import { kindsToLay, layScreen } from "./laying.js";
 import { actionRow, inPhaseOrder, pieceRow, section, standing, weaponName } from "./parts.js";
 
 const IN_PLACE_MM = 5;
@@ -92,7 +94,12 @@ function tableWarnings(play) {
 function tableActions(play) {
   const ids = Object.keys(play.book.actions).filter((id) => play.book.actions[id].actor === "none");
   const row = (id) => actionRow(play, id, () => play.open({ action: id }));
-  return ids.length > 0 && section("For the whole table", h(".list", inPhaseOrder(play, ids).map(row)));
+  const rows = inPhaseOrder(play, ids).map(row);
+  if (kindsToLay(play.state).length) {
+    const words = h(".grow", play.state.you.powers ? "Lay smoke or mines" : "Lay mines");
+    rows.push(h("button.item", { key: "laying", onclick: () => play.push(layScreen(play)) }, words, icon("forward")));
+  }
+  return rows.length > 0 && section("For the whole table", h(".list", rows));
 }
 
 function units(play) {

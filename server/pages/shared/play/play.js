@@ -11,6 +11,7 @@ import { handle, trail } from "../map/overlays.js";
 import { placeOf } from "../map/plane.js";
 import { length } from "../words.js";
 import { forcesScreen } from "./forces.js";
+import { notices } from "./notices.js";
 import { pieceScreen } from "./piece.js";
 import { Questions } from "./questions.js";
 import { rulerButton } from "./ruler.js";
@@ -33,6 +34,8 @@ class Play {
   weapons = new Map();
   /** The ids of the folds that are open. */
   unfolded = new Set();
+  /** The ids of the notices that have been set aside. */
+  settled = new Set();
   /** Whether a change is on its way to the server. */
   busy = false;
 
@@ -76,6 +79,11 @@ class Play {
 
   get screen() {
     return this.#screens[this.#screens.length - 1];
+  }
+
+  /** How many steps back the first screen is. */
+  get depth() {
+    return this.#screens.length - 1;
   }
 
   /** What is being looked at, as a request for a ruling: with a piece alone it has only `actor` and `weapon`. */
@@ -180,6 +188,7 @@ class Play {
     while (this.screen.names?.some((name) => name && !this.live.piece(name))) this.#screens.pop();
     const screen = this.screen;
     const view = screen.view();
+    view.body = [notices(this), view.body];
     const body = this.#parts.body;
     const arriving = screen !== this.#drawn;
     if (arriving && this.#drawn) this.#scrolls.set(this.#drawn, body.scrollTop);

@@ -4,10 +4,8 @@ import { switchField } from "../controls.js";
 import { h } from "../dom.js";
 import { area } from "../map/overlays.js";
 import { capitalised, count } from "../words.js";
+import { LAID } from "./laying.js";
 import * as parts from "./parts.js";
-
-/** What comes and goes during a game. The rest belongs to set-up. */
-const PASSING = ["smoke", "minefield", "crater", "wire"];
 
 export function terrainScreen(play, name) {
   return {
@@ -21,7 +19,7 @@ export function terrainScreen(play, name) {
         switchField(declared, ...play.setting(`${name}/${key}`, item.state[key], change(key))),
       );
       const remove = async () => (await play.change("remove", { name })) && play.home();
-      const removable = play.mayChange(item) && PASSING.includes(item.kind);
+      const removable = play.mayChange(item) && item.kind in LAID;
       return {
         head: parts.title(play, name, described(item)),
         body: h("fieldset", { disabled: !play.mayChange(item) }, fields),

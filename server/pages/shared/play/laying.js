@@ -1,0 +1,83 @@
+// Laying smoke, mines, craters and wire from a phone.
+
+import { choice, field, note, stepper, switchField, toggle } from "../controls.js";
+import { h } from "../dom.js";
+import { capitalised, MM_PER_UNIT } from "../words.js";
+import * as parts from "./parts.js";
+
+/** What can be laid in play, with its usual width in millimetres. */
+export const LAID = { smoke: 75, minefield: 150, crater: 60, wire: 150 };
+const WIRE_DEPTH_MM = 20;
+const LEAST_EDGE_MM = 5;
+
+export function laidName(kind) {
+  return kind === "minefield" ? "Mines" : capitalised(kind);
+}
+
+/** What is about to be laid. `across` is in the game's unit. */
+export function draftOf(kind, unit) {
+  const across = Math.round(LAID[kind] / MM_PER_UNIT[unit]);
+  return { kind, across, facing: 0, hidden: kind === "minefield", side: null, state: {} };
+}
+
+/** The keys of the change that lays it. */
+export function layKeys({ kind, across, facing, hidden, side, state }, point, unit) {
+  const acrossMm = Math.max(LEAST_EDGE_MM, (across ?? 0) * MM_PER_UNIT[unit]);
+  const sizes = { minefield: [acrossMm, acrossMm], wire: [acrossMm, WIRE_DEPTH_MM] };
+  const shape = { at_mm: point, size_mm: sizes[kind] ?? acrossMm, facing_deg: facing ?? 0 };
+  return { terrain: kind, ...shape, hidden, side, state };
+}
+
+/** The draft's size and angle, and the book's switches for its kind. */
+export function draftFields(draft, { state, ruleset }, redraw) {
+  const set = (target, key) => (value) => {
+    target[key] = value;
+    redraw();
+  };
+  const [sizes, angles] = [
+    { minimum: 0.5, maximum: 500 },
+    { minimum: -180, maximum: 180, step: 15 },
+  ];
+  return [
+    field(`Across, ${state.display_unit}`, null, stepper("Across", draft.across, set(draft, "across"), sizes)),
+    ["minefield", "wire"].includes(draft.kind) &&
+      field("Turned", null, stepper("Turned", draft.facing, set(draft, "facing"), angles)),
+    Object.entries(ruleset.terrain_state[draft.kind] ?? {}).map(([key, declared]) =>
+      switchField(declared, draft.state[key], set(draft.state, key)),
+    ),
+    draft.kind === "minefield" &&
+      field("Hidden", "Other sides see nothing", toggle("Hidden", draft.hidden, set(draft, "hidden"))),
+  ];
+}
+
+/** Any kind with powers, and before play a side's own mines. */
+export function kindsToLay({ you, playing }) {
+  if (you.role !== "player") return [];
+  return you.powers ? Object.keys(LAID) : playing ? [] : ["minefield"];
+}
+
+export function layScreen(play) {
+  const [kinds, unit] = [kindsToLay(play.state), play.state.display_unit];
+  const choices = kinds.map((kind) => [kind, laidName(kind)]);
+  let draft = draftOf(kinds[0], unit);
+  const choose = (kind) => {
+    draft = draftOf(kind, unit);
+    play.redraw();
+  };
+  return {
+    picks: false,
+    tap: ({ point }) => play.busy || play.change("lay", layKeys(draft, point, unit)),
+    view: () => ({
+      head: parts.title(play, `Lay ${laidName(draft.kind).toLowerCase()}`),
+      body: [
+        note("info", h("b", "Tap the map where it goes.")),
+        kinds.length > 1 && choice("Lay", choices, draft.kind, choose),
+        h(
+          "div",
+          draftFields(draft, play.live, () => play.redraw()),
+        ),
+      ],
+      foot: parts.backButton(play, "Done"),
+    }),
+  };
+}
