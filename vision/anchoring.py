@@ -69,8 +69,10 @@ def register_by_anchors(
 ) -> tuple[Registration, list[Sighting]]:
     """The calibration, and every tag but the marks. `start` is the camera from before a bump."""
     table_mm = brief.layout.table_mm
-    corners = {n: Anchor((*mark_centre_mm(n, table_mm), 0.0), None, MARK_SIZE_MM, True) for n in CORNER_MARKS}  # type: ignore[arg-type]
-    anchors = {**anchors, **corners}
+    anchors = dict(anchors)
+    for number in CORNER_MARKS:
+        x_mm, y_mm = mark_centre_mm(number, table_mm)
+        anchors[number] = Anchor((x_mm, y_mm, 0.0), None, MARK_SIZE_MM, fixed=True)
     floating, seen = _look(grey, brief, anchors, start)
     counts = Counter(sighting.number for sighting in seen)
     known = [sighting for sighting in seen if sighting.number in anchors and counts[sighting.number] == 1]

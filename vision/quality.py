@@ -15,7 +15,7 @@ from vision.symbols import MODULES
 
 # What a tag needs where the picture is worst. `benchmarks/tag_sizes.py` measures the share read around these.
 LEAST_PX_PER_MODULE = 0.75
-MOST_BLUR_MODULES = 1.05
+MOST_BLUR_MODULES = 1.0
 
 _SOFT_BLUR_PX = 1.2
 _GLARE_GREY = 250

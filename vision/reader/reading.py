@@ -84,7 +84,7 @@ class Reader:
         ]
 
     def name(self, grey: Grey, footprints: Footprints, flat: bool = True) -> list[Sighting]:
-        """The tags that lie within about a module and a few degrees of these footprints."""
+        """The tags that lie within about a module and a few degrees of these footprints, squashed too unless `flat`."""
 
         def name_some(rows: slice) -> list[Sighting | None]:
             unknown_ink = np.broadcast_to(self.alphabet.mean_ink, (len(footprints[rows]), MODULES, MODULES))
