@@ -22,6 +22,7 @@ _REACH_S, _CARRY_S, _WITHDRAW_S = 0.6, 0.7, 0.6
 _LIFT_MM = 25.0
 _FINGERS_MM = 75.0  # from the palm to what the hand holds
 _BEYOND_EDGE_MM = 420.0
+_PROJECTOR_BRIGHTNESS = 3.0  # times the room's light: about 3,000 lumens on a small table in a lit hall
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,8 @@ class DemoTable(Source):
     def __init__(self, game: Game) -> None:
         table_mm = game.width_mm, game.depth_mm
         camera = sim.camera_over(table_mm, height_mm=game.camera_height_mm, tilt_deg=6, roll_deg=1, k1=-0.04)
-        projector = sim.projector_beside(table_mm)
+        projector = sim.projector_beside(table_mm, brightness=_PROJECTOR_BRIGHTNESS)
         self.projector_camera = projector.camera
-        self.projector_size_px = projector.camera.lens.size_px
         self._simulator = sim.Simulator(camera, projector=projector)
         self._models = game
         self._scene = scene_of(game)
@@ -69,7 +69,7 @@ class DemoTable(Source):
             self._users_own.add(name)
 
     def project(self, rgb: Picture | None) -> None:
-        """Throws a picture of `projector_size_px` on the table; None is black."""
+        """Throws a picture of the size of `projector_camera` on the table; None is black."""
         self._projected = rgb
 
     def read(self) -> Frame:

@@ -57,16 +57,17 @@ def zone(known: Knowledge, asked: Zone) -> Drawn:
             by_rank[rank].append(region)
             names[rank] |= set() if region.is_empty else {name}
     drawn: list[Figure] = []
+    rings = [figures.ring(piece, figures.WHITE) for piece in pieces]
+    firers = shapely.union_all([ring.region for ring in rings])
     covered: BaseGeometry = shapely.Polygon()
     for rank, regions in by_rank.items():
         band, colour = as_region(shapely.union_all(regions).difference(covered)), figures.band_colour(rank)
         covered = covered.union(band)
         drawn.append(Patch(band, colour))
-        if band.area > _LEAST_NAMED_MM2:
-            drawn.append(Words(figures.middle_of(band), " / ".join(sorted(names[rank])).upper()))
-    drawn += [figures.ring(piece, figures.WHITE) for piece in pieces]
+        if (room := as_region(band.difference(firers))).area > _LEAST_NAMED_MM2:
+            drawn.append(Words(figures.middle_of(room), " / ".join(sorted(names[rank])).upper()))
     owner = asked.unit or pieces[0].name
-    return Drawn(f"Fire zone of {owner}", drawn, [Field(pieces[0].side, owner, covered)])
+    return Drawn(f"Fire zone of {owner}", [*drawn, *rings], [Field(pieces[0].side, owner, covered)])
 
 
 def arcs(known: Knowledge, asked: Arcs) -> Drawn:

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 import cv2
 import numpy as np
 
+from calibration.camera import Camera
 from calibration.errors import CalibrationError
 from server.host import Host
 from server.projector.painting import Pixels
@@ -20,7 +21,7 @@ class Simulated(Protocol):
     """The demo's table, described here so that a real game never loads the simulator."""
 
     playing: bool
-    projector_size_px: tuple[int, int]
+    projector_camera: Camera
 
     def project(self, rgb: Pixels | None, /) -> None: ...
 
@@ -39,7 +40,7 @@ class Outlet:
     def window_px(self) -> tuple[int, int] | None:
         """None while there is no projector."""
         if simulated := self.simulated:
-            return simulated.projector_size_px
+            return simulated.projector_camera.lens.size_px
         leader = self.screens.leader
         return leader[1] if leader else None
 

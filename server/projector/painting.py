@@ -19,8 +19,8 @@ from server.projector.figures import Colour, Figure, Line, Patch, Words
 
 Pixels = NDArray[np.uint8]
 
-WASH = 0.42
-"""Of full brightness, as encoded. It is a seventh of the light: plain to the eye, and harmless to a tag."""
+WASH = 0.5
+"""Of full brightness, as encoded. It is a fifth of the light: plain to the eye, and harmless to a tag."""
 
 _HATCH_PITCH_MM, _HATCH_WIDTH_MM, _HATCH_BRIGHTNESS = 20.0, 3.5, 0.85
 _DASH_MM, _GAP_MM = 14.0, 10.0
@@ -36,7 +36,7 @@ class Sheet:
     def __init__(self, table_mm: tuple[float, float], px_per_mm: float, keep_clear: BaseGeometry) -> None:
         self._px_per_mm = px_per_mm
         self._table = shapely.box(0, 0, *table_mm)
-        self._taken = keep_clear
+        self._taken = [keep_clear]
         self._image = Image.new("RGB", (math.ceil(table_mm[0] * px_per_mm), math.ceil(table_mm[1] * px_per_mm)))
         self.sheet_from_table: Floats = np.array(
             [[px_per_mm, 0, -0.5], [0, -px_per_mm, table_mm[1] * px_per_mm - 0.5], [0, 0, 1]]
@@ -72,7 +72,9 @@ class Sheet:
         path = shapely.LineString(line.points_mm).intersection(self._table)
         parts = [part for part in shapely.get_parts(path) if part.length]
         strokes = [dash for part in parts for dash in _dashes(part)] if line.dashed else parts
-        self._fill(shapely.MultiLineString(strokes).buffer(line.width_mm / 2, quad_segs=3), line.colour)
+        covered = shapely.MultiLineString(strokes).buffer(line.width_mm / 2, quad_segs=3)
+        self._fill(covered, line.colour)
+        self._taken.append(covered)
 
     def _fill(self, region: BaseGeometry, colour: Colour, only_along: tuple[list[Floats], float] | None = None) -> None:
         """All of a region, or only what lies under some (n, 2) paths of a width."""
@@ -101,7 +103,7 @@ class Sheet:
         text = text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"
         font = _font(max(8, round(words.height_mm * self._px_per_mm)))
         plate = self._room_for(words, font.getlength(text) / self._px_per_mm + 0.8 * words.height_mm)
-        self._taken = self._taken.union(plate)
+        self._taken.append(plate)
         corner_mm = words.height_mm / 3
         self._fill(plate.buffer(-corner_mm).buffer(corner_mm), _BLACK)
         ((x, y),) = self._pixels(plate.centroid.coords)
@@ -114,7 +116,7 @@ class Sheet:
         centres = np.add(words.at_mm, np.multiply(steps, words.height_mm))
         centres = centres.clip(half_mm, self._table.bounds[2:] - half_mm)
         plates = shapely.box(*(centres - half_mm).T, *(centres + half_mm).T)
-        nearby = self._taken.intersection(shapely.box(*shapely.total_bounds(plates)))
+        nearby = shapely.union_all(shapely.intersection(self._taken, shapely.box(*shapely.total_bounds(plates))))
         best: BaseGeometry = plates[np.argmin(shapely.area(shapely.intersection(plates, nearby)).round())]
         return best
 

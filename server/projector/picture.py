@@ -8,7 +8,6 @@ import numpy as np
 import shapely
 
 from calibration.camera import Floats
-from calibration.marks import CORNER_MARKS, mark_centre_mm
 from calibration.projector import ProjectorMap
 from calibration.projector.mapping import table_grid_mm
 from rules.game import Game
@@ -22,8 +21,9 @@ from server.projector.painting import Pixels, Sheet, fill_rings, stroke_paths
 from server.projector.shields import Shield, pixels_at_height
 
 _MOST_SHEET_PIXELS = 9e6
-_ARM_MM = 130.0
-_CHECK_WIDTH_MM = 3.0
+_OVERSAMPLING = 1.2
+_ARM_MM, _FRAME_MM = 130.0, 42.0
+_CHECK_WIDTH_MM = 4.0
 
 
 def black(window_px: tuple[int, int]) -> Pixels:
@@ -31,12 +31,16 @@ def black(window_px: tuple[int, int]) -> Pixels:
 
 
 def picture_of(
-    drawn: Sequence[Figure], game: Game, shields: Sequence[Shield], projector: ProjectorMap, *, check: bool = False
+    drawn: Sequence[Figure],
+    game: Game,
+    shields: Sequence[Shield],
+    projector: ProjectorMap,
+    crosses_mm: Sequence[Point] = (),
 ) -> Pixels:
-    """(h, w, 3) RGB. With `check`, a cross points at each corner mark from every side."""
+    """(h, w, 3) RGB. `crosses_mm` are the marks to check the calibration by."""
     picture = _thrown(drawn, game, shields, projector) if drawn else black(projector.window_px)
-    if check:
-        _check_crosses(picture, game, projector)
+    for centre_mm in crosses_mm:
+        _check_cross(picture, centre_mm, projector)
     for shield in shields:
         fill_rings(picture, [shield.outline_px(projector)], 0)
     return picture
@@ -68,7 +72,9 @@ def _thrown(drawn: Sequence[Figure], game: Game, shields: Sequence[Shield], proj
     models = [base_outline(piece).buffer(2 * figures.BOLD_MM) for piece in game.in_play]
     walls = [footprint(item).boundary.buffer(figures.BOLD_MM) for item, _ in flat_tops(game)]
     keep_clear = shapely.union_all([*models, *walls, *(shield.outline(projector) for shield in shields)])
-    px_per_mm = min(_px_per_mm(projector), math.sqrt(_MOST_SHEET_PIXELS / game.width_mm / game.depth_mm))
+    px_per_mm = min(
+        _OVERSAMPLING * _px_per_mm(projector), math.sqrt(_MOST_SHEET_PIXELS / game.width_mm / game.depth_mm)
+    )
     sheet = Sheet((game.width_mm, game.depth_mm), px_per_mm, keep_clear)
     flat, table_from_sheet = sheet.painted(drawn), np.linalg.inv(sheet.sheet_from_table)
     ground = projector.projector_from_ground @ table_from_sheet
@@ -111,19 +117,17 @@ def _ground_from_level(lens_mm: Floats, z_mm: float) -> Floats:
 
 
 def _px_per_mm(projector: ProjectorMap) -> float:
-    """A little finer than the projector's typical pixel."""
+    """In a typical part of the table."""
     grid_mm = table_grid_mm(projector.table_mm, 5)
     steps = [
         projector.projector_from_table(grid_mm + step) - projector.projector_from_table(grid_mm) for step in np.eye(2)
     ]
-    return max(1.2 * float(np.median(np.linalg.norm(steps, axis=-1))), 0.05)
+    return max(float(np.median(np.linalg.norm(steps, axis=-1))), 0.05)
 
 
-def _check_crosses(picture: Pixels, game: Game, projector: ProjectorMap) -> None:
+def _check_cross(picture: Pixels, centre_mm: Point, projector: ProjectorMap) -> None:
     """The mark's own shield then takes the middle out, which leaves an even dark border round a well-hit card."""
-    for number in CORNER_MARKS:
-        centre_mm = mark_centre_mm(number, projector.table_mm, game.print_scale or 1.0)
-        frame = shapely.Point(centre_mm).buffer(42.0, cap_style="square").exterior
-        arms_mm = [centre_mm + np.array([-arm, arm]) * _ARM_MM for arm in np.eye(2)]
-        paths_px = [projector.projector_from_table(path) for path in [*arms_mm, shapely.get_coordinates(frame)]]
-        stroke_paths(picture, paths_px, figures.WHITE, _CHECK_WIDTH_MM * _px_per_mm(projector) / 1.2)
+    frame = shapely.Point(centre_mm).buffer(_FRAME_MM, cap_style="square").exterior
+    arms_mm = [np.array([-arm, arm]) * _ARM_MM + centre_mm for arm in np.eye(2)]
+    paths_px = [projector.projector_from_table(path) for path in [*arms_mm, shapely.get_coordinates(frame)]]
+    stroke_paths(picture, paths_px, figures.WHITE, _CHECK_WIDTH_MM * _px_per_mm(projector))

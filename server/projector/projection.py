@@ -10,17 +10,18 @@ from calibration.errors import CalibrationError
 from calibration.projector import ProjectorMap
 from rules.rulesets import to_json
 from server.access import HOST, Role
+from server.camera.view import TableView
 from server.host import Host
 from server.options import Options
 from server.projector import picture
+from server.projector.dimming import Dimming, dimmed
 from server.projector.drawing import Drawing, draw, draw_all, drawing_json
 from server.projector.outlet import Outlet
 from server.projector.painting import Pixels
 from server.projector.programme import Item, Programme, is_for
 from server.projector.rig import Rig
-from server.projector.shields import shields_for
+from server.projector.shields import corner_marks_mm, shields_for
 from server.projector.showings import Zone
-from server.projector.winks import Winks
 from server.views.knowledge import Knowledge
 from server.views.table import Json
 
@@ -45,7 +46,8 @@ class Projection:
         self._painted_from: object = None
         self._told: object = None
         self._fault: str | None = None
-        self._winks = Winks()
+        self._last_sight = TableView()  # a camera that has lost the marks needs them kept dark all the more
+        self._dimming = Dimming()
         self._throwing = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="projector", daemon=True)
         if self.outlet.simulated and not self.programme.items:
@@ -72,7 +74,7 @@ class Projection:
             state |= {"layers": self.programme.layers.model_dump(), "refusal": self.rig.refusal}
         if viewer == PROJECTOR:
             slide, leader = self.outlet.screens.slide, self.outlet.screens.leader
-            state |= {"picture": slide and slide.edition, "drawing": self.overview[0], "screen": leader and leader[0]}
+            state |= {"picture": slide and slide.edition, "screen": leader and leader[0]}
         return state
 
     def _item_json(self, item: Item) -> Json:
@@ -88,6 +90,7 @@ class Projection:
     def _rig_json(self) -> Json:
         projector, crosses = self.rig.map, self.rig.crosses
         return {
+            "drawing": self.overview[0],
             "window_px": self.outlet.window_px,
             "simulated": self.outlet.simulated is not None,
             "trouble": self._fault or self._usable_map()[1],
@@ -139,19 +142,21 @@ class Projection:
 
     def _refresh(self) -> None:
         window_px, known = self.outlet.window_px, self._host.known_to(PROJECTOR)
+        if (view := self._host.watcher.view).calibration:
+            self._last_sight = view
         if self.rig.progress is not None:
             return
         if window_px or self.outlet.screens.has_overview:
             self._redraw(known)
         projector, layers = self._usable_map()[0], self.programme.layers
-        winking = self._winks.is_dark(self._missing(known), time.monotonic())
+        dim = self._dimming.is_due(self._missing(known), time.monotonic())
         if crosses := self.rig.crosses:
             if crosses != self._painted_from:
                 self._throw(picture.crosses_picture(crosses.window_px, crosses.points_px, crosses.chosen), crosses)
-        elif projector is None or not layers.light or winking:
+        elif projector is None or not layers.light:
             self._throw(None, None)
         else:
-            self._paint(known, projector, layers.check)
+            self._paint(known, projector, check=layers.check, dim=dim)
 
     def _redraw(self, known: Knowledge) -> None:
         items = [item for item in self.programme.items if self.may_send(item.sender)]
@@ -161,14 +166,16 @@ class Projection:
             content = drawing_json(self._drawing)
             self.overview = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16], content
 
-    def _paint(self, known: Knowledge, projector: ProjectorMap, check: bool) -> None:
+    def _paint(self, known: Knowledge, projector: ProjectorMap, *, check: bool, dim: bool) -> None:
         figures = (*self._drawing.scenery, *self._drawing.figures)
-        shields = shields_for(known.state, self._host.watcher.view)
-        wanted = figures, known.game, shields, projector, check
+        shields = shields_for(known.state, self._last_sight)
+        crosses_mm = corner_marks_mm(known.game, self._last_sight) if check else ()
+        wanted = figures, known.game, shields, projector, crosses_mm, dim
         if not (figures or check):
             self._throw(None, None)
         elif wanted != self._painted_from:
-            self._throw(picture.picture_of(figures, known.game, shields, projector, check=check), wanted)
+            pixels = picture.picture_of(figures, known.game, shields, projector, crosses_mm)
+            self._throw(dimmed(pixels) if dim else pixels, wanted)
 
     def _missing(self, known: Knowledge) -> list[str]:
         """The pieces that a live camera is looking for."""

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from calibration.marks import CORNER_MARKS, mark_centre_mm
 from calibration.projector import (
     FlatTop,
     GrayCode,
+    Matches,
     ProjectorMap,
     decode,
     fit_by_hand,
@@ -22,6 +23,7 @@ from calibration.projector import (
     load_projector,
     save_projector,
 )
+from rules.game import Game
 from rules.ground import footprint, polygons_of
 from rules.pieces import Point
 from server.folders import data_folder
@@ -30,6 +32,7 @@ from server.projector.filming import Filming
 from server.projector.outlet import Outlet
 from server.projector.painting import Pixels
 from server.projector.picture import flat_tops
+from server.projector.shields import corner_marks_mm, print_scale_of
 from vision.sources import Frame
 
 HAND_PATIENCE_S = 180.0
@@ -49,6 +52,7 @@ class Crosses:
 
     window_px: tuple[int, int]
     points_px: tuple[Point, ...]
+    print_scale: float  # as the camera last measured it, since it rests meanwhile
     chosen: int = 0
 
 
@@ -76,7 +80,7 @@ class Rig:
         """Why the last calibration failed, or was not saved."""
         try:
             simulated = outlet.simulated
-            self.map = self._as_installed(simulated.projector_size_px) if simulated else load_projector(self._path)
+            self.map = self._as_installed(simulated.projector_camera) if simulated else load_projector(self._path)
         except CalibrationError as refusal:
             self.refusal = str(refusal)
 
@@ -114,10 +118,12 @@ class Rig:
             if self.crosses:
                 return
             self._await_thread()
+            game, view = self._host.battle.state.game, self._host.watcher.view
             points_px = _FIRST_CROSSES * window_px
             if self.map and self.map.window_px == window_px:
-                points_px = self.map.projector_from_table(self._marks_mm).clip(0, np.subtract(window_px, 1))
-            self.crosses = Crosses(window_px, tuple((x, y) for x, y in points_px.tolist()))
+                points_px = self.map.projector_from_table(corner_marks_mm(game, view))
+            points_px = points_px.clip(0, np.subtract(window_px, 1))
+            self.crosses = Crosses(window_px, tuple((x, y) for x, y in points_px.tolist()), print_scale_of(game, view))
             self._dragged_s = time.monotonic()
             self._begin(self._wait_for_hand)
 
@@ -131,7 +137,7 @@ class Rig:
     def finish_by_hand(self) -> None:
         with self._lock:
             crosses = self._require_crosses()
-            fitted = fit_by_hand(crosses.points_px, crosses.window_px, self._table_mm, self._print_scale)
+            fitted = fit_by_hand(crosses.points_px, crosses.window_px, self._table_mm, crosses.print_scale)
             self._adopt(self._with_known_position(fitted))
             self.cancel()
 
@@ -155,22 +161,10 @@ class Rig:
         game = self._host.battle.state.game
         return game.width_mm, game.depth_mm
 
-    @property
-    def _print_scale(self) -> float:
-        calibration = self._host.watcher.view.calibration
-        return calibration.print_scale if calibration else self._host.battle.state.game.print_scale or 1.0
-
-    @property
-    def _marks_mm(self) -> list[list[float]]:
-        return [[*mark_centre_mm(number, self._table_mm, self._print_scale), 0.0] for number in CORNER_MARKS]
-
-    def _as_installed(self, window_px: tuple[int, int]) -> ProjectorMap:
+    def _as_installed(self, simulated: Camera) -> ProjectorMap:
         """The demo begins as a club's table does on its second evening: with crosses set, and the lens measured."""
-        from vision.simulator import projector_beside
-
-        simulated = projector_beside(self._table_mm, window_px).camera
-        crosses_px = simulated.pixels_from_table(self._marks_mm)
-        projector = fit_by_hand(crosses_px, simulated.lens.size_px, self._table_mm, self._print_scale)
+        crosses_px = simulated.pixels_from_table([(*mark_centre_mm(mark, self._table_mm), 0) for mark in CORNER_MARKS])
+        projector = fit_by_hand(crosses_px, simulated.lens.size_px, self._table_mm)
         return projector.with_position(simulated.centre_mm)
 
     def _require_crosses(self) -> Crosses:
@@ -249,12 +243,7 @@ class Rig:
 
         game, table_mm = self._host.battle.state.game, self._table_mm
         matches = decode(code, counted(Filming(show, next_frame, camera, table_mm).patterns(code)))
-        tops = [
-            FlatTop(part.exterior.coords, z_mm)
-            for item, z_mm in flat_tops(game)
-            for part in polygons_of(footprint(item))
-        ]
-        projector = fit_projector(matches, camera, table_mm, tops)
+        projector = _fitted(matches, camera, game)
         if not self._stop.is_set():
             self._adopt(self._with_known_position(projector))
 
@@ -262,6 +251,21 @@ class Rig:
         if fitted.position_mm is None and self.map and _agree(self.map, fitted):
             return replace(fitted, position_mm=self.map.position_mm)
         return fitted
+
+
+def _fitted(matches: Matches, camera: Camera, game: Game) -> ProjectorMap:
+    """Hills alone locate the lens where they can: a roof is often pitched, and so lower than its stated height."""
+
+    def fitted_with(forms: tuple[str, ...]) -> ProjectorMap:
+        raised = [(footprint(item), z_mm) for item, z_mm in flat_tops(game) if item.form in forms]
+        tops = [FlatTop(part.exterior.coords, z_mm) for region, z_mm in raised for part in polygons_of(region)]
+        return fit_projector(matches, camera, (game.width_mm, game.depth_mm), tops)
+
+    projector = fitted_with(("ground", "shell"))
+    with suppress(CalibrationError):
+        if (by_hills := fitted_with(("ground",))).position_mm is not None:
+            return by_hills
+    return projector
 
 
 def _agree(old: ProjectorMap, new: ProjectorMap) -> bool:

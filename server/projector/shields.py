@@ -9,7 +9,8 @@ import shapely
 from calibration.camera import Floats
 from calibration.marks import CORNER_MARKS, MARK_MARGIN_MM, MARK_SIZE_MM, mark_centre_mm
 from calibration.projector import ProjectorMap
-from rules.pieces import Pose
+from rules.game import Game
+from rules.pieces import Point, Pose
 from rules.terrain import rectangle
 from server.battle import State
 from server.camera.view import TableView
@@ -17,7 +18,7 @@ from server.fixings import Fixing, tag_fixing
 
 _LEEWAY_MM = 3.0
 _ERROR_BY_HAND_MM = 2.0
-_EDGE_MARK_SLIDE_MM = 60.0  # edge marks are only roughly midway
+_EDGE_MARK_SLIDE_MM = 60.0  # either way from midway, where no live camera tells its place
 _STEEPEST_SLANT = 0.9  # of a projector's light: millimetres sideways for each one of height
 
 
@@ -46,11 +47,16 @@ def pixels_at_height(projector: ProjectorMap, ring: shapely.LinearRing, z_mm: fl
     return projector.projector_from_table(np.column_stack([points_mm, np.full(len(points_mm), z_mm)]))
 
 
+def corner_marks_mm(game: Game, view: TableView) -> tuple[Point, ...]:
+    """The centres of marks 1 to 4, which come nearer the corners on a shrunken print."""
+    centres = (mark_centre_mm(n, (game.width_mm, game.depth_mm), print_scale_of(game, view)) for n in CORNER_MARKS)
+    return tuple((float(x), float(y)) for x, y in centres)
+
+
 def shields_for(state: State, view: TableView) -> tuple[Shield, ...]:
     """`state` must be a spectator's: a dark square in a lit zone would give a hidden piece away."""
     game = state.game
-    print_scale = view.calibration.print_scale if view.calibration else game.print_scale or 1.0
-    print_scale = round(print_scale, 2)
+    print_scale = print_scale_of(game, view)
 
     def over(fixing: Fixing, pose: Pose) -> Shield:
         edge_mm = (fixing.size_mm + 2 * fixing.margin_mm) * print_scale
@@ -67,8 +73,12 @@ def shields_for(state: State, view: TableView) -> tuple[Shield, ...]:
     def marks() -> Iterator[Shield]:
         card_mm = (MARK_SIZE_MM + 2 * MARK_MARGIN_MM) * print_scale
         for number in sorted({*CORNER_MARKS, *view.marks_seen}):
-            x, y = mark_centre_mm(number, (game.width_mm, game.depth_mm), print_scale).tolist()
-            slide_mm = 0.0 if number in CORNER_MARKS else _EDGE_MARK_SLIDE_MM
+            x, y = view.marks_mm.get(number) or mark_centre_mm(number, (game.width_mm, game.depth_mm), print_scale)
+            slide_mm = 0.0 if number in {*CORNER_MARKS, *view.marks_mm} else _EDGE_MARK_SLIDE_MM
             yield Shield(Pose(x, y, facing_deg=90.0 * (number - 1)), card_mm + 2 * slide_mm, card_mm)
 
     return *tags(), *marks()
+
+
+def print_scale_of(game: Game, view: TableView) -> float:
+    return round(view.calibration.print_scale if view.calibration else game.print_scale or 1.0, 2)

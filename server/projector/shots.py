@@ -80,8 +80,9 @@ def ruling(known: Knowledge, asked: Ruling) -> Drawn:
 def action(game: Game, declared: events.Declared, outcome: events.Outcome | None) -> Iterator[Figure]:
     """Both as the projector is told them, with the table as it stood at the declaration."""
     aimed, landed = declared.verdict.get("shapes", ()), outcome.shapes if outcome else ()
-    if declared.from_mm and declared.to_mm:
-        yield from figures.arrow((declared.from_mm, declared.to_mm), RED, dashed=bool(aimed or landed))
+    single = [(declared.from_mm, declared.to_mm)] if declared.from_mm and declared.to_mm else []
+    for line_mm in filter(None, declared.lines_mm or single):
+        yield from figures.arrow(line_mm, RED, dashed=bool(aimed or landed))
     yield from _patches(landed or aimed)
     if landed and declared.to_mm:
         yield from _scatter(game, declared.to_mm, area_of(aimed), area_of(landed))

@@ -1,19 +1,18 @@
 // The whole table on a TV: the map, what is being projected, the turn, and the latest of the log.
 
 import { get } from "../shared/api.js";
-import { h, patch, s } from "../shared/dom.js";
+import { cameraTroubles } from "../shared/banner.js";
+import { h, patch } from "../shared/dom.js";
 import { TableMap } from "../shared/map/map.js";
-import { label } from "../shared/map/overlays.js";
-import { areaData, lineData } from "../shared/map/plane.js";
 import { sideMark } from "../shared/sides.js";
 import { capitalised } from "../shared/words.js";
+import { drawFigures } from "./figures.js";
 import { connectionTrouble } from "./notice.js";
 import { Presence } from "./presence.js";
 
 const LINES_TOLD = 6;
 const ENTRIES_READ = 40;
 const NOT_NEWS = ["placed", "photo", "settled", "dice"];
-const LINE_SHARE = 0.6; // a screen needs less boldness than a mat
 
 export class Overview {
   #live;
@@ -61,23 +60,29 @@ export class Overview {
     const { figures, table: replayed } = this.#drawing;
     const table = replayed ? { sides: state.sides, ...replayed } : state;
     const trouble = connectionTrouble(this.#live) ?? this.#presence.refusal;
-    const isWords = (figure) => figure.kind === "words";
     this.#map.show(table);
-    this.#map.draw("projected", [hatching(), figures.filter((figure) => !isWords(figure)).map(shape)]);
-    this.#map.draw("projected-words", figures.filter(isWords).map(words), { over: true });
+    drawFigures(this.#map, figures);
     this.#map.element.classList.toggle("out-of-date", Boolean(trouble));
     patch(
       this.#column,
       h("h1", table.title || "Tablesight"),
       trouble && h("p.trouble", trouble),
+      cameraTroubles(state.camera).map(([, text]) => h("p.trouble", text)),
       h(
         ".turn",
         replayed && h("span.eyebrow", "Replay"),
         h("strong", table.playing ? `Turn ${table.turn}` : "Setting up"),
         h("span", [table.side, table.phase && capitalised(table.phase)].filter(Boolean).join(" \u00b7 ")),
       ),
-      h("ul.forces", state.sides.map((side) => strength(state.sides, side, table.pieces))),
-      !replayed && h("ol.news", this.#news.map((entry) => h("li", entry.text))),
+      h(
+        "ul.forces",
+        state.sides.map((side) => strength(state.sides, side, table.pieces)),
+      ),
+      !replayed &&
+        h(
+          "ol.news",
+          this.#news.map((entry) => h("li", entry.text)),
+        ),
     );
   }
 }
@@ -85,24 +90,11 @@ export class Overview {
 function strength(sides, side, pieces) {
   const own = pieces.filter((piece) => piece.side === side);
   const lost = own.filter((piece) => piece.casualty).length;
-  return h("li", sideMark(sides, side), h("b.grow", side), `${own.length - lost} left`, lost > 0 && h("small", `${lost} lost`));
-}
-
-function hatching() {
-  const tile = { id: "projected-hatch", width: 14, height: 14, patternUnits: "userSpaceOnUse" };
-  return s("pattern", { ...tile, patternTransform: "rotate(45)" }, s("path.hatch-line", { d: "M0 7H14" }));
-}
-
-function shape(figure) {
-  const colour = { "--light": `rgb(${figure.colour.join(",")})` };
-  if (figure.kind === "patch") {
-    const outline = { d: areaData(figure.polygons), "stroke-width": figure.rim_mm * LINE_SHARE };
-    return s("path.lit", { class: `lit-${figure.fill}`, ...colour, ...outline });
-  }
-  const line = { d: lineData(figure.points_mm), "stroke-width": figure.width_mm * LINE_SHARE };
-  return s("path.lit", { class: figure.dashed && "lit-dashed", ...colour, ...line });
-}
-
-function words(figure) {
-  return s("g.lit-words", { "--light": `rgb(${figure.colour.join(",")})` }, label(figure.at_mm, figure.text));
+  return h(
+    "li",
+    sideMark(sides, side),
+    h("b.grow", side),
+    `${own.length - lost} left`,
+    lost > 0 && h("small", `${lost} lost`),
+  );
 }

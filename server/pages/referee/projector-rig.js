@@ -95,7 +95,11 @@ export class Rig {
         h(
           ".row.top",
           h("img.qr", { src: this.#link.qr, alt: "QR code of the projector's link" }),
-          h("p.muted.grow", "Or open this link on any device with a browser. ", h("small.projector-link", this.#link.url)),
+          h(
+            "p.muted.grow",
+            "Or open this link on any device with a browser. ",
+            h("small.projector-link", this.#link.url),
+          ),
         ),
     );
   }
@@ -121,12 +125,19 @@ export class Rig {
         s("text", { x: x < width / 2 ? arm : -arm, y: y < height / 2 ? arm : -arm, "font-size": 1.2 * arm }, index + 1),
       );
     const nudge = ([key, arrow]) =>
-      h("button.grow", { "aria-label": `Nudge ${key.slice(5).toLowerCase()}`, onclick: () => this.#crosses.nudge(STEPS[key]) }, arrow);
+      h(
+        "button.grow",
+        { "aria-label": `Nudge ${key.slice(5).toLowerCase()}`, onclick: () => this.#crosses.nudge(STEPS[key]) },
+        arrow,
+      );
     const pad = { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The projector's picture" };
     return h(
       ".stack",
       { key: "by hand" },
-      note("info", "Drag each cross on to the centre of the mark with its number, here or on the projector's page. Arrow keys nudge it. Tracking waits."),
+      note(
+        "info",
+        "Drag each cross on to the centre of the mark with its number, here or on the projector's page. Arrow keys nudge it. Tracking waits.",
+      ),
       s("svg.projector-pad", { ...pad, onpointerdown: (event) => this.#crosses.grab(event) }, points.map(cross)),
       choice("The cross to nudge", MARKS, mark, (chosen) => this.#crosses.choose(chosen)),
       h(".row", Object.entries(NUDGES).map(nudge)),
@@ -160,17 +171,25 @@ export class Rig {
     return form(
       save,
       h("small", "Measure from the table's corner at mark 1 to the lens. Behind that corner is negative."),
-      h("div", AXES.map(([axis, label]) => field(label, null, draftBox(label, this.#position, axis, { class: "length", required: true })))),
+      h(
+        "div",
+        AXES.map(([axis, label]) =>
+          field(label, null, draftBox(label, this.#position, axis, { class: "length", required: true })),
+        ),
+      ),
       buttons(h("button.primary", "Save"), h("button", { type: "button", onclick: () => edit(null) }, "Cancel")),
     );
   }
 }
 
 function pageButtons() {
-  return buttons(linkButton("projector", "Projector's page", PAGE), linkButton("eye", "Overview for a TV", `${PAGE}&view=overview`));
+  return buttons(
+    linkButton("projector", "Projector's page", PAGE),
+    linkButton("eye", "Overview for a TV", `${PAGE}&view=overview`),
+  );
 }
 
 function summary({ error_mm: error, coverage }) {
-  const how = error === null ? "Set by hand." : `Calibrated to ${Math.max(error, 0.1).toFixed(1)} mm.`;
+  const how = error === null ? "Set by hand." : `Agrees with the camera to ${Math.max(error, 0.1).toFixed(1)} mm.`;
   return `${how} It reaches ${coverage < 1 ? percent(coverage) : "all"} of the table.`;
 }

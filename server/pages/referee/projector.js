@@ -1,6 +1,7 @@
 // The projector's section: what is on the table, and the rig that puts it there.
 
-import { post } from "../shared/api.js";
+import { drawFigures } from "../projector/figures.js";
+import { get, post } from "../shared/api.js";
 import { attempt, choice, field, iconButton, note, toggle } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { sideMark } from "../shared/sides.js";
@@ -29,7 +30,7 @@ function mount(element, desk) {
   const { live, map } = desk;
   const rig = new Rig(desk, () => stageOn("camera"));
   let stage = live.state.projector.simulated ? "camera" : "map";
-  let [tapping, looker, putDown] = ["zone", null, null];
+  let [tapping, looker, putDown, mirrored] = ["zone", null, null, null];
 
   const send = (path, body) => attempt(post(`/projector/${path}`, body));
   const switchLayer = (name) => (on) => send("layers", { [name]: on });
@@ -47,6 +48,13 @@ function mount(element, desk) {
     if (!piece) return;
     if (tapping !== "sight") send("show", { kind: tapping, piece: piece.name });
     else if (earlier) send("show", { kind: "ruling", request: { actor: earlier, target: piece.name } });
+  }
+
+  async function mirror(edition) {
+    if (edition === mirrored) return;
+    mirrored = edition;
+    const drawing = edition && (await attempt(get("/projector/drawing")));
+    if (edition === mirrored) drawFigures(map, drawing?.figures ?? []);
   }
 
   function itemRow({ id, label, kind, sender, pinned, resting }) {
@@ -87,7 +95,11 @@ function mount(element, desk) {
         !items.length && h("p.muted", "Nothing yet. Pin what should stay: it follows its piece."),
         !layers.light && note("warn", "The projector is blacked out."),
         buttons(
-          h("button.small", { onclick: () => switchLayer("light")(!layers.light) }, layers.light ? "Black out" : "Light up"),
+          h(
+            "button.small",
+            { onclick: () => switchLayer("light")(!layers.light) },
+            layers.light ? "Black out" : "Light up",
+          ),
           items.length > 1 && h("button.small", { onclick: () => send("clear", { all: true }) }, "Take all away"),
         ),
       ),
@@ -112,7 +124,11 @@ function mount(element, desk) {
   function playersField() {
     const label = "What players send";
     const allow = (on) => change("options", { values: { players_project: on } });
-    return field(label, "From their phones. Never anything hidden", toggle(label, live.state.options.players_project, allow));
+    return field(
+      label,
+      "From their phones. Never anything hidden",
+      toggle(label, live.state.options.players_project, allow),
+    );
   }
 
   return {
@@ -124,11 +140,13 @@ function mount(element, desk) {
     leave() {
       putDown();
       rig.leave();
+      mirror(null);
       desk.play.redraw();
     },
     draw() {
       const { projector: state, camera } = live.state;
       const busy = state.progress !== null || state.crosses;
+      mirror(state.connected && state.drawing);
       map.mark({ selected: looker ? [looker] : [] });
       patch(
         element,

@@ -6,7 +6,8 @@ import { attempt, iconButton, toast } from "../controls.js";
 /** Sends a showing, or else the piece or ruling being looked at. Null where there is no projector, or no leave. */
 export function projectButton(play, showing = null) {
   if (!play.state.projector?.may_send) return null;
-  return iconButton("projector", "Show on the table", () => project(showing ?? showingOf(play.request)));
+  const send = () => project(showing ?? showingOf(play.request));
+  return iconButton("projector", "Show on the table", send, { key: "project" });
 }
 
 async function project(showing) {
