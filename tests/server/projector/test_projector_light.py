@@ -1,0 +1,165 @@
+"""Light lands where it belongs, and never blinds the camera."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+
+from rules.pieces import Pose
+from server.battle import REFEREE, Battle, events
+from server.camera.following import Follower
+from server.demo.models import model_of, scene_of
+from server.projector import figures
+from server.projector.dimming import DIM_AFTER_S, DIM_S, Dimming, dimmed
+from server.projector.figures import Line, Patch, Words
+from server.projector.picture import picture_of
+from server.projector.shields import corner_marks_mm, shields_for
+from tests.server.projector.hall import CAMERA, GAME, PROJECTOR, TABLE_MM, TRUE_MAP, UNPLACED_MAP, light_at
+from vision import simulator as sim
+
+WHOLE_TABLE = shapely.box(0, 0, *TABLE_MM)
+FLOOD = [Patch(WHOLE_TABLE, figures.WHITE, "solid")]
+
+
+def bars(offset_mm):
+    """Far more line than any game has: every tag is crossed, or would be."""
+    lines = [Line(((x, 0), (x + 100, 600)), figures.WHITE) for x in np.arange(offset_mm - 100, 900, 22.0)]
+    return [Patch(WHOLE_TABLE, figures.BANDS[1]), *lines]
+
+
+class Hall:
+    def __init__(self, battle):
+        self.battle = battle
+        self.follower = Follower(battle)
+        self.scene = scene_of(GAME)
+        self._simulator = sim.Simulator(CAMERA, projector=PROJECTOR)
+        self._t_s = 0.0
+
+    def picture(self, drawn, projector=TRUE_MAP, check=False):
+        state, view = self.battle.state, self.follower.view()
+        crosses_mm = corner_marks_mm(state.game, view) if check else ()
+        return picture_of(drawn, state.game, shields_for(state, view), projector, crosses_mm)
+
+    def film(self, picture, seconds):
+        for _ in range(round(seconds * 4)):
+            self._t_s += 0.25
+            self.follower.frame(self._simulator.frame(self.scene, picture), self._t_s)
+
+    def put(self, name, x_mm, y_mm):
+        """Moves the model, and tells nobody."""
+        piece = GAME.piece(name)
+        self.scene = self.scene.without(*model_of(piece, GAME)).adding(*model_of(piece.at(x_mm, y_mm), GAME))
+
+    @property
+    def in_view(self):
+        return {name for name, seen in self.follower.view().seen.items() if seen.in_view}
+
+
+@pytest.fixture(scope="module")
+def hall(tmp_path_factory):
+    with Battle.start(tmp_path_factory.mktemp("hall") / "lit.battle", GAME) as battle:
+        hall = Hall(battle)
+        hall.film(None, 1)
+        battle.record(events.PlayStarted(), author=REFEREE)
+        yield hall
+
+
+def tag_points(scene):
+    for tag in scene.tags:
+        centre = tag.corners_mm.mean(axis=0)
+        yield from centre + (tag.corners_mm - centre) * (1 + 2 * tag.margin_mm / tag.size_mm)
+        yield centre
+
+
+@pytest.mark.parametrize("projector", [TRUE_MAP, UNPLACED_MAP], ids=["position known", "position unknown"])
+def test_no_light_falls_on_any_tag_or_mark(hall, projector):
+    picture = hall.picture(FLOOD, projector, check=True)
+    assert {round(tag.z_mm) for tag in hall.scene.tags} >= {0, 26, 41, 86}
+    assert len(hall.scene.tags) == 16
+    assert not np.any([light_at(picture, point) for point in tag_points(hall.scene)])
+    assert light_at(picture, (450, 180)).min() == 255
+
+
+@pytest.mark.parametrize("point_mm", [(450, 200, 0), (240, 500, 40), (610, 320, 85)], ids=["ground", "hill", "roof"])
+def test_a_spot_lands_on_its_place_at_any_height(point_mm):
+    spot = [Patch(shapely.Point(point_mm[:2]).buffer(8), figures.WHITE, "solid")]
+
+    def miss_mm(projector):
+        grey = picture_of(spot, GAME, (), projector)[..., 0].astype(float)
+        centre_px = [np.average(axis, weights=grey) for axis in np.indices(grey.shape)[::-1]]
+        return np.linalg.norm(PROJECTOR.camera.table_from_pixels(centre_px, point_mm[2]) - point_mm)
+
+    assert miss_mm(TRUE_MAP) < 0.5
+    assert miss_mm(UNPLACED_MAP) > point_mm[2] / 5 or not point_mm[2]
+
+
+def test_a_rim_ends_where_its_area_does():
+    picture = picture_of([Patch(shapely.box(300, 100, 500, 250), figures.WHITE)], GAME, (), TRUE_MAP)
+    beyond, rim, inside = (light_at(picture, (x_mm, 180))[0] for x_mm in (297, 303, 320))
+    assert (beyond, rim) == (0, 255)
+    assert 0 < inside <= 128
+
+
+def test_words_step_aside_for_a_tag(hall):
+    words = [Words(GAME.piece("Ames").pose.xy, "MEDIUM")]
+    alone = picture_of(words, replace(GAME, pieces=()), (), TRUE_MAP)
+    assert hall.picture(words).mean() == pytest.approx(alone.mean(), rel=0.15)
+
+
+def test_crosses_point_at_the_marks(hall):
+    picture = hall.picture([], check=True)
+    assert all(light_at(picture, point).min() > 150 for point in [(110, 30), (30, 110), (790, 570), (870, 490)])
+    assert not any(light_at(picture, point).any() for point in [(110, 36), (110, 24), (30, 30)])
+
+
+def test_changing_light_loses_no_tag_and_moves_nothing(hall):
+    logged, camera = hall.battle.state.number, hall.follower.view().calibration.camera
+    for picture in [hall.picture(bars(0)), hall.picture(bars(9), check=True)]:
+        hall.film(picture, 1.5)
+        assert hall.in_view == {piece.name for piece in GAME.pieces}
+    view = hall.follower.view()
+    assert (hall.battle.state.number, view.questions, view.unknown) == (logged, (), {})
+    assert view.calibration.camera is camera
+
+
+def test_a_piece_put_down_in_a_lit_zone_is_found(hall):
+    zone = hall.picture([Patch(WHOLE_TABLE, figures.BANDS[1])])
+    hall.film(zone, 1)
+    hall.put("Brook", 450, 200)
+    assert light_at(zone, (450, 200)).max() > 80
+    hall.film(zone, 2)
+    assert hall.battle.state.game.piece("Brook").pose.xy == pytest.approx((450, 200), abs=1.5)
+
+
+def test_a_piece_put_down_across_lines_is_found_once_they_are_dimmed(hall):
+    def miss_mm():
+        return math.dist(hall.battle.state.game.piece("Eck").pose.xy, (780, 300))
+
+    lines = hall.picture([Line(((x, 250), (x, 380)), figures.WHITE) for x in range(760, 840, 10)])
+    hall.film(lines, 1)
+    hall.put("Eck", 780, 300)
+    hall.film(lines, 1)
+    assert miss_mm() > 100
+    soft = dimmed(lines)
+    for _ in range(round(DIM_S)):
+        if miss_mm() > 100:
+            hall.film(soft, 1)
+    assert miss_mm() < 1.5
+
+
+def test_a_model_that_waits_to_be_put_back_is_shielded_at_both_ends(hall):
+    state = replace(hall.battle.state, put_back={"Ames": Pose(450, 250, facing_deg=90)})
+    picture = picture_of(FLOOD, state.game, shields_for(state, hall.follower.view()), TRUE_MAP)
+    assert not light_at(picture, (450, 227)).any()
+    assert not light_at(picture, (200, 107)).any()
+
+
+def test_a_missing_piece_costs_two_dim_spells_and_no_more():
+    dimming, step_s = Dimming(), 0.125
+    assert sum(step_s * dimming.is_due(["Ames"], now_s) for now_s in np.arange(0, 300, step_s)) == 2 * DIM_S
+    assert not dimming.is_due([], 301)
+    assert not dimming.is_due(["Ames"], 302)
+    assert dimming.is_due(["Ames"], 302 + DIM_AFTER_S[0])
+    assert not dimming.is_due([], 303 + DIM_AFTER_S[0])
