@@ -35,6 +35,9 @@ class Spans:
         return Spans(self.ray[keep], self.cell[keep], self.enter[keep], self.leave[keep])
 
 
+_NO_SPANS = Spans(np.empty(0, dtype=np.intp), np.empty(0, dtype=np.intp), np.empty(0), np.empty(0))
+
+
 @dataclass(frozen=True)
 class Cells:
     """Regions as flat arrays of edges. Each edge has its region's inside on its left."""
@@ -85,6 +88,8 @@ class Cells:
         """Where the rays from `origin` to each of the (n, 2) `ends` are inside the cells, or those `among` them."""
         wanted = self.near(np.vstack([ends, origin]))
         chosen = np.flatnonzero((wanted if among is None else wanted & among)[self.edge_cell])
+        if len(chosen) == 0:
+            return _NO_SPANS
         x0, y0, x1, y1 = self.edges[:, chosen] - np.array([*origin, *origin])[:, None]
         edge_cell = self.edge_cell[chosen]
         ray_x, ray_y = ends[:, 0] - origin[0], ends[:, 1] - origin[1]
@@ -114,6 +119,8 @@ class Cells:
         wanted = among & self.near(points)
         wanted[wanted] = shapely.intersects(self.regions[wanted], shapely.convex_hull(shapely.linestrings(points)))
         chosen = np.flatnonzero(wanted[self.edge_cell])
+        if len(chosen) == 0:
+            return _NO_SPANS
         x0, y0, x1, y1 = self.edges[:, chosen]
         (from_x, from_y), (ray_x, ray_y) = origins.T, (ends - origins).T
         ray_x[(ray_x == 0) & (ray_y == 0)] = 1e-12

@@ -115,6 +115,8 @@ def shadows(scene: Scene, eye: Body, targets: Targets, which: Ints, across: Floa
 
 def sheer_depths_mm(scene: Scene, eye: Body, targets: Targets, spans: Spans) -> Floats:
     """How far the lines to the tops of the targets' heads run inside each span's block, measured flat."""
+    if len(spans.ray) == 0:
+        return np.empty(0)
     rise = (targets.foot_mm + targets.height_mm)[spans.ray] - eye.eye_mm
     headroom = scene.blocks.top_mm[spans.cell] - eye.eye_mm
     level = np.abs(rise) < SAME_LENGTH_MM

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -120,6 +120,11 @@ class Scene:
                 limits = [[veil.through_mm, veil.into_mm], [veil.out_of_mm, veil.within_mm]]
                 self.veil_limits_mm[(self.blocks.owner == index) & (self.blocks.role == Role.SHEER)] = limits
         self.veiled = np.isfinite(self.veil_limits_mm).any(axis=(1, 2))
+
+    @cached_property
+    def unveiled(self) -> "Scene":
+        """The table as a fragment meets it: smoke and leaves hide a man, but do not shield him."""
+        return Scene(self.game)
 
     def without(self, name: str) -> "Scene":
         """The same scene with no vehicle of that name, so that one on the move does not hide behind itself."""

@@ -180,6 +180,8 @@ def _in_view(cast: Shadows, target: Place) -> tuple[float, dict[str, float]]:
     strip, low, high = hidden_stretches(cast)
 
     def share(strips: np.ndarray, bottom: float, top: float) -> float:
+        if len(strip) == 0:
+            return 1.0
         hidden = (np.clip(high, bottom, top) - np.clip(low, bottom, top))[strips[strip]].sum()
         return float(rounded(1 - hidden / (strips.sum() * (top - bottom))))
 
@@ -212,7 +214,8 @@ def _crossings(scene: Scene, eye: Body, targets: Targets, cast: Shadows, strips:
     for index in np.unique(owner_of[spans.cell[hiding]]):
         owner = scene.owners[index]
         for group in _overlapping(np.flatnonzero(hiding & (owner_of[spans.cell] == index)), start_mm, end_mm):
-            mine = np.isin(np.arange(len(hiding)), group)
+            mine = np.zeros(len(hiding), dtype=bool)
+            mine[group] = True
             _, low, high = hidden_stretches(replace(cast, opaque=mine))
             share = float(rounded((high - low).sum() / STRIPS))
             off_centre = np.abs(spans.ray[group] - MIDDLE)

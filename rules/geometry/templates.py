@@ -94,9 +94,7 @@ def hits(scene: Scene, template: Template, pieces: Sequence[Piece] | None = None
 
     A piece that is itself the origin, as the firer of a cone is, is left out.
     """
-    origin = template.origin
-    if scene.veiled.any():
-        scene = Scene(scene.game)  # smoke and leaves hide a man, but do not shield him
+    origin, scene = template.origin, scene.unveiled
     caught = []
     for piece in _near(template, scene.game.in_play if pieces is None else pieces):
         zone, covered = template.covers(piece)

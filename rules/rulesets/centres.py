@@ -2,10 +2,8 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 
 from rules import geometry
-from rules.game import Game
 from rules.geometry.measure import pose_of
 from rules.pieces import Base
 from rules.rulesets.case import Case, Tables
@@ -13,16 +11,10 @@ from rules.rulesets.case import Case, Tables
 _PINPOINT = Base.round(1e-6)
 
 
-@lru_cache(maxsize=8)
-def bare_scene(game: Game) -> geometry.Scene:
-    """The table as a fragment meets it: smoke and leaves stop nothing."""
-    return geometry.Scene(game)
-
-
 def caught_by_centre(case: Case[Tables], template: geometry.Template) -> tuple[geometry.Hit, ...]:
     """Who is caught, nearest first. A man is in the zone that holds his centre; a vehicle, in any that it touches."""
     caught = []
-    for hit in geometry.hits(bare_scene(case.game), template):
+    for hit in geometry.hits(case.scene, template):
         body = hit.piece if hit.piece.is_vehicle else replace(hit.piece, base=_PINPOINT)
         zone, _ = template.covers(body)
         error_mm = math.hypot(body.placed.error_mm, pose_of(template.origin).error_mm)

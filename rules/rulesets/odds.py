@@ -20,10 +20,12 @@ def totals(count: int, sides: int = 6) -> Mapping[int, Fraction]:
     return MappingProxyType({total: Fraction(number, sides**count) for total, number in sorted(ways.items())})
 
 
+@lru_cache(maxsize=256)
 def at_most(needs: float, count: int = 2, sides: int = 6) -> Fraction:
     return sum((chance for total, chance in totals(count, sides).items() if total <= needs), Fraction(0))
 
 
+@lru_cache(maxsize=256)
 def at_least(needs: float, count: int = 2, sides: int = 6) -> Fraction:
     return sum((chance for total, chance in totals(count, sides).items() if total >= needs), Fraction(0))
 

@@ -12,7 +12,6 @@ from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines.movement import carrier_of
 from rules.rulesets.behind_enemy_lines.tables import Ruling
-from rules.rulesets.centres import bare_scene
 from rules.rulesets.verdict import Source
 from rules.terrain import Terrain
 
@@ -30,7 +29,7 @@ class Cover:
 
 def cover_from(case: Ruling, origin: Place, man: Piece) -> Cover:
     """Against fire that smoke does not stop."""
-    return cover_on(case, geometry.sight(bare_scene(case.game), origin, man), man)
+    return cover_on(case, geometry.sight(case.scene.unveiled, origin, man), man)
 
 
 def cover_on(case: Ruling, line: Sight, man: Piece) -> Cover:

@@ -16,7 +16,6 @@ from rules.rulesets.behind_enemy_lines.area import Area
 from rules.rulesets.behind_enemy_lines.gunnery import Aim
 from rules.rulesets.behind_enemy_lines.soldier import checks, require_able, stat
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
-from rules.rulesets.centres import bare_scene
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Odds, Verdict
 
@@ -181,7 +180,7 @@ def _scatter(play: Play, case: Ruling, aim: Aim) -> Point:
     yards = play.roll("Yards that it scatters")
     play.say(f"It lands {yards} yd {_DIRECTIONS[turn_deg]}.")
     end = geometry.scatter(case.actor, start, turn_deg, case.mm(yards))
-    scene = bare_scene(case.game)
+    scene = case.scene.unveiled
     line = geometry.sight(scene, start, end)
     walls = [
         crossing

@@ -31,7 +31,12 @@ def carrier_of(case: Ruling, piece: Piece) -> Piece | None:
     if piece.is_vehicle:
         return None
     centre = shapely.Point(piece.placed.xy)
-    return next((vehicle for vehicle in case.scene.vehicles if geometry.base_outline(vehicle).covers(centre)), None)
+    near = (
+        hull
+        for hull in case.scene.vehicles
+        if geometry.distance(hull, piece).within(hull.base.length_mm + hull.base.width_mm)
+    )
+    return next((vehicle for vehicle in near if geometry.base_outline(vehicle).covers(centre)), None)
 
 
 def pace_of(case: Ruling, piece: Piece) -> tuple[str, Source]:

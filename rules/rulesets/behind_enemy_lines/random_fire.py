@@ -17,7 +17,7 @@ from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS, Arm
 from rules.rulesets.behind_enemy_lines.soldier import incapacity, require_ready
 from rules.rulesets.behind_enemy_lines.tables import LEVELS, BlindFire, Ruling, arm_of
 from rules.rulesets.behind_enemy_lines.wounds import wound
-from rules.rulesets.centres import bare_scene, caught_by_centre
+from rules.rulesets.centres import caught_by_centre
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import weapons_of
 from rules.rulesets.situation import Fired
@@ -90,7 +90,7 @@ def _drawn(case: Ruling, cones: list[Template]) -> tuple[shapes.Shape, ...]:
     """Without the ground that solid terrain keeps the fire off."""
     whole, core = [], []
     for template in cones:
-        open_ground = geometry.fire_zone(bare_scene(case.game), template.origin).visible
+        open_ground = geometry.fire_zone(case.scene.unveiled, template.origin).visible
         whole.append(template.region & open_ground)
         core.append(template.zones[0].region & open_ground)
     outer, inner = shapely.union_all(whole), shapely.union_all(core)

@@ -6,7 +6,6 @@ from fractions import Fraction
 from rules.errors import RulesError
 from rules.geometry import Template, distance, off_facing, sight, step, templates
 from rules.pieces import Piece, Point, Pose
-from rules.rulesets.centres import bare_scene
 from rules.rulesets.effects import PutTerrain, unused_name
 from rules.rulesets.play import Play
 from rules.rulesets.shapes import Shape, Style, drawn
@@ -137,7 +136,7 @@ class Burst:
 
     def _cover(self, piece: Piece) -> Cover:
         # Smoke and woods stop sight, but not fragments.
-        line = sight(bare_scene(self.case.game), self.point_mm, piece)
+        line = sight(self.case.scene.unveiled, self.point_mm, piece)
         return cover_of(self.case, self.point_mm, piece, line)
 
     def _listed(self, caught: Caught, whole: Template) -> Hit:

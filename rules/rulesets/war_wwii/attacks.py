@@ -7,7 +7,7 @@ from rules import geometry
 from rules.geometry import Place, Sight, templates
 from rules.geometry.measure import pose_of
 from rules.pieces import Piece
-from rules.rulesets.centres import bare_scene, caught_by_centre
+from rules.rulesets.centres import caught_by_centre
 from rules.rulesets.ruleset import weapons_of
 from rules.rulesets.shapes import Shape, zones_drawn
 from rules.rulesets.verdict import Source, Verdict
@@ -192,7 +192,7 @@ def _blast(case: Ruling, arm: Arm, radius: float, aim: Place) -> Verdict:
 
 def _good_cover(case: Ruling, burst: Place, piece: Piece) -> str | None:
     """Something solid between them, or a trench that the burst is not in."""
-    scene, centre = bare_scene(case.game), pose_of(burst)
+    scene, centre = case.scene.unveiled, pose_of(burst)
     for item in geometry.position(scene, piece).inside:
         if item.kind in ("foxhole", "trench") and item not in scene.terrain_at(centre.xy):
             return item.name

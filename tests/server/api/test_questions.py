@@ -1,7 +1,8 @@
 import pytest
 import shapely
 
-from tests.server.running import running
+from rules.pieces import Piece, Pose
+from tests.server.running import GAME, running
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +48,15 @@ def test_a_piece_lists_every_enemy_best_first(blue):
     assert overview["rings"]["bands_mm"]["short"] == 25 * 25.4
     assert overview["templates"]["hand-grenade"][0] == "blast"
     assert overview["movement"]["allowance_mm"] == 254
+
+
+def test_a_vehicle_that_the_weapon_cannot_harm_comes_after_the_men(tmp_path):
+    ames = GAME.piece("Ames").placed
+    tank = Piece("Tiger", side="Red", vehicle="tiger-i", pose=Pose(ames.x_mm, ames.y_mm - 90))
+    with running(tmp_path, GAME.with_piece(tank)) as table:
+        enemies = table.player("Blue").ask("piece", piece="Ames")["enemies"]
+    assert [enemy["target"] for enemy in enemies] == ["Kohl", "Dorn", "Tiger", "Eck"]
+    assert enemies[2]["harmless"] and enemies[2]["chance"] > enemies[0]["chance"]
 
 
 def test_the_fire_zone_leaves_dead_ground_behind_a_building(blue):

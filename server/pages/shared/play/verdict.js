@@ -159,7 +159,8 @@ export function briefRow(play, brief, name, onclick) {
   const piece = play.live.piece(name);
   if (!piece) return null;
   const range = brief.range && `${brief.range.value} ${brief.range.unit}`;
-  const rest = brief.possible ? [brief.band, brief.cover, brief.chance === null && brief.headline] : [brief.headline];
+  const facts = [brief.band, brief.cover, brief.chance === null && brief.headline, brief.harmless && "cannot harm it"];
+  const rest = brief.possible ? facts : [brief.headline];
   const close = brief.close_calls.length > 0 && h("span.pill.warn", "close call");
   const detail = [range, ...rest].filter(Boolean).join(" · ");
   return pieceRow(play, piece, detail, onclick, close, brief.possible ? chanceOf(brief) : h("b.figure.muted", "—"));
@@ -178,7 +179,13 @@ export function verdictOverlay(play, verdict) {
       shapes(verdict.shapes),
       view ? sightLine(view.from_mm, view.to_mm, verdict.sight, view.blocked_at_mm) : verdict.parts.map(partLine),
     ],
-    over: view && range && badge(between(view.from_mm, view.to_mm, 0.42), range, [SIGHT_TONES[verdict.sight]]),
+    over: view && range && rangeBadge(play, view, range, SIGHT_TONES[verdict.sight]),
     marks: { caught: caught(false), friend: caught(true) },
   };
+}
+
+/** On the sight line, or above it where that is so short that the badge would hide both men. */
+function rangeBadge(play, { from_mm: from, to_mm: to, length_mm: lengthMm }, text, tone) {
+  const cramped = lengthMm < play.state.width_mm / 8;
+  return badge(between(from, to, 0.42), text, [tone], cramped ? 44 : 0);
 }
