@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Self
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -18,6 +18,8 @@ from server.host import Host
 from server.https import tls_context
 from server.listening import Listener
 from server.sidecar import Sidecar
+from vision.errors import VisionError
+from vision.sources import Source, open_source
 
 _LAST_PORT = 65535
 _HANDED_ON = ("keys", "taken", "camera")
@@ -63,7 +65,7 @@ class Serving:
             battle = opening.enter_context(Battle.start(shelf.path_after(finished.battle.path), game))
             kept = {key: value for key in _HANDED_ON if (value := finished.sidecar.get(key)) is not None}
             Sidecar(battle.path).set(**kept)
-            table = Host(battle, finished.watcher.source)
+            table = Host(battle, _camera_afresh(finished))
             finished.close()  # first, since a camera cannot be opened twice
             self._serve(opening.enter_context(table))
             self._later_table.close()
@@ -85,3 +87,11 @@ class Serving:
             return Listener(self._answer, self._host, min(self.listener.port + 1, _LAST_PORT), tls)
         except ServerError:
             return Listener(self._answer, self._host, 0, tls)
+
+
+def _camera_afresh(finished: Host) -> Source | None:
+    """Opened anew where it has a name, since a source of photos gives each of them only once."""
+    with suppress(VisionError):  # The old one then says what is wrong with it, and keeps trying.
+        if typed := finished.sidecar.get("camera"):
+            return open_source(typed)
+    return finished.watcher.source

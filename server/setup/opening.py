@@ -6,6 +6,7 @@ from typing import Literal
 from rules.files import read_bytes
 from rules.game import Game
 from rules.game_file import load_game
+from rules.pieces import Piece
 from rules.rulesets import scenario_path
 from server.api.asking import Name
 from server.battle import Battle, events
@@ -61,4 +62,10 @@ def next_game(finished: Battle, same_game: bool) -> Game:
         if isinstance(entry.event, events.PlayStarted) and entry.action not in now.undone
     ]
     game = finished.state_at(starts[-1] - 1).game if starts else now.game
-    return game.with_piece(*(replace(piece, casualty=False) for piece in game.pieces))
+    return game.with_piece(*map(_mustered, game.pieces))
+
+
+def _mustered(piece: Piece) -> Piece:
+    """Where the camera saw a model in the last battle says nothing of where it is now."""
+    by_camera = piece.pose is not None and piece.pose.error_mm > 0
+    return replace(piece, casualty=False, pose=None if by_camera else piece.pose)

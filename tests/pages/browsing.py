@@ -8,6 +8,7 @@ _ON_SCREEN = """([x, y]) => {
     return [point.x, point.y];
 }"""
 _CENTRE = "element => { const { e, f } = element.getScreenCTM(); return [e, f]; }"
+_A_FRAME_DRAWN = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 class Browsed:
@@ -34,11 +35,12 @@ class Browsed:
         return self.page.locator(f'[data-piece="{name}"]')
 
     def on_screen(self, point_mm):
-        self.page.locator(".map .cloth").wait_for()
+        self._wait_for_map()
         return self.page.evaluate(_ON_SCREEN, list(point_mm))
 
     def tap(self, name):
         """Taps a piece on the map, and picks it from the list if the map asks which."""
+        self._wait_for_map()
         self._tap(*self.piece(name).evaluate(_CENTRE))
         if self.page.get_by_role("menu").is_visible():
             self.page.get_by_role("menuitem", name=name, exact=True).click()
@@ -59,6 +61,11 @@ class Browsed:
     def press(self, *names):
         for name in names:
             self.button(name).click()
+
+    def _wait_for_map(self):
+        """It is fitted to its frame only as that is first drawn."""
+        self.page.locator(".map .cloth").wait_for()
+        self.page.evaluate(_A_FRAME_DRAWN)
 
     def _tap(self, x, y):
         (self.page.touchscreen.tap if self._touch else self.page.mouse.click)(x, y)

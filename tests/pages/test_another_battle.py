@@ -1,11 +1,13 @@
 """From one battle to the next without a terminal."""
 
+import cv2
 from playwright.sync_api import expect
 
 from server.battle import Battle
+from server.demo import DemoTable
 from server.shelf import EMPTY_GAME, battle_path, path_after
 from tests.pages.browsing import LAPTOP
-from tests.server.running import GAME, running
+from tests.server.running import GAME, eventually, running
 from vision.sources import open_source
 
 
@@ -39,3 +41,16 @@ def test_the_same_command_resumes_the_later_battle():
     (first := battle_path(EMPTY_GAME, None)).touch()
     (second := path_after(first)).touch()
     assert battle_path(EMPTY_GAME, None) == second != first
+
+
+def test_a_picture_is_read_again_and_only_who_is_in_it_is_on_the_table(tmp_path):
+    picture = tmp_path / "table.png"
+    cv2.imwrite(str(picture), DemoTable(GAME).picture_at(0))
+    with running(tmp_path) as table:
+        api = table.referee
+        api.post("setup/camera", source=str(picture))
+        eventually(lambda: all(piece["pose"]["error_mm"] for piece in api.state["pieces"]))
+        api.change("turn", turn=1)
+        api.post("setup/battle", after=api.state["battle"])
+        assert [piece["pose"] for piece in api.get("log/0/table")["pieces"]] == [None] * len(GAME.pieces)
+        eventually(lambda: all(piece["pose"] for piece in api.state["pieces"]))

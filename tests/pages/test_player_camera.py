@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from rules.game_file import load_game
 from rules.rulesets import scenario_path
 from server.demo import DemoTable
+from tests.pages.browsing import LAPTOP
 from tests.pages.playing import play_to_the_next_turn, shoot_the_best_target
 from tests.server.running import GAME, eventually, running
 from vision.sources import open_source
@@ -43,6 +44,11 @@ def test_a_turn_of_the_demo_is_played_through_its_simulated_camera(tmp_path, bro
         assert move["author"]["role"] == "camera"
         assert math.dist(move["to_mm"], goal) < 5
         expect(phone.panel.locator(".latest")).to_contain_text(soldier.name)
+
+        referee = browse(table.link("referee"), LAPTOP)
+        referee.drag(goal, soldier.placed.xy)
+        eventually(lambda: math.dist(table.battle.state.game.piece(soldier.name).pose.xy, soldier.placed.xy) < 5)
+        referee.page.close()
 
         phone.tap(soldier.name)
         shoot_the_best_target(phone)

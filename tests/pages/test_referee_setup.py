@@ -1,6 +1,7 @@
 """The guided set-up, as a referee works it."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import pytest
@@ -12,9 +13,10 @@ from server.shelf import EMPTY_GAME
 from tests.pages.browsing import LAPTOP
 from tests.pages.playing import play_out
 from tests.server.launched import launched
-from tests.server.running import eventually, running
+from tests.server.running import GAME, eventually, running
 from tests.vision.scenes import soldier
 from vision import simulator as sim
+from vision.sources import open_source
 
 TABLE_MM = (914.4, 609.6)
 STANDING_MM = {11: (200, 120), 12: (260, 120), 13: (200, 424.8), 40: (330, 450)}
@@ -154,3 +156,21 @@ def test_scenery_areas_and_typed_forces_are_saved_and_opened_again(tmp_path, bro
         page.locator(".sheet").get_by_role("button", name="Game", exact=True).click()
         expect(page.locator("#top")).to_contain_text("Fire and Maneuver")
         assert game() == made
+
+
+def test_tags_too_small_for_the_camera_are_printed_at_the_size_that_it_needs(tmp_path, browse):
+    write_table_picture(picture := tmp_path / "table.png")
+    game = replace(GAME, width_mm=TABLE_MM[0], depth_mm=TABLE_MM[1], tag_size_mm=6, pieces=GAME.pieces[:2], terrain=())
+    with running(tmp_path, game, open_source(str(picture))) as table:
+        eventually(lambda: table.referee.state["camera"]["calibration"])
+        needed_mm = max(18, table.referee.get("setup/camera/check")["smallest_tag_mm"])
+        referee = browse(table.link("referee"), LAPTOP)
+        referee.press("Set-up", "Tags")
+        link = referee.page.get_by_role("link", name=f"Print the marks and 2 tags at {needed_mm} mm")
+        assert f"size_mm={needed_mm}&" in (address := link.get_attribute("href"))
+        small, larger = (table.referee.send("GET", path).data for path in ("setup/tags.pdf", address))
+        assert larger.startswith(b"%PDF")
+        assert larger != small
+        link.click()
+        eventually(lambda: table.battle.state.game.tag_size_mm == needed_mm)
+        assert table.referee.send("GET", "setup/tags.pdf").data == larger

@@ -1,48 +1,22 @@
-"""The mounted phone's page, in Chromium with its fake camera, over real HTTPS."""
-
-import threading
-import time
-from pathlib import Path
+"""The mounted phone's page with Chromium's fake camera, sending to `tablesight serve --camera phone` over HTTPS."""
 
 import pytest
-from flask import Flask, request
 from playwright.sync_api import expect
 
-import server
-from server.https import tls_context
-from server.listening import Listener
-from vision.errors import VisionError
-from vision.sources import CameraFeed, PushedSource
+from tests.server.launched import launched
+from tests.server.running import eventually
 
-PAGES = Path(server.__file__).parent / "pages"
 PHONE = {"viewport": {"width": 390, "height": 844}, "ignore_https_errors": True}
-WAIT_MS = 20_000
-
-
-class Laptop:
-    def __init__(self):
-        self.source = PushedSource()
-        self.refusal = None
-        self.overlapped = False
-        self._receiving = threading.Lock()
-        self.app = Flask(__name__, static_folder=PAGES, static_url_path="/pages")
-        self.app.add_url_rule("/camera", "page", self.page)
-        self.app.add_url_rule("/api/v1/camera/frames", "frames", self.frames, methods=["POST"])
-
-    def page(self):
-        return (PAGES / "camera.html").read_bytes(), {"Content-Security-Policy": "default-src 'self'"}
-
-    def frames(self):
-        if self.refusal or request.headers.get("X-Tablesight") != "1" or request.mimetype != "image/jpeg":
-            return {"error": self.refusal or "Wrong headers."}, 403
-        self.overlapped |= self._receiving.locked()
-        with self._receiving:
-            time.sleep(0.25)  # slower than the page would like to send
-            try:
-                self.source.push(request.get_data(), request.remote_addr)
-            except VisionError as error:
-                return {"error": str(error)}, 400
-        return "", 204
+WAIT_MS = 30_000
+COUNT_UPLOADS = """() => {
+    const send = window.fetch;
+    let underWay = 0;
+    window.mostUploadsAtOnce = 0;
+    window.fetch = (...request) => {
+        window.mostUploadsAtOnce = Math.max(window.mostUploadsAtOnce, ++underWay);
+        return send(...request).finally(() => underWay--);
+    };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -52,12 +26,10 @@ def browser(launch_chromium):
     browser.close()
 
 
-@pytest.fixture
-def laptop(tmp_path):
-    laptop = Laptop()
-    with Listener(laptop.app, "127.0.0.1", 0, tls_context(tmp_path, [])) as listener:
-        laptop.url = f"{listener.url}/camera"
-        yield laptop
+@pytest.fixture(scope="module")
+def laptop(tmp_path_factory):
+    with launched(tmp_path_factory.mktemp("laptop"), "serve", "--camera", "phone") as server:
+        yield server
 
 
 def set_hidden(page, hidden):
@@ -71,24 +43,26 @@ def set_hidden(page, hidden):
 
 
 def test_a_phone_films_through_refusals_lost_wifi_and_sleep(browser, laptop):
-    with browser.new_context(**PHONE, permissions=["camera"]) as phone, CameraFeed(laptop.source) as feed:
+    referee = laptop.client("referee")
+    assert laptop.link("camera").startswith("https://127.0.0.1:")
+    with browser.new_context(**PHONE, permissions=["camera"]) as phone:
         page, errors = phone.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
-        page.goto(laptop.url)
+        page.goto(laptop.link("camera"))
+        page.evaluate(COUNT_UPLOADS)
 
         def shows(text):
             expect(page.get_by_role("status")).to_contain_text(text, timeout=WAIT_MS)
 
         page.get_by_role("button", name="Start").click()
-        first, second = feed.next_frame(20), feed.next_frame(20)
-        assert first.size_px == (3840, 2160)
-        assert second.taken_s > first.taken_s
-        assert feed.health().live
         shows("Sending pictures of 3840 × 2160")
+        eventually(lambda: referee.state["camera"]["health"]["message"] == "Live from the phone, 3840 × 2160.")
+        eventually(lambda: referee.state["camera"]["picture"])
+        assert referee.send("GET", "camera/picture").data.startswith(b"\xff\xd8")
 
-        laptop.refusal = "Only the <b>referee</b> may do that."
-        shows(laptop.refusal)
-        laptop.refusal = None
+        referee.post("setup/camera", source=None)
+        shows("The table is not using a phone as its camera.")
+        referee.post("setup/camera", source="phone")
         phone.set_offline(True)
         shows("does not answer")
         phone.set_offline(False)
@@ -100,14 +74,14 @@ def test_a_phone_films_through_refusals_lost_wifi_and_sleep(browser, laptop):
         shows("Sending")
         page.get_by_role("button", name="Stop").click()
         shows("Stopped")
-        assert not laptop.overlapped
+        assert page.evaluate("mostUploadsAtOnce") == 1
         assert not errors
 
 
 def test_a_phone_that_will_not_lend_its_camera_is_told_why(browser, laptop):
     with browser.new_context(**PHONE, permissions=[]) as phone:
         page = phone.new_page()
-        page.goto(laptop.url)
+        page.goto(laptop.link("camera"))
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_role("status")).to_contain_text("camera is not allowed", timeout=WAIT_MS)
         expect(page.get_by_role("button", name="Start")).to_be_visible()

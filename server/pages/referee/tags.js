@@ -61,7 +61,7 @@ function mount(element, desk) {
     if (typeof smallest !== "number" || now >= smallest || !tagged) {
       return linkButton("print", label, sheets(), { class: "strong" });
     }
-    const wanted = Math.ceil(smallest);
+    const wanted = Math.max(smallest, USUAL_TAG_MM);
     const onclick = () => setting("tag_size")(`${wanted} mm`);
     return [
       linkButton("print", `${label} at ${wanted} mm`, sheets({ size_mm: wanted }), { class: "strong", onclick }),

@@ -42,7 +42,7 @@ function underFire(play, { name, along_mm: alongMm }, settle) {
     note("warn", h("b", `${name} ${piece.casualty ? "fell" : "came under fire"} `), where),
     h(
       ".row",
-      h("button.grow", { onclick: settle }, piece.casualty ? "Leave it" : "Carry on"),
+      h("button", { onclick: settle }, piece.casualty ? "Leave it" : "Carry on"),
       h("button.strong.grow", { onclick: halt, disabled: play.busy }, "End the move there"),
     ),
   ];
