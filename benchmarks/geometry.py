@@ -64,7 +64,7 @@ def crowded_table(times: int) -> Game:
     return Game("none", width_mm, depth_mm, pieces=tuple(pieces), terrain=tuple(terrain)).settled()
 
 
-def facts(game: Game, shooter: Piece, target: Piece) -> None:
+def facts(game: Game, shooter: Piece, target: Piece) -> bool:
     """Every fact of one shot, just after a move, so that the scene is made afresh."""
     scene = Scene(game, _VEILS)
     line = geometry.sight(scene, shooter, target)
@@ -72,6 +72,7 @@ def facts(game: Game, shooter: Piece, target: Piece) -> None:
     geometry.position(scene, target)
     geometry.distance(shooter, target, edges=True)
     geometry.aspect(target, shooter)
+    return line.close_call
 
 
 def shots(game: Game, book: str) -> list[Callable[[], object]]:

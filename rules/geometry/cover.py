@@ -9,9 +9,8 @@ import shapely
 from rules.geometry.blocks import Role
 from rules.geometry.buildings import WALL_MM, Gap, gaps
 from rules.geometry.measure import Angle, Place, base_core, off_facing, pose_of
-from rules.geometry.scene import Scene
+from rules.geometry.scene import Scene, ground_under
 from rules.geometry.sight import Crossing, Sight, kind_and_material
-from rules.ground import footprint
 from rules.pieces import Piece, Pose, check_length
 from rules.terrain import Terrain
 from rules.units import MM_PER_INCH, within
@@ -32,7 +31,6 @@ class Position:
     """Where a piece stands, in the terms that rulebooks use."""
 
     inside: tuple[Terrain, ...]  # all that its centre is on, hills and roads included; not a roof's building
-    from_edge_mm: dict[str, float]  # for each of those, from its centre to the nearest edge
     building: Terrain | None  # that it is in or on top of
     floor: int
     on_roof: bool
@@ -67,9 +65,10 @@ class Profile:
 
 
 def position(scene: Scene, place: Place) -> Position:
-    """What a piece or a point is in, how deep, and on which floor."""
+    """What a piece or a point is in, and on which floor."""
     pose = pose_of(place)
-    z_mm, here = scene.standing_mm(pose), scene.terrain_at(pose.xy)
+    here = scene.terrain_at(pose.xy)
+    z_mm = max(pose.z_mm, ground_under(here))
     shells = [item for item in here if item.form == "shell" and item.tall_mm > 0]
     building = max(shells, key=lambda item: item.placed.z_mm + item.tall_mm, default=None)
     floor = 0
@@ -78,9 +77,7 @@ def position(scene: Scene, place: Place) -> Position:
         floor = min(max(storeys_up, 0), building.floors + building.roofed - 1)
     on_roof = building is not None and floor == building.floors
     inside = tuple(item for item in here if not (on_roof and item is building))
-    centre = shapely.Point(pose.xy)
-    from_edge_mm = {item.name: footprint(item).boundary.distance(centre) for item in inside}
-    return Position(inside, from_edge_mm, building, floor, on_roof, z_mm)
+    return Position(inside, building, floor, on_roof, z_mm)
 
 
 def just_behind(scene: Scene, line: Sight, target: Piece, reach_mm: float = MM_PER_INCH) -> tuple[Crossing, ...]:

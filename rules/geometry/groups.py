@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from rules.geometry.measure import Distance, Place, distance, edge_error_mm
 from rules.pieces import Piece, check_length
@@ -49,10 +50,11 @@ def cohesion(pieces: Sequence[Piece], gap_mm: float, *, edges: bool = True, lead
 
 def _neighbours(pieces: Sequence[Piece], gap_mm: float) -> Iterator[tuple[Piece, Piece]]:
     """The few pairs that are near enough to be worth measuring exactly."""
-    x, y = np.array([piece.placed.xy for piece in pieces]).reshape(-1, 2).T
+    centres = np.asarray(shapely.points(np.array([piece.placed.xy for piece in pieces]).reshape(-1, 2)))
     spread_mm = np.array([math.hypot(p.base.length_mm, p.base.width_mm) / 2 + edge_error_mm(p) for p in pieces])
-    near = np.hypot(x - x[:, None], y - y[:, None]) <= gap_mm + spread_mm + spread_mm[:, None] + 1.0
-    return ((pieces[a], pieces[b]) for a, b in np.argwhere(np.triu(near, 1)).tolist())
+    # Each pair is found from its larger piece, if not from both.
+    near = shapely.STRtree(centres).query(centres, "dwithin", gap_mm + 2 * spread_mm + 1.0)
+    return ((pieces[a], pieces[b]) for a, b in {(min(pair), max(pair)) for pair in near.T.tolist()} if a != b)
 
 
 def within_radius(

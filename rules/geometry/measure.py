@@ -106,15 +106,21 @@ def distance(a: Place, b: Place, *, edges: bool = False, slant: bool = False) ->
     """Centre to centre, or between the nearest `edges` of the bases; flat, or `slant` with the ground's heights."""
     pose_a, pose_b = pose_of(a), pose_of(b)
     if edges:
-        (core_a, radius_a), (core_b, radius_b) = (
-            base_core(place) if isinstance(place, Piece) else (shapely.Point(pose_of(place).xy), 0.0)
-            for place in (a, b)
-        )
-        flat_mm = max(core_a.distance(core_b) - radius_a - radius_b, 0.0)
+        flat_mm = max(_between_edges_mm(a, b), 0.0)
         error_mm = math.hypot(edge_error_mm(a), edge_error_mm(b))
     else:
         flat_mm, error_mm = math.dist(pose_a.xy, pose_b.xy), math.hypot(pose_a.error_mm, pose_b.error_mm)
     return Distance(math.hypot(flat_mm, pose_a.z_mm - pose_b.z_mm) if slant else flat_mm, error_mm)
+
+
+def _between_edges_mm(a: Place, b: Place) -> float:
+    bases = [place.base for place in (a, b) if isinstance(place, Piece)]
+    if all(base.shape == "round" for base in bases):
+        return math.dist(pose_of(a).xy, pose_of(b).xy) - sum(base.length_mm for base in bases) / 2
+    (core_a, radius_a), (core_b, radius_b) = (
+        base_core(place) if isinstance(place, Piece) else (shapely.Point(pose_of(place).xy), 0.0) for place in (a, b)
+    )
+    return float(core_a.distance(core_b)) - radius_a - radius_b
 
 
 def group_centre(pieces: Sequence[Piece]) -> Pose:

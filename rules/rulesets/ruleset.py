@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, ClassVar, Generic
 
 from rules.errors import RulesError
@@ -109,8 +108,8 @@ class Ruleset(Generic[Tables]):
         return tuple(dict.fromkeys([row.template, *others] if row.template else others))
 
     def scene(self, game: Game) -> Scene:
-        """The table as this book sees it, for any question put straight to the geometry. It is cached."""
-        return _scene(self, game)
+        """The table as this book sees it, for any question put straight to the geometry."""
+        return Scene(game, self.find_veils(game))
 
     def rule(self, situation: Situation, request: Request) -> Verdict:
         """Answers any action. It changes nothing, so it serves for measuring as well as for declaring."""
@@ -223,11 +222,6 @@ class Ruleset(Generic[Tables]):
         if request.template not in (None, *templates):
             raise RulesError(f'{weapon} cannot lay "{request.template}". Choose from: {", ".join(templates)}.')
         return request.template or templates[0]
-
-
-@lru_cache(maxsize=16)
-def _scene(ruleset: Ruleset[Any], game: Game) -> Scene:
-    return Scene(game, ruleset.find_veils(game))
 
 
 def weapons_of(book: Book, piece: Piece) -> tuple[str, ...]:

@@ -62,7 +62,7 @@ def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
         hostile = piece.side != case.actor.side or piece.side == target.side
         return present and hostile and piece.name != case.actor.name
 
-    others = [piece for piece in men(case, case.game.pieces) if piece.name != target.name and counts(piece)]
+    others = men(case, tuple(piece for piece in case.game.pieces if piece.name != target.name and counts(piece)))
     ground = _ground(case, target)
     area = [target, *_on_ground(case, others, ground)]
     if ground:
@@ -76,7 +76,7 @@ def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
     return tuple(piece for piece in area if piece.name in chains.chains[0])
 
 
-def _on_ground(case: Patrol, pieces: list[Piece], ground: str | None) -> list[Piece]:
+def _on_ground(case: Patrol, pieces: tuple[Piece, ...], ground: str | None) -> list[Piece]:
     """Those whose ground it is. None is the open."""
     kinds, scene = case.book.rulings.area_kinds, case.scene
     wanted = [item.name == ground if ground else item.kind in kinds for item in scene.terrain]

@@ -204,6 +204,10 @@ def test_a_gap_breaks_a_chain():
     assert geometry.cohesion([man(x, 0, name=str(x)) for x in (0, 100, 200, 301)], 75).stragglers == ("301",)
 
 
+def test_nobody_makes_no_chain():
+    assert geometry.cohesion([], 75).chains == ()
+
+
 def test_only_the_chains_with_a_fine_gap_are_in_doubt():
     men = [man(x, 0, name=str(x), error=1) for x in (0, 50, 400, 500.5)]
     assert geometry.cohesion(men, 75).doubtful == {"400", "500.5"}
