@@ -14,6 +14,7 @@ from tests.pages.browsing import LAPTOP
 from tests.pages.playing import play_out
 from tests.server.launched import launched
 from tests.server.running import GAME, eventually, running
+from tests.vision.printed import pages_of
 from tests.vision.scenes import soldier
 from vision import simulator as sim
 from vision.sources import open_source
@@ -167,10 +168,8 @@ def test_tags_too_small_for_the_camera_are_printed_at_the_size_that_it_needs(tmp
         referee = browse(table.link("referee"), LAPTOP)
         referee.press("Set-up", "Tags")
         link = referee.page.get_by_role("link", name=f"Print the marks and 2 tags at {needed_mm} mm")
-        assert f"size_mm={needed_mm}&" in (address := link.get_attribute("href"))
-        small, larger = (table.referee.send("GET", path).data for path in ("setup/tags.pdf", address))
-        assert larger.startswith(b"%PDF")
-        assert larger != small
+        sheets = table.referee.send("GET", link.get_attribute("href")).data
+        (corners,) = (tags[11] for page in pages_of(sheets) if 11 in (tags := page.tags()))
+        assert math.dist(*corners[:2]) == pytest.approx(needed_mm, abs=0.2)
         link.click()
         eventually(lambda: table.battle.state.game.tag_size_mm == needed_mm)
-        assert table.referee.send("GET", "setup/tags.pdf").data == larger
