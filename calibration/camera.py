@@ -42,7 +42,9 @@ class Lens:
             excess = stretch * (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) - 1
             slope = 1 + r2 * (3 * k1 + r2 * (5 * k2 + r2 * 7 * k3))
             # The polynomial folds back far outside the picture; the floor keeps such points finite.
-            stretch = np.clip(stretch - excess / np.maximum(slope, 0.2), 0.3, 3.0)
+            stretch = (stretch - excess / np.maximum(slope, 0.2)).clip(0.3, 3.0)
+            if np.abs(excess).max(initial=0) < 1e-5:  # the step just taken squared that
+                break
         normalised: Floats = distorted * stretch
         return normalised
 

@@ -150,7 +150,9 @@ def fit_camera(
 ) -> CameraFit:
     """Refines `start`. With `free_depth` the table may be any shape, and the fit says which."""
     problem = _Problem(landmarks, start, known, free_depth, free_scale)
-    solution = least_squares(problem.residuals, problem.first_guess(), method="lm", x_scale="jac", max_nfev=800)
+    solution = least_squares(
+        problem.residuals, problem.first_guess(), method="lm", x_scale="jac", ftol=1e-4, max_nfev=800
+    )
     unknowns, camera = solution.x, problem.camera(solution.x)
     offsets_mm = problem.misfits(camera, unknowns)[0] * np.isfinite(problem.slack_mm)
 

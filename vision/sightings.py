@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from calibration.camera import Camera, Floats, meet_level
+from calibration.camera import Camera, Floats
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Sighting:
 
     def at_height(self, z_mm: float) -> TagPose:
         """The tag, if it lies level at this height."""
-        rays = np.pad(self.corners_mm, ((0, 0), (0, 1))) - self.camera.centre_mm
-        corners = meet_level(self.camera.centre_mm, rays, z_mm)[:, :2]
+        above = self.camera.centre_mm
+        corners = above[:2] + (self.corners_mm - above[:2]) * (1 - z_mm / above[2])
         top_left, top_right, bottom_right, bottom_left = corners
         rightward = (top_right - top_left + bottom_right - bottom_left) / 2
         forward = (top_left - bottom_left + top_right - bottom_right) / 2

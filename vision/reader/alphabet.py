@@ -47,14 +47,21 @@ def tag_alphabet() -> Alphabet:
 
 def soft_step(offset: NDArray[np.floating], blur: ArrayLike) -> Singles:
     """A step from 0 to 1 at offset 0 under a Gaussian blur: the normal integral to within 0.0004, and far quicker."""
-    z = offset / np.asarray(blur, np.float32)
-    return np.asarray(0.5 + 0.5 * np.tanh(z * (0.79788 + 0.035677 * z * z)), np.float32)
+    z = np.asarray(offset * (1 / np.asarray(blur, np.float32)), np.float32)
+    step = z * z  # 0.5 + 0.5 tanh(0.79788 z + 0.035677 z^3), in place since this is the reader's inner loop
+    step *= 0.035677
+    step += 0.79788
+    step *= z
+    np.tanh(step, out=step)
+    step += 1
+    step *= 0.5
+    return step
 
 
 def module_shares(along: Singles, blur: Singles) -> Singles:
     """(n, p) places along one axis and (n,) blurs -> (n, p, 21): how much each row or column of modules gives there."""
-    steps = soft_step(along[..., None] - _MODULE_EDGES, blur[:, None, None])
-    return steps[..., :-1] - steps[..., 1:]
+    steps = soft_step(along[:, None] - _MODULE_EDGES[:, None], blur[:, None, None])  # long rows are quicker
+    return (steps[:, :-1] - steps[:, 1:]).transpose(0, 2, 1)
 
 
 def blurred_ink(ink: Singles, blur: Singles, axis: Singles) -> Singles:

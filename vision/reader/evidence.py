@@ -39,7 +39,8 @@ def believed(fits: Fits, names: Names, ink: Singles, listed: NDArray[np.bool_]) 
         & (np.abs(np.log(np.maximum(names.strength, 1e-3))) < np.log(1.4))
         & (np.abs(names.excess) < 0.65)
     )
-    beyond_doubt = (names.match > 0.7) & (names.lead_sigmas > 12) & (np.abs(names.excess) < 0.2)
+    # Where noise is low, the impostor's free modules also soak up sharpening that the model lacks, and win unfairly.
+    beyond_doubt = (names.match > 0.68) & (names.lead_sigmas > 9) & (np.abs(names.excess) < 0.2)
     for row in np.flatnonzero(plausible & ~beyond_doubt):
         plausible[row] = _evidence_nats(fits[row : row + 1], ink[row]) > (
             _LISTED_NATS if listed[row] else _UNLISTED_NATS

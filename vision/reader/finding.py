@@ -2,7 +2,7 @@
 
 Straightening the picture makes every tag of one size look alike but for its angle, and local contrast normalisation
 makes it look alike in sun, shade and glare. The patterns for all angles span few dimensions, so the picture is
-filtered with that basis alone and steered to each angle only where the basis responds.
+filtered with the strongest of them alone, and the rest are computed and steered only where those respond.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,8 @@ from functools import cache
 
 import cv2
 import numpy as np
+import scipy.linalg
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats
@@ -21,8 +23,11 @@ from vision.reader.patches import Grey
 SAMPLES_PER_MODULE = 0.8
 SIZE_STEPS = (0.96, 1.0, 1.04)
 _ANGLES = 60
-_GROUNDS = (0.12, 0.5, 0.9)  # the mat's brightness as a share of the paper's: grass, sand, snow
+# The mat's brightness as a share of the paper's (grass, sand, snow), and the margin in modules (cut close, as printed).
+_SETTINGS = ((0.12, 0.6), (0.12, 1.3), (0.5, 1.3), (0.9, 1.3))
+_HANDICAPS = (0.9, 0.95, 1.02, 1.1)  # a card's edge on a dark mat is like any edge, so it scores more by chance
 _BASIS_SIZE = 40
+_SCREENING_SIZE = 8
 _REACH = 11  # of a pattern from its centre, in samples
 _BORDER = _REACH + 5  # of a tile, spoilt by the filters
 _TILE_SIDES = (64, 128, 256)
@@ -30,7 +35,7 @@ _KEPT_PIXELS_PER_SAMPLE = 3
 _DETAIL_MODULES = 1.5
 _CONTRAST_MODULES = 2.0
 _FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
-_STEERED_SHARE = 0.04
+_STEERED_SHARE, _FEWEST_STEERED = 0.018, 150  # of a tile's samples
 _LEAST_SCORE = 0.3
 
 
@@ -39,7 +44,7 @@ class Proposals:
     centres_mm: Floats  # (n, 2) where each ray meets the table
     facings_rad: Floats  # (n,)
     modules_mm: Floats  # (n,) as they appear on the table's plane
-    scores: Floats  # (n,) correlation with the pattern common to all tags
+    scores: Floats  # (n,) about the correlation with the pattern common to all tags
 
 
 @dataclass(frozen=True)
@@ -56,11 +61,11 @@ def _normalise(grey: Singles, samples_per_module: float) -> Singles:
     return np.asarray(detail / np.sqrt(power + _FLAT_GREYS**2), np.float32)
 
 
-def _upright_pattern(ground: float, axis: Singles) -> Singles:
+def _upright_pattern(ground: float, margin: float, axis: Singles) -> Singles:
     """What the normalised picture of a tag is on average, over some tags and a sharp and a soft camera."""
     ink = tag_alphabet().ink[::83]
     blur = np.resize(np.array([0.7, 1.1], np.float32), len(ink))
-    card_side = soft_step(HALF_SYMBOL + 1.3 - np.abs(axis), blur[:, None])
+    card_side = soft_step(HALF_SYMBOL + margin - np.abs(axis), blur[:, None])
     card = card_side[:, :, None] * card_side[:, None, :]
     light = ground * (1 - card) + card - 0.93 * blurred_ink(ink, np.stack([blur, blur], axis=1), axis)
     normalised = [_normalise(255 * picture ** (1 / 2.2), 1 / float(axis[1] - axis[0])) for picture in light]
@@ -78,22 +83,23 @@ def _bank() -> _Bank:
     uv = np.stack([x * sin - y * cos, -x * cos - y * sin], axis=-1)
     lookup = ((uv - axis[0]) / (axis[1] - axis[0])).astype(np.float32)
     patterns = np.concatenate(
-        [cv2.remap(_upright_pattern(ground, axis), lookup, None, cv2.INTER_CUBIC) for ground in _GROUNDS]
+        [cv2.remap(_upright_pattern(*setting, axis), lookup, None, cv2.INTER_CUBIC) for setting in _SETTINGS]
     )
     patterns = (patterns / np.linalg.norm(patterns, axis=1, keepdims=True)).astype(np.float32)
-    basis = np.linalg.eigh(patterns.T @ patterns)[1][:, -_BASIS_SIZE:].T
+    strongest = patterns.shape[1] - _BASIS_SIZE, patterns.shape[1] - 1
+    basis = np.ascontiguousarray(scipy.linalg.eigh(patterns.T @ patterns, subset_by_index=strongest)[1].T)
     steering = basis @ patterns.T
-    steering /= np.linalg.norm(steering, axis=0)
+    steering *= np.repeat(np.array(_HANDICAPS, np.float32), len(sizes)) / np.linalg.norm(steering, axis=0)
     side = 2 * _REACH + 1
     return _Bank(
-        basis.reshape(-1, side, side), steering, np.tile(facings, len(_GROUNDS)), np.tile(sizes, len(_GROUNDS))
+        basis.reshape(-1, side, side), steering, np.tile(facings, len(_SETTINGS)), np.tile(sizes, len(_SETTINGS))
     )
 
 
 @cache
-def _basis_spectra(side: int) -> Singles:
-    padded = np.zeros((_BASIS_SIZE, side, side), np.float32)
-    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = _bank().basis
+def _screening_spectra(side: int) -> Singles:
+    padded = np.zeros((_SCREENING_SIZE, side, side), np.float32)
+    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = _bank().basis[-_SCREENING_SIZE:]
     return np.array([cv2.dft(kernel) for kernel in np.roll(padded, (-_REACH, -_REACH), axis=(1, 2))], np.float32)
 
 
@@ -122,25 +128,36 @@ def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, s
     return np.asarray(cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
 
 
+def _screen(normalised: Singles, power: Singles) -> NDArray[np.intp]:
+    """Flat indices of the samples where the strongest basis filters explain most of the picture."""
+    side = len(normalised)
+    spectrum, explained = cv2.dft(normalised / side**2), np.zeros_like(normalised)
+    for kernel in _screening_spectra(side):
+        response = cv2.dft(
+            cv2.mulSpectrums(spectrum, kernel, 0, conjB=True), flags=cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT
+        )
+        cv2.accumulateSquare(response, explained)
+    inner = np.s_[_BORDER - 2 : side - _BORDER + 2]
+    shares = (explained / power)[inner, inner]
+    least = np.quantile(shares[::2, ::2], 1 - max(_STEERED_SHARE, _FEWEST_STEERED / shares.size))
+    rows, columns = np.nonzero(shares > least)
+    indices: NDArray[np.intp] = (rows + inner.start) * side + columns + inner.start
+    return indices
+
+
 def _search_tile(tile: Singles) -> tuple[Floats, NDArray[np.intp], Floats]:
     """Peaks as (n, 2) samples from the tile's origin, with the best pattern and its score at each."""
-    bank, side = _bank(), len(tile)
+    bank, side, window = _bank(), len(tile), 2 * _REACH - 1
     normalised = _normalise(tile, SAMPLES_PER_MODULE)
-    spectrum, filtered = cv2.dft(normalised / side**2), np.empty((_BASIS_SIZE, side, side), np.float32)
-    for kernel, response in zip(_basis_spectra(side), filtered, strict=True):
-        cv2.dft(cv2.mulSpectrums(spectrum, kernel, 0, conjB=True), response, cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT)
-    responses = filtered.reshape(_BASIS_SIZE, -1)
-    window = 2 * _REACH - 1
-    power = cv2.boxFilter(normalised * normalised, -1, (window, window), normalize=False).ravel() + 0.1 * window**2
-    explained = np.einsum("kp,kp->p", responses, responses) / power
-    inner = np.zeros((side, side), bool)
-    inner[_BORDER - 2 : side - _BORDER + 2, _BORDER - 2 : side - _BORDER + 2] = True
-    steered = np.flatnonzero(
-        inner.ravel() & (explained > max(np.quantile(explained[::7], 1 - _STEERED_SHARE), _LEAST_SCORE**2))
+    power = np.asarray(
+        cv2.boxFilter(normalised**2, -1, (window, window), normalize=False) + 0.1 * window**2, np.float32
     )
-    by_pattern = responses[:, steered].T @ bank.steering
+    steered = _screen(normalised, power)
+    windows = sliding_window_view(normalised, bank.basis.shape[1:])[steered // side - _REACH, steered % side - _REACH]
+    basis = bank.basis.reshape(_BASIS_SIZE, -1)
+    by_pattern = windows.reshape(-1, basis.shape[1]) @ basis.T @ bank.steering
     patterns = by_pattern.argmax(axis=1)
-    scores = by_pattern[np.arange(len(steered)), patterns] / np.sqrt(power[steered])
+    scores = by_pattern[np.arange(len(steered)), patterns] / np.sqrt(power.flat[steered])
     score_map = np.zeros((side, side), np.float32)
     score_map.flat[steered] = scores
     peaks = (scores >= cv2.dilate(score_map, np.ones((5, 5), np.uint8)).flat[steered]) & (scores > _LEAST_SCORE)

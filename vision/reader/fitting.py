@@ -145,11 +145,14 @@ def fit(
     margins = footprints.margins.astype(np.float32)
     stiffness = np.full(_SHAPE + _SHADING, 1e-3, np.float32)
     stiffness[4:6] = 1e9 if flat else 1e3
-    stiffness[6] = _BLUR_LEEWAY**-2
-    shading = None
+    named = not (ink * (1 - ink)).any()
+    stiffness[6] = _BLUR_LEEWAY**-2 if named else 1e12  # unknown modules look like blur
+    atlas = shading = None
     for steps_left in range(steps, -1, -1):
         blur = np.clip(blur_px[:, None] * patches.modules_per_px, *_BLUR_MODULES)
-        around = _look_up(_atlas(ink, margins, blur), uv)
+        if atlas is None or named:
+            atlas = _atlas(ink, margins, blur)
+        around = _look_up(atlas, uv)
         inked, card, doubt = np.ascontiguousarray(np.moveaxis(around[0], -1, 0))
         terms = _shading_terms(uv, inked, card)
         if shading is None:

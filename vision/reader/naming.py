@@ -25,11 +25,11 @@ class Names(Batch):
     excess: Floats  # (n,) how much worse they fit than the common modules, as a share of their own signal
 
 
-def _darkening(fits: Fits, rows: Singles, columns: Singles, ink: Singles) -> Singles:
-    """(n, k, 21, 21) ink -> (n, k, p) change in each pixel's light."""
-    by_pixel = np.einsum("nkpc,npc->nkp", rows[:, None] @ ink, columns)
-    change: Singles = -fits.gain[:, None] * by_pixel
-    return change
+def _drawn(rows: Singles, columns: Singles, ink: Singles) -> Singles:
+    """(n, k, 21, 21) modules -> (n, k, p) as each pixel sees them, given the (n, p, 21) shares of rows and columns."""
+    by_row = ink @ columns.transpose(0, 2, 1)[:, None]
+    by_pixel: Singles = np.einsum("nkrp,nrp->nkp", by_row, rows.transpose(0, 2, 1))
+    return by_pixel
 
 
 def _gram_without_shading(fits: Fits, signals: Singles) -> Floats:
@@ -58,14 +58,14 @@ def name(fits: Fits, alphabet: Alphabet) -> Names:
     uv, each = fits.patches.uv, np.arange(len(fits))
     columns, rows = module_shares(uv[:, 0], fits.blur[:, 0]), module_shares(uv[:, 1], fits.blur[:, 1])
     mean_ink = alphabet.mean_ink
-    common, varying = ((rows @ plane * columns).sum(axis=-1) for plane in (mean_ink, alphabet.varying))
+    common, varying = _drawn(rows, columns, np.stack([mean_ink, alphabet.varying])[None]).transpose(1, 0, 2)
     unexplained = fits.residual + fits.gain * (common - fits.ink)
 
     # One matrix product ranks every symbol roughly; only the best few are drawn and compared pixel by pixel.
     evidence = -(rows * (unexplained * fits.weight * fits.gain)[..., None]).transpose(0, 2, 1) @ columns
     rough = evidence.reshape(len(fits), -1) @ alphabet.own_ink.reshape(len(alphabet.ink), -1).T
     shortlist = np.argsort(-rough, axis=1)[:, :_SHORTLIST]
-    own = _darkening(fits, rows, columns, alphabet.own_ink[shortlist])
+    own = -fits.gain[:, None] * _drawn(rows, columns, alphabet.own_ink[shortlist])
     gram = _gram_without_shading(fits, np.concatenate([unexplained[:, None], own], axis=1))
     energy = np.maximum(np.einsum("nkk->nk", gram), 1e-9)
     seen, expected, agreement = energy[:, :1], energy[:, 1:], gram[:, 0, 1:]

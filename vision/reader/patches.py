@@ -17,6 +17,7 @@ Grey = NDArray[np.uint8] | Singles  # 0 to 255; an average of frames keeps its f
 GAMMA = 2.2
 _HALF_PATCH = HALF_SYMBOL + 1.5
 _GRID_SIDES = (24, 36)
+_AMPLE_PX_PER_MODULE, _AMPLE_SIDE = 1.25, 28  # larger tags have pixels to spare
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,12 @@ class Footprints(Batch):
         sizes: Floats = np.sqrt(np.abs(np.linalg.det(self.axes_mm)))
         return sizes
 
-    def turned(self, quarters: int) -> "Footprints":
-        return replace(self, axes_mm=self.axes_mm @ np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), quarters))
+    def at_other_turns(self) -> "Footprints":
+        """Three of each, one, two and three quarters round."""
+        quarter = np.array([[0, -1], [1, 0]])
+        turns = np.array([quarter, quarter @ quarter, -quarter])
+        thrice = self[np.repeat(np.arange(len(self)), 3)]
+        return replace(thrice, axes_mm=(self.axes_mm[:, None] @ turns).reshape(-1, 2, 2))
 
     def table_points(self, uv: Floats) -> Floats:
         """(p, 2) places on the symbol -> (n, p, 3) on the table."""
@@ -80,9 +85,10 @@ def cut_patches(grey: Grey, camera: Camera, footprints: Footprints) -> Patches:
     centres = footprints.table_points(np.zeros((1, 2)))[:, 0]
     pixels_from_uv = camera.pixels_per_mm(centres) @ footprints.axes_mm
     uv_from_pixels = np.linalg.inv(pixels_from_uv)
-    pixels_per_module = np.sqrt(np.abs(np.linalg.det(pixels_from_uv))).max()
-    # Knots 1/sqrt(2) px apart reach every pixel at any angle; larger tags have pixels to spare.
-    side = int(np.clip(np.ceil(2 * _HALF_PATCH * pixels_per_module * np.sqrt(2)), *_GRID_SIDES))
+    pixels_per_module = np.sqrt(np.abs(np.linalg.det(pixels_from_uv)))
+    # Knots 1/sqrt(2) px apart reach every pixel at any angle.
+    side = int(np.clip(np.ceil(2 * _HALF_PATCH * pixels_per_module.max() * np.sqrt(2)), *_GRID_SIDES))
+    side = _AMPLE_SIDE if pixels_per_module.min() > _AMPLE_PX_PER_MODULE else side
     axis = np.linspace(-_HALF_PATCH, _HALF_PATCH, side)
     knots_uv = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
     knots_px = camera.pixels_from_table(footprints.table_points(knots_uv))

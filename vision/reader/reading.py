@@ -19,16 +19,17 @@ from vision.symbols import MODULES
 
 Rows = NDArray[np.intp]
 
-_BATCH = (4, 32)  # proposals tried together, at least and at most
+_BATCH = (10, 32)  # proposals tried together, at least and at most
 _LIKELY_SCORE = 0.45  # a proposal this good that cannot be named may be a quarter turn out
 _MOST_TURNED = 8
 _SHARE = 16  # tags fitted together by one thread; their arrays stay in its cache
 _BLUR_RANGE = 1.3  # of a known tag about the picture's
 _MOST_PROPOSALS = 2000
 _FIRM_MATCH = 0.6  # a weaker reading may yet be bettered by another of the same place
-_STEPS = 4
+_FIRST_STEPS, _STEPS = 3, 4
 _HOPELESS_MATCH = 0.27  # before the second alignment
 _SEARCH_SPAN = SIZE_STEPS[-1] / SIZE_STEPS[0] * 1.04  # of sizes that one search finds
+_SEARCH_SLACK = 1.015  # a sliver of sizes beyond is not worth a search of its own
 _SMALLEST_PX_PER_MODULE = 0.45
 
 
@@ -73,10 +74,8 @@ class Reader:
                 batch, waiting = np.split(waiting, [np.clip(likely + len(waiting) // 20, *_BATCH)])
                 before = len(found)
                 found = best_at_each_place([*found, *self.name(grey, footprints[batch])])
-                doubtful = batch[proposals.scores[batch] > _LIKELY_SCORE]
-                for quarters in (1, 3, 2):
-                    turned = footprints[unread(doubtful)[:_MOST_TURNED]].turned(quarters)
-                    found = best_at_each_place([*found, *self.name(grey, turned)])
+                doubtful = unread(batch[proposals.scores[batch] > _LIKELY_SCORE])[:_MOST_TURNED]
+                found = best_at_each_place([*found, *self.name(grey, footprints[doubtful].at_other_turns())])
                 if len(found) == before:
                     break
         return [
@@ -88,7 +87,7 @@ class Reader:
 
         def name_some(rows: slice) -> list[Sighting | None]:
             unknown_ink = np.broadcast_to(self.alphabet.mean_ink, (len(footprints[rows]), MODULES, MODULES))
-            aligned = fit(grey, self.camera, footprints[rows], unknown_ink, self.blur_px, _STEPS, flat)
+            aligned = fit(grey, self.camera, footprints[rows], unknown_ink, self.blur_px, _FIRST_STEPS, flat)
             guesses = name(aligned, self.alphabet)
             hopeful = guesses.match > _HOPELESS_MATCH
             return self._confirm(grey, aligned.footprints[hopeful], guesses.indices[hopeful], self.blur_px, _STEPS)
@@ -135,11 +134,11 @@ class Reader:
                 return
             smallest_mm = kind.size_mm / MODULES
             largest_mm = smallest_mm * above_mm / max(above_mm - kind.highest_mm, above_mm / 2)
-            while largest_mm > covered_mm:
+            while largest_mm > covered_mm * _SEARCH_SLACK or smallest_mm > covered_mm:
                 low_mm = max(smallest_mm, covered_mm)
                 middle_mm = np.sqrt(low_mm * min(largest_mm, low_mm * _SEARCH_SPAN))
                 yield float(middle_mm), kind.margin_mm / smallest_mm
-                covered_mm = middle_mm * np.sqrt(_SEARCH_SPAN) * 1.0001
+                covered_mm = middle_mm * np.sqrt(_SEARCH_SPAN)
 
 
 def _in_shares(work: Callable[[slice], list[Sighting | None]], count: int) -> list[Sighting | None]:
