@@ -9,18 +9,22 @@ from rules.geometry import FireZone, Veil
 from rules.rulesets.behind_enemy_lines import (
     barrages,
     blasts,
+    charges,
     chores,
     command,
-    engineering,
+    concealment,
+    flak,
     grenades,
     gunnery,
+    lights,
     melee,
+    mines,
     movement,
     random_fire,
     sighting,
     small_arms,
+    smoke,
     view,
-    visibility,
     wounds,
 )
 from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS
@@ -37,23 +41,23 @@ _BY_KIND: _Procedures = {
     "grenade": grenades.throw,
     "rifle-grenade": grenades.throw,
     "mortar": barrages.single_bomb,
-    "charge": engineering.lay_charge,
+    "charge": charges.lay_charge,
 }
 _BY_TEMPLATE: _Procedures = {
     "beaten-zone": random_fire.by_one,
     "lane": small_arms.lane,
     "back-blast": blasts.back_blast_alone,
     "barrage": barrages.barrage,
-    "flak": barrages.flak,
-    "flare": visibility.flare,
-    "searchlight": visibility.searchlight,
+    "flak": flak.at_random,
+    "flare": lights.flare,
+    "searchlight": lights.searchlight,
 }
 
 
 def shot(case: Ruling) -> Verdict:
     arm = arm_of(case)
     if arm.kind == "light":
-        return _BY_TEMPLATE.get(arm.template or "", visibility.flare)(case)
+        return _BY_TEMPLATE.get(arm.template or "", lights.flare)(case)
     return _BY_KIND.get(arm.kind, gunnery.fire)(case)
 
 
@@ -81,7 +85,7 @@ class BehindEnemyLines(Ruleset[Tables]):
         "morale": command.morale,
         "rally": command.rally,
         "signal": command.signal,
-        "mines": engineering.mines,
+        "mines": mines.cross,
         "check": chores.check,
         "first-aid": chores.first_aid,
         "clear-jam": chores.clear_jam,
@@ -89,14 +93,14 @@ class BehindEnemyLines(Ruleset[Tables]):
         "burning": chores.burning,
         "bogging": chores.bogging,
         "force-hedgerow": chores.force_hedgerow,
-        "breach": engineering.breach,
-        "demolish": engineering.demolish,
-        "wind": visibility.wind,
+        "breach": charges.breach,
+        "demolish": charges.demolish,
+        "wind": smoke.wind,
     }
 
     def find_zone(self, case: Ruling, rings: Rings) -> FireZone:
         zone = view.through_windows(case, super().find_zone(case, rings), rings)
-        return zone.seen_only_in(sighting.field_of_view(case))
+        return zone.seen_only_in(concealment.field_of_view(case))
 
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         return view.veils(game)
@@ -114,10 +118,10 @@ class BehindEnemyLines(Ruleset[Tables]):
         return command.cohesion(case)
 
     def find_upkeep(self, case: Ruling) -> tuple[Effect, ...]:
-        smoke = tuple(visibility.drift(case))
+        drifted = tuple(smoke.drift(case))
         # From the men as the smoke leaves them, so that choking and bleeding add up.
-        men = applied(case.game, smoke).in_play
-        return (*smoke, *(effect for man in men for effect in wounds.recover_and_bleed(case, man)))
+        men = applied(case.game, drifted).in_play
+        return (*drifted, *(effect for man in men for effect in wounds.recover_and_bleed(case, man)))
 
 
 RULESET = BehindEnemyLines

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from rules import geometry
+from rules.rulesets import odds
+from rules.rulesets.behind_enemy_lines import dice
 from rules.rulesets.behind_enemy_lines.tables import Ruling
 from rules.rulesets.behind_enemy_lines.wounds import as_now
 from rules.rulesets.play import Play, Procedure
@@ -64,3 +66,13 @@ def listed(
 
 def unharmed(sheet: Ruling, caught: geometry.Hit, why: str, cover: str | None = None) -> Peril:
     return Peril(listed(sheet, caught, Fraction(0), why, cover=cover))
+
+
+def rolled(sheet: Ruling, caught: geometry.Hit, needs: float, note: str, on_a_hit: Procedure) -> Peril:
+    def resolve(play: Play) -> None:
+        if dice.reaches(play, f"{caught.piece.name} is hit", needs):
+            on_a_hit(play)
+        else:
+            play.say(f"{caught.piece.name} is not hit.")
+
+    return Peril(listed(sheet, caught, odds.at_least(needs), note, needs=needs), resolve)

@@ -1,4 +1,4 @@
-"""A hit on a vehicle: its aspect, the plate struck, penetration and damage."""
+"""A hit on a vehicle: its aspect, the plate struck and penetration."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,22 +12,12 @@ from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines import dice
 from rules.rulesets.behind_enemy_lines.rows import Card, Damage, Plate
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
-from rules.rulesets.behind_enemy_lines.wounds import setting, stun
-from rules.rulesets.effects import Casualty
+from rules.rulesets.behind_enemy_lines.wrecks import fatal, roll_damage
 from rules.rulesets.play import Play, Procedure
 from rules.rulesets.verdict import Odds, Verdict
 
 _DESTROYED: Mapping[str, Damage] = {dice.ALWAYS: "destroyed"}
 _SHELLED: Mapping[str, Damage] = {"5-": "track", "6+": "destroyed"}
-_CREW_ROLL = "takes 1D-3 wounds at -2, unless he rolls 10+"
-_CRIPPLED: Mapping[str, tuple[str, tuple[str, ...]]] = {
-    "track": ("loses a track", ("immobilised",)),
-    "engine": ("is stopped, with its crew unhurt", ("immobilised",)),
-    "jam": ("has its turret jammed", ("turret_jammed",)),
-    "guns": ("loses its gun and its coaxial machine gun", ("gun_out", "coaxial_out")),
-    "main gun": ("loses its main gun", ("gun_out",)),
-    "fire": ("catches fire; each man needs 1D turns to get out", ("burning",)),
-}
 
 
 @dataclass(frozen=True)
@@ -79,36 +69,6 @@ def pierced_table(card: Card, plate: Plate) -> Mapping[str, Damage]:
     return card.pierced.get(plate, _DESTROYED)
 
 
-def roll_damage(play: Play, case: Ruling, vehicle: Piece, table: Mapping[str, Damage], modifier: int = 0) -> None:
-    result = table.get(dice.ALWAYS)
-    if table and result is None:
-        listed = ", ".join(f"{dice.spoken(span)} {entry}" for span, entry in table.items())
-        result = dice.look_up(table, play.roll(f"Damage to {vehicle.name}: {listed}") + modifier)
-    damage(play, case, vehicle, result)
-
-
-def damage(play: Play, case: Ruling, vehicle: Piece, result: Damage | None) -> None:
-    name, wreck = vehicle.name, Casualty(vehicle.name)
-    if result is None:
-        play.say(f"{name} is unharmed.")
-    elif result in _CRIPPLED:
-        what, flags = _CRIPPLED[result]
-        play.say(f"{name} {what}.", *setting(vehicle, **dict.fromkeys(flags, True)))
-    elif result == "stun":
-        stun(play, case, vehicle)
-    elif result == "bail out":
-        play.say(f"{name} loses a track, and its crew bails out.", wreck)
-    elif result == "lost":
-        play.say(f"{name} is destroyed with all its crew.", wreck)
-    elif result == "destroyed":
-        play.say(f"{name} is destroyed. Each man in it {_CREW_ROLL}.", wreck)
-    else:
-        play.say(
-            f"{name} is destroyed. Of its crew, {result.removeprefix('escape ')} get out; each other {_CREW_ROLL}.",
-            wreck,
-        )
-
-
 def _aspect(case: Ruling, vehicle: Piece) -> tuple[str, list[Plate]]:
     """Its name, and the plate for each face of a die."""
     rulings, aspect = case.book.rulings, geometry.aspect(vehicle, case.actor)
@@ -141,7 +101,7 @@ def _by_aspect(case: Ruling, vehicle: Piece, penetration: int) -> Strike:
         chance = Fraction(highest[plate], 6)
         through += Fraction(faces, 6) * chance
         knocked_out += Fraction(faces, 6) * (
-            chance * _fatal(pierced_table(card, plate)) + (1 - chance) * _fatal(card.held.get(plate, {}))
+            chance * fatal(pierced_table(card, plate)) + (1 - chance) * fatal(card.held.get(plate, {}))
         )
         outcome = f"pierced on {highest[plate]} or less" if highest[plate] else "cannot be pierced"
         headline = f"{plate.capitalize()} ({faces} in 6): {outcome}"
@@ -158,8 +118,3 @@ def _by_aspect(case: Ruling, vehicle: Piece, penetration: int) -> Strike:
     return Strike(
         (Odds("If hit: pierced", through), Odds("If hit: knocked out", knocked_out)), resolve, tuple(verdicts)
     )
-
-
-def _fatal(table: Mapping[str, Damage]) -> Fraction:
-    survivable = (*_CRIPPLED, "stun")
-    return sum((chance for result, chance in dice.results(table).items() if result not in survivable), Fraction(0))

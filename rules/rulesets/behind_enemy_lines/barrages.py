@@ -1,25 +1,25 @@
-"""Fire on an area, with no single shells: mortars, artillery and flak."""
+"""Fire on an area, with no single shells: mortars and artillery."""
 
 import bisect
 from dataclasses import replace
 from fractions import Fraction
 
 from rules import geometry
-from rules.geometry import Distance, Template, templates
+from rules.geometry import Template, templates
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets import odds, shapes
-from rules.rulesets.behind_enemy_lines import armour, blasts, buildings, dice, view, visibility
-from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, unharmed
+from rules.rulesets.behind_enemy_lines import armour, blasts, buildings, dice, smoke, view, wrecks
+from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, rolled, unharmed
 from rules.rulesets.behind_enemy_lines.cover import cover_from
 from rules.rulesets.behind_enemy_lines.movement import is_moving
 from rules.rulesets.behind_enemy_lines.rows import Damage
-from rules.rulesets.behind_enemy_lines.soldier import require_ready
+from rules.rulesets.behind_enemy_lines.soldier import require_in_range
 from rules.rulesets.behind_enemy_lines.tables import LEVELS, Ruling, arm_of
 from rules.rulesets.behind_enemy_lines.wounds import stun, wound, wound_by_dice
 from rules.rulesets.centres import caught_by_centre
 from rules.rulesets.effects import SetState
-from rules.rulesets.play import Play, Procedure
+from rules.rulesets.play import Play
 from rules.rulesets.verdict import Verdict
 
 _MORTARED: dict[str, Damage] = {"7-": "destroyed", "8-9": "engine"}
@@ -29,17 +29,17 @@ _FRAGMENTATION = -2
 def barrage(case: Ruling) -> Verdict:
     """From a piece on the table, or from off it."""
     if case.request.actor:
-        _require_range(case)
+        require_in_range(case)
     across = case.option("across").number or case.book.rulings.barrage_across
     if not case.option("across").is_set:
         case.explain(f"The area is a circle {across:g} yd across, unless you set another.", ours=True)
-    template = _circle(case, across)
+    template = templates.circle(case.point_mm, case.mm(across) / 2)
     return case.conclude(_mortars(case, template) if arm_of(case).kind == "mortar" else _artillery(case, template))
 
 
 def single_bomb(case: Ruling) -> Verdict:
     """One mortar bomb: it may come down on the man it was aimed at, and sprays those round him either way."""
-    _require_range(case)
+    require_in_range(case)
     man = case.target if case.request.target and not case.target.is_vehicle else None
     at, needs = man or case.point_mm, case.book.barrage.single_bomb
     near = blasts.burst(case, at)
@@ -58,39 +58,15 @@ def single_bomb(case: Ruling) -> Verdict:
 
 
 def smoke_bomb(case: Ruling) -> Verdict:
-    _require_range(case)
-    drawn = shapes.zones_drawn(visibility.first_smoke(case, case.point_mm))
+    require_in_range(case)
+    drawn = shapes.zones_drawn(smoke.first_smoke(case, case.point_mm))
     return case.conclude(
         Verdict(
             "Smoke, for 2D minutes",
             shapes=drawn,
-            procedure=lambda play: visibility.lay_smoke(play, case, case.point_mm),
+            procedure=lambda play: smoke.lay_smoke(play, case, case.point_mm),
         )
     )
-
-
-def flak(case: Ruling) -> Verdict:
-    tables, arm = case.book.barrage, arm_of(case)
-    length = _require_range(case)
-    aimed_bands = sum(length.within(case.mm(limit)) for limit in list(arm.bands.values())[: len(arm.needs)])
-    template = _circle(case, tables.flak_across[0 if aimed_bands else 1])
-    case.explain("Each man in the circle rolls for himself.", ours=True)
-    perils = (_under_flak(case.part(hit.piece.name), hit, aimed_bands) for hit in caught_by_centre(case, template))
-    return case.conclude(Area.of(case, perils, shapes.zones_drawn(template)).verdict("Flak"))
-
-
-def _circle(case: Ruling, across: float) -> Template:
-    return templates.circle(case.point_mm, case.mm(across) / 2)
-
-
-def _require_range(case: Ruling) -> Distance:
-    arm, length = arm_of(case), geometry.distance(case.actor, case.point_mm)
-    require_ready(case)
-    if case.measure(length) is None:
-        case.forbid("range", f"Out of range: the {arm.name} reaches {max(arm.bands.values()):g} yd.")
-    if arm.minimum and case.under(length, arm.minimum, "the least range"):
-        case.forbid("too-close", f"The {arm.name} cannot fire at less than {arm.minimum:g} yd.")
-    return length
 
 
 def _shelter(case: Ruling, man: Piece) -> str:
@@ -148,12 +124,12 @@ def _under_mortars(sheet: Ruling, caught: geometry.Hit, shared: float, ranging: 
         sheet.modify("moving", "Moving", int(is_moving(sheet, piece)), "geometry")
         plating = 0 if armour.card_of(sheet, piece).build == "soft" else 2
         needs = tables.mortar_vehicle + shared + sheet.total
-        return _rolled(
+        return rolled(
             sheet,
             caught,
             needs,
             "A direct hit.",
-            lambda play: armour.roll_damage(play, sheet, piece, _MORTARED, plating),
+            lambda play: wrecks.roll_damage(play, sheet, piece, _MORTARED, plating),
         )
     shelter = _shelter(sheet, piece)
     if shelter == "roofed":
@@ -164,7 +140,7 @@ def _under_mortars(sheet: Ruling, caught: geometry.Hit, shared: float, ranging: 
     sheet.modify("ranging", "Ranging", ranging, "state")
     severity = _FRAGMENTATION if sheet.option("fragmentation") else 0
     needs = tables.mortar + shared + sheet.total
-    return _rolled(
+    return rolled(
         sheet, caught, needs, "1 wound.", lambda play: wound(play, sheet, piece, 1, severity, hard_cover=hard)
     )
 
@@ -196,8 +172,8 @@ def _under_shells(sheet: Ruling, caught: geometry.Hit, level: int) -> Peril:
     if piece.is_vehicle:
         table = armour.pierced_table(armour.card_of(sheet, piece), "hull side")
         note = "A direct hit, which pierces."
-        return _rolled(
-            sheet, caught, tables.vehicle[level - 1], note, lambda play: armour.roll_damage(play, sheet, piece, table)
+        return rolled(
+            sheet, caught, tables.vehicle[level - 1], note, lambda play: wrecks.roll_damage(play, sheet, piece, table)
         )
     shelter = _shelter(sheet, piece)
     if shelter == "roofed":
@@ -208,7 +184,7 @@ def _under_shells(sheet: Ruling, caught: geometry.Hit, level: int) -> Peril:
         return unharmed(sheet, caught, "Hard cover is proof against a light barrage.", "hard")
     if level == 1 and sheet.situation.turn % 2 == 0:
         return unharmed(sheet, caught, "A light barrage is rolled only in odd turns.")
-    return _rolled(
+    return rolled(
         sheet, caught, tables.man[level - 1], "1D wounds.", lambda play: wound_by_dice(play, sheet, piece, "1D")
     )
 
@@ -229,32 +205,3 @@ def _dug_in(sheet: Ruling, caught: geometry.Hit, stunned: int, wounded: int) -> 
 
     note = f"Dug in: stunned on {stunned}+."
     return Peril(listed(sheet, caught, odds.at_least(wounded), note, cover="hard", needs=wounded), resolve)
-
-
-def _under_flak(sheet: Ruling, caught: geometry.Hit, aimed_bands: int) -> Peril:
-    """`aimed_bands` is 2 inside 500 yd, 1 inside 1000, and 0 beyond."""
-    piece = caught.piece
-    cover = "vehicle" if piece.is_vehicle else cover_from(sheet, sheet.actor, piece).kind
-    if cover == "enclosed" or piece.name == sheet.actor.name:
-        return unharmed(sheet, caught, "Out of its line of fire.", "enclosed")
-    quads = min(sheet.option("quads").whole, sheet.option("guns").whole)
-    singles = sheet.option("guns").whole - quads
-    first_quad, extra_single = (3, 2) if piece.is_vehicle else (2, 1)
-    mounts = first_quad + 2 * (quads - 1) + extra_single * singles if quads else extra_single * (singles - 1)
-    sheet.modify("mounts", "Quadruple and extra mounts", -mounts * (2 if aimed_bands else 1), "state")
-    sheet.modify("range", "Short range", (0, -1, -3)[aimed_bands], "geometry")
-    needs = sheet.book.barrage.flak[cover] + sheet.total
-    if piece.is_vehicle:
-        strike = armour.strike(sheet.part("armour"), piece, geometry.distance(sheet.actor, piece))
-        return _rolled(sheet, caught, needs, "A hit on its armour.", strike.resolve)
-    return _rolled(sheet, caught, needs, "1D wounds.", lambda play: wound_by_dice(play, sheet, piece, "1D"))
-
-
-def _rolled(sheet: Ruling, caught: geometry.Hit, needs: float, note: str, on_a_hit: Procedure) -> Peril:
-    def resolve(play: Play) -> None:
-        if dice.reaches(play, f"{caught.piece.name} is hit", needs):
-            on_a_hit(play)
-        else:
-            play.say(f"{caught.piece.name} is not hit.")
-
-    return Peril(listed(sheet, caught, odds.at_least(needs), note, needs=needs), resolve)

@@ -11,7 +11,7 @@ from rules.geometry.measure import pose_of
 from rules.ground import footprint
 from rules.pieces import Point
 from rules.rulesets import odds, shapes
-from rules.rulesets.behind_enemy_lines import armour, blasts, dice, view, visibility
+from rules.rulesets.behind_enemy_lines import armour, blasts, dice, smoke, view
 from rules.rulesets.behind_enemy_lines.area import Area
 from rules.rulesets.behind_enemy_lines.gunnery import Aim
 from rules.rulesets.behind_enemy_lines.soldier import checks, require_able, stat
@@ -60,7 +60,7 @@ def throw(case: Ruling) -> Verdict:
     strike = _against_vehicle(case, aim, length, opening)
     aimed_at = pose_of(aim.place).xy
     if arm.blast is None:
-        area = Area.of(case, (), shapes.zones_drawn(visibility.first_smoke(case, aimed_at)))
+        area = Area.of(case, (), shapes.zones_drawn(smoke.first_smoke(case, aimed_at)))
     else:
         area = blasts.burst(case, aim.place, direct=aim.vehicle if strike else None)
 
@@ -73,7 +73,7 @@ def throw(case: Ruling) -> Verdict:
         if roll <= needs:
             play.say("It lands on target.")
         if arm.blast is None:
-            visibility.lay_smoke(play, case, landed)
+            smoke.lay_smoke(play, case, landed)
         elif roll > needs:
             blasts.burst(case.part("scattered"), landed).resolve(play)
         else:

@@ -9,7 +9,7 @@ from rules.geometry import Distance, Place
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets import odds, shapes
-from rules.rulesets.behind_enemy_lines import armour, blasts, buildings, dice, sighting, view, visibility
+from rules.rulesets.behind_enemy_lines import armour, blasts, buildings, concealment, dice, smoke, view
 from rules.rulesets.behind_enemy_lines.area import Area
 from rules.rulesets.behind_enemy_lines.movement import pace_of
 from rules.rulesets.behind_enemy_lines.rows import GUNS
@@ -62,10 +62,10 @@ def fire(case: Ruling) -> Verdict:
     _require_sight(case, aim, length)
     _modifiers(case, aim, length)
     needs = base + case.total
-    smoke = case.request.template == "smoke"
-    strike = armour.strike(case, aim.vehicle, length) if aim.vehicle and not smoke else None
-    if smoke:
-        area = Area.of(case, (), shapes.zones_drawn(visibility.first_smoke(case, case.point_mm)))
+    lays_smoke = case.request.template == "smoke"
+    strike = armour.strike(case, aim.vehicle, length) if aim.vehicle and not lays_smoke else None
+    if lays_smoke:
+        area = Area.of(case, (), shapes.zones_drawn(smoke.first_smoke(case, case.point_mm)))
     elif arm.blast:
         area = blasts.burst(case, aim.place, direct=aim.vehicle or (None if aim.building else aim.man))
     else:
@@ -83,8 +83,8 @@ def fire(case: Ruling) -> Verdict:
             play.say(f"{firer.name} misses.")
         elif arm.dud and dice.passes(play, "It is a dud", arm.dud):
             play.say("It is a dud.")
-        elif smoke:
-            visibility.lay_smoke(play, case, case.point_mm)
+        elif lays_smoke:
+            smoke.lay_smoke(play, case, case.point_mm)
         else:
             play.say(f"{firer.name} hits.")
             _land(play, case, aim, strike, area)
@@ -146,7 +146,7 @@ def _require_sight(case: Ruling, aim: Aim, length: Distance) -> None:
     if aim.building is None or line.blocked_by != aim.building.name:
         view.require_line(case, line)
     piece = aim.vehicle or aim.man
-    sighting.require_in_sighting_range(case, length, sighting.veiling(case, line, piece).poor if piece else ())
+    concealment.require_in_sighting_range(case, length, concealment.veiling(case, line, piece).poor if piece else ())
 
 
 def _modifiers(case: Ruling, aim: Aim, length: Distance) -> None:

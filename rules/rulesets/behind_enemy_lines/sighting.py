@@ -1,7 +1,5 @@
 """The sighting tables: range, terrain and posture, light, and what gives a man away."""
 
-import math
-from dataclasses import dataclass
 from fractions import Fraction
 
 import shapely
@@ -9,16 +7,22 @@ import shapely
 from rules import geometry
 from rules.errors import RulesError
 from rules.geometry import Distance, Sight
-from rules.ground import Region, as_region, footprint
+from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets import odds
 from rules.rulesets.behind_enemy_lines import dice, view
-from rules.rulesets.behind_enemy_lines.cover import cover_on, is_hedgerow
+from rules.rulesets.behind_enemy_lines.concealment import (
+    Veiling,
+    is_night,
+    poor_visibility,
+    require_in_sighting_range,
+    veiling,
+)
+from rules.rulesets.behind_enemy_lines.cover import cover_on
 from rules.rulesets.behind_enemy_lines.movement import CRAWLS, FAST_PACES, is_moving, pace_of
 from rules.rulesets.behind_enemy_lines.rows import GUNS
 from rules.rulesets.behind_enemy_lines.soldier import require_able
 from rules.rulesets.behind_enemy_lines.tables import Ruling, Steps
-from rules.rulesets.behind_enemy_lines.visibility import is_lit, lit_ground
 from rules.rulesets.effects import Reveal
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import weapons_of
@@ -32,84 +36,6 @@ _FLASHES = {
     "launcher": "launcher",
     "flamethrower": "flamethrower",
 }
-_NIGHT = ("moonlit", "moonless")
-
-
-@dataclass(frozen=True)
-class Veiling:
-    """All that makes a target hard to make out."""
-
-    terrain: str
-    light: str
-    lit: bool
-    poor: tuple[str, ...]
-    """Why visibility is poor: any of darkness, weather, smoke and vegetation."""
-    camouflaged: bool
-
-    @property
-    def hindrances(self) -> dict[str, Source]:
-        """Each makes aimed fire 1 harder."""
-        found = set(self.poor)
-        if self.terrain != "open":
-            found.add("terrain" if self.terrain in ("rough", "a building") else "vegetation")
-        if self.light != "day":
-            found.add("darkness")
-        if self.camouflaged:
-            found.add("camouflage")
-        return {
-            name: "state" if name in ("darkness", "weather", "camouflage") else "geometry" for name in sorted(found)
-        }
-
-
-def is_night(case: Ruling) -> bool:
-    return case.condition("light").text in _NIGHT
-
-
-def veiling(case: Ruling, line: Sight, target: Piece) -> Veiling:
-    tables, light = case.book.sighting, case.condition("light").text
-    lit = is_night(case) and is_lit(case, target)
-    beyond = tables.camouflage_beyond["vehicle" if target.is_vehicle else light]
-    camouflaged = (
-        bool(case.state(target, "camouflaged"))
-        and not is_moving(case, target)
-        and not case.within(geometry.distance(case.actor, target), beyond, "where camouflage starts to work")
-    )
-    if lit:
-        light = "moonlit" if light == "moonless" else "twilight"
-    terrain = _terrain_row(case, target)
-    poor = _poor_visibility(case, line, light)
-    if terrain in ("thick woods", "jungle") and "vegetation" not in poor:
-        poor += ("vegetation",)
-    return Veiling(terrain, light, lit, poor, camouflaged)
-
-
-def field_of_view(case: Ruling) -> Region:
-    """The ground on which light and weather let the actor sight a man."""
-
-    def disc(light: str) -> Region:
-        limit, _ = _sighting_limit(case, _murk(case, light))
-        return geometry.templates.circle(case.actor, case.mm(limit)).region
-
-    light = case.condition("light").text
-    if light != "moonless":
-        return disc(light)
-    return as_region(disc(light) | (disc("moonlit") & lit_ground(case)))
-
-
-def _sighting_limit(case: Ruling, poor: tuple[str, ...]) -> tuple[float, str]:
-    """In yards, and the words that say why."""
-    tables, weather = case.book.sighting, case.condition("weather").text
-    limit = (tables.poor if poor else tables.normal)[-1][0]
-    why = f" through this {' and '.join(poor)}" if poor else ""
-    if tables.weather_limit.get(weather, math.inf) < limit:
-        return tables.weather_limit[weather], f" in {weather}"
-    return limit, why
-
-
-def require_in_sighting_range(case: Ruling, length: Distance, poor: tuple[str, ...]) -> None:
-    limit, why = _sighting_limit(case, poor)
-    if not case.within(length, limit, "the limit of sight"):
-        case.forbid("too-far-to-see", f"Nothing can be sighted beyond {limit} yd{why}.")
 
 
 def sighting_number(case: Ruling, line: Sight, target: Piece) -> float | None:
@@ -178,7 +104,7 @@ def spot_building(case: Ruling) -> Verdict:
     if line.blocked_by != building.name:
         view.require_line(case, line)
     light = case.condition("light").text
-    poor = _poor_visibility(case, line, light)
+    poor = poor_visibility(case, line, light)
     require_in_sighting_range(case, length, poor)
     size = "tall building" if building.floors > 1 else "building"
     own_row = bool(poor) and size == "building"
@@ -199,46 +125,6 @@ def _in_plain_view(case: Ruling, length: Distance, target: Piece, veil: Veiling)
     upright = target.posture == "standing" and not target.is_vehicle
     clear = not veil.hindrances and not case.state(case.actor, "dazzled")
     return upright and clear and case.within(length, case.book.sighting.automatic_within, "the limit of plain view")
-
-
-def _terrain_row(case: Ruling, target: Piece) -> str:
-    rows = ["open"]
-    for item in geometry.position(case.scene, target).inside:
-        if item.kind == "woods":
-            density = case.state(item, "density").text
-            rows.append(density if density == "jungle" else f"{density} woods")
-        elif item.kind in ("crops", "brush"):
-            rows.append(f"{case.state(item, 'growth').text} growth")
-        elif item.kind in ("rough", "ruin") or item.form == "dug":
-            rows.append("rough")
-        elif item.roofed and view.room_of(case, case.actor) != view.room_of(case, target):
-            rows.append("a building")
-    return max(rows, key=lambda row: (case.book.sighting.terrain[row].level[0], row))
-
-
-def _poor_visibility(case: Ruling, line: Sight, light: str) -> tuple[str, ...]:
-    rulings = case.book.rulings
-    # What he is standing right behind, he looks past.
-    own_mm = case.actor.base.length_mm / 2 + case.mm(rulings.cover_reach)
-    ahead = [
-        crossing for crossing in line.crossings if crossing.end_mm > own_mm and crossing.share >= rulings.cover_hides
-    ]
-    woods = [case.game.terrain_item(crossing.name) for crossing in ahead if crossing.kind == "woods"]
-    causes = {
-        "smoke": line.depth_mm("smoke") > 0,
-        "vegetation": any(case.state(item, "density").text != "light" for item in woods)
-        or any(is_hedgerow(case, crossing) for crossing in ahead),
-    }
-    return _murk(case, light) + tuple(cause for cause, holds in causes.items() if holds)
-
-
-def _murk(case: Ruling, light: str) -> tuple[str, ...]:
-    """What makes visibility poor whichever way he looks."""
-    causes = {
-        "darkness": light == "moonless",
-        "weather": case.condition("weather").text in case.book.sighting.poor_weather,
-    }
-    return tuple(cause for cause, holds in causes.items() if holds)
 
 
 def _range_number(case: Ruling, length: Distance, steps: Steps, poor: tuple[str, ...], *, above: bool) -> None:

@@ -8,7 +8,7 @@ from rules import geometry
 from rules.geometry import Distance, Place, Sight, Template, templates
 from rules.pieces import Piece
 from rules.rulesets import odds, shapes
-from rules.rulesets.behind_enemy_lines import dice, sighting, view
+from rules.rulesets.behind_enemy_lines import concealment, dice, sighting, view
 from rules.rulesets.behind_enemy_lines.cover import Cover, cover_on, worth
 from rules.rulesets.behind_enemy_lines.movement import carrier_of, is_moving, pace_of
 from rules.rulesets.behind_enemy_lines.soldier import require_ready, spend, stat
@@ -202,11 +202,11 @@ def _target_modifiers(case: Ruling, line: Sight, length: Distance, cover: Cover)
     if case.option("flash"):
         case.modify("flash", "At a muzzle flash", case.book.aiming.flash, "state")
         limit = case.book.sighting.flash_within
-        if not (sighting.is_night(case) and case.within(length, limit, "the limit for flashes")):
+        if not (concealment.is_night(case) and case.within(length, limit, "the limit for flashes")):
             case.forbid("no-flash", f"A flash can be aimed at only at night, within {limit} yd.", ours=True)
         return ()
-    veil = sighting.veiling(case, line, target)
-    sighting.require_in_sighting_range(case, length, veil.poor)
+    veil = concealment.veiling(case, line, target)
+    concealment.require_in_sighting_range(case, length, veil.poor)
     if case.band != "point blank":
         for name, source in veil.hindrances.items():
             case.modify(f"concealment-{name}", f"Concealed by {name}", 1, source)

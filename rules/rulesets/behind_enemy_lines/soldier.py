@@ -2,6 +2,8 @@
 
 import math
 
+from rules import geometry
+from rules.geometry import Distance
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines import dice
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
@@ -68,3 +70,13 @@ def spend(play: Play, case: Ruling, rounds: int) -> None:
         firer = play.now(case.game).piece(case.actor.name)
         spent = min(case.state(firer, "spent").whole + rounds, arm.rounds)
         play.say(f"{firer.name} has {arm.rounds - spent} left.", SetState(firer.name, "spent", spent))
+
+
+def require_in_range(case: Ruling) -> Distance:
+    arm, length = arm_of(case), geometry.distance(case.actor, case.point_mm)
+    require_ready(case)
+    if case.measure(length) is None:
+        case.forbid("range", f"Out of range: the {arm.name} reaches {max(arm.bands.values()):g} yd.")
+    if arm.minimum and case.under(length, arm.minimum, "the least range"):
+        case.forbid("too-close", f"The {arm.name} cannot fire at less than {arm.minimum:g} yd.")
+    return length

@@ -1,28 +1,22 @@
-"""Mines, charges placed on tanks, breaching and demolition."""
+"""Charges placed on the ground or on tanks, breaching and demolition."""
 
 import math
 from fractions import Fraction
 
-import shapely
-
 from rules import geometry
-from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets import odds
-from rules.rulesets.behind_enemy_lines import armour, blasts, dice
-from rules.rulesets.behind_enemy_lines.movement import pace_of
+from rules.rulesets.behind_enemy_lines import armour, blasts, dice, wrecks
 from rules.rulesets.behind_enemy_lines.rows import Arm, Damage, Plate
 from rules.rulesets.behind_enemy_lines.soldier import require_able
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Odds, Verdict
-from rules.terrain import Terrain
 
 _ARMS_LENGTH = 2
 _INCHES_PER_ARMOUR = {"metal": 0.25, "stone": 1, "wood": 3}
 _FIRES = 9
 _MINUTES_A_SPAN = 5
-_MAN_TRIPS, _VEHICLE_TRIPS, _PROBED_MINE_FIRES = 12, 9, 11
 
 
 def lay_charge(case: Ruling) -> Verdict:
@@ -36,39 +30,7 @@ def lay_charge(case: Ruling) -> Verdict:
         return case.conclude(blasts.burst(case, at).verdict("Blast"))
     if not case.within(geometry.distance(case.actor, target, edges=True), _ARMS_LENGTH, "arm's length"):
         case.forbid("range", f"{case.actor.name} must be within {_ARMS_LENGTH} yd to place it.", ours=True)
-    return case.conclude(_on_armour(case, target, arm_of(case)))
-
-
-def mines(case: Ruling) -> Verdict:
-    piece, field = case.actor, _field_crossed(case)
-    if field is None:
-        case.forbid("no-mines", f"{piece.name} has not been in a minefield this turn.")
-    anti_tank = field is not None and case.state(field, "mines").text == "anti-tank"
-    if piece.is_vehicle:
-        return case.conclude(_driving_through(case, piece, anti_tank=anti_tank))
-    drill = case.option("mine_drill").text
-    if anti_tank and drill != "probing":
-        case.forbid("too-light", "A man does not set off anti-tank mines.", ours=True)
-    if drill == "following in file":
-        case.forbid("in-file", "In single file, only the leader rolls.")
-    rolls = 2 if drill == "moving" and pace_of(case, piece)[0] == "run" else 1
-    area = blasts.burst(case, piece, direct=piece, blast="mine")
-
-    def resolve(play: Play) -> None:
-        if not any(dice.reaches(play, f"{piece.name} comes on a mine", _MAN_TRIPS) for _ in range(rolls)):
-            play.say(f"{piece.name} comes on no mine.")
-        elif drill == "probing" and not dice.reaches(play, "It explodes", _PROBED_MINE_FIRES):
-            play.say(f"{piece.name} finds a mine, and marks it.")
-        else:
-            play.say(f"A mine explodes under {piece.name}.")
-            area.resolve(play)
-
-    chance = odds.at_least(_MAN_TRIPS)
-    bang = odds.at_least_once(chance, rolls) * (odds.at_least(_PROBED_MINE_FIRES) if drill == "probing" else 1)
-    headline = f"A mine on {_MAN_TRIPS}{', rolled twice for running' if rolls == 2 else ''}"
-    return case.conclude(
-        Verdict(headline, _MAN_TRIPS, chance, rolls, odds=(Odds("One explodes", bang),), procedure=resolve)
-    )
+    return case.conclude(on_armour(case, target, arm_of(case)))
 
 
 def breach(case: Ruling) -> Verdict:
@@ -122,7 +84,7 @@ def _units(case: Ruling) -> int:
     return case.option("units").whole or arm_of(case).units
 
 
-def _on_armour(case: Ruling, vehicle: Piece, arm: Arm) -> Verdict:
+def on_armour(case: Ruling, vehicle: Piece, arm: Arm) -> Verdict:
     card = armour.card_of(case, vehicle)
     plate: Plate = "hull rear"
     held: dict[str, Damage] = {arm.breaks_track: "track"} if arm.breaks_track else {}
@@ -135,41 +97,9 @@ def _on_armour(case: Ruling, vehicle: Piece, arm: Arm) -> Verdict:
 
     def resolve(play: Play) -> None:
         if armour.pierced(play, f"It pierces the {plate}", highest):
-            armour.roll_damage(play, case, vehicle, armour.pierced_table(card, plate))
+            wrecks.roll_damage(play, case, vehicle, armour.pierced_table(card, plate))
         else:
-            armour.roll_damage(play, case, vehicle, held, 0 if arm.breaks_track else card.sturdiness)
+            wrecks.roll_damage(play, case, vehicle, held, 0 if arm.breaks_track else card.sturdiness)
 
     headline = f"Pierces on {highest} or less, on one die" if highest else "It cannot pierce, but may do damage"
     return Verdict(headline, highest, Fraction(highest, 6), shots=1, procedure=resolve)
-
-
-def _field_crossed(case: Ruling) -> Terrain | None:
-    moves = case.situation.moves_of(case.actor.name)
-    track = [
-        shapely.Point(case.actor.placed.xy),
-        *(shapely.LineString(move.path_mm) for move in moves if len(move.path_mm) > 1),
-    ]
-    fields = (item for item in case.scene.terrain if item.kind == "minefield")
-    return next((field for field in fields if any(map(footprint(field).intersects, track))), None)
-
-
-def _driving_through(case: Ruling, vehicle: Piece, *, anti_tank: bool) -> Verdict:
-    soft = armour.card_of(case, vehicle).build == "soft"
-    heavy_mine = _on_armour(case.part("mine"), vehicle, case.book.weapons["anti-tank-mine"]).procedure
-
-    def resolve(play: Play) -> None:
-        if not dice.reaches(play, f"{vehicle.name} runs over a mine", _VEHICLE_TRIPS):
-            play.say(f"{vehicle.name} gets through.")
-        elif anti_tank and heavy_mine:
-            heavy_mine(play)
-        elif soft:
-            armour.damage(play, case, vehicle, "engine")
-            play.say("Each rider takes 1D-4 wounds on 9+.")
-            armour.roll_damage(play, case, vehicle, {"11+": "fire"})
-        else:
-            armour.roll_damage(play, case, vehicle, {"9+": "track"})
-            play.say("Each man riding outside takes a wound on 10+.")
-
-    return Verdict(
-        dice.headline("A mine", _VEHICLE_TRIPS), _VEHICLE_TRIPS, odds.at_least(_VEHICLE_TRIPS), 1, procedure=resolve
-    )
