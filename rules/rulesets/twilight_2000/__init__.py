@@ -8,7 +8,19 @@ from rules.game import Game
 from rules.geometry import FireZone, Veil, distance
 from rules.rulesets.effects import Effect
 from rules.rulesets.ruleset import Allowance, Rings, Ruleset
-from rules.rulesets.twilight_2000 import arms, close, direct, hazards, indirect, moving, nerve, seeing
+from rules.rulesets.twilight_2000 import (
+    arms,
+    charges,
+    close,
+    direct,
+    gases,
+    indirect,
+    minefields,
+    moving,
+    nerve,
+    seeing,
+    spotting,
+)
 from rules.rulesets.twilight_2000.tables import Sheet, Tables
 from rules.rulesets.unit_fire import unit_fire
 from rules.rulesets.verdict import Verdict
@@ -21,7 +33,7 @@ def _attack(case: Sheet) -> Verdict:
         case.forbid("weapon", f"The {arm.name} is not for shooting with.")
         return case.conclude(Verdict(f"{case.actor.name} holds fire"))
     if arm.kind in ("claymore", "mine", "charge"):
-        return hazards.detonate(case)
+        return charges.detonate(case)
     load = arms.load_of(case)
     if arm.indirect_range and arms.class_of(case).indirect:
         reach_mm = case.mm(max(arms.bands_of(case, load).values(), default=0))
@@ -43,8 +55,8 @@ class Twilight2000(Ruleset[Tables]):
             "unit-fire": unit_fire(_attack),
             "template": _attack,
             "call-fire": indirect.call_fire,
-            "spot": seeing.spot,
-            "encounter": seeing.encounter,
+            "spot": spotting.spot,
+            "encounter": spotting.encounter,
             "aim": direct.aim,
             "reload": arms.reload,
             "melee": close.melee,
@@ -52,10 +64,10 @@ class Twilight2000(Ruleset[Tables]):
             "panic": nerve.panic,
             "charged": nerve.charged,
             "stay-conscious": nerve.stay_conscious,
-            "gas": hazards.gas,
-            "mines": hazards.mines,
-            "mine-work": hazards.mine_work,
-            "tripwire": hazards.tripwire,
+            "gas": gases.gas,
+            "mines": minefields.mines,
+            "mine-work": minefields.mine_work,
+            "tripwire": charges.tripwire,
             "speed": moving.speed,
             "task": nerve.task,
             "coolness": nerve.coolness,
@@ -78,7 +90,7 @@ class Twilight2000(Ruleset[Tables]):
         return moving.allowance(case)
 
     def find_upkeep(self, case: Sheet) -> tuple[Effect, ...]:
-        return (*nerve.recoveries(case), *hazards.ageing_clouds(case))
+        return (*nerve.recoveries(case), *gases.ageing_clouds(case))
 
 
 RULESET = Twilight2000

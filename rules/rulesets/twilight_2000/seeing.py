@@ -1,4 +1,4 @@
-"""Sight through smoke, woods, dark and weather; spotting; and the range at which groups meet."""
+"""Sight through smoke, woods, dark and weather."""
 
 import math
 from collections.abc import Mapping
@@ -7,23 +7,18 @@ from dataclasses import replace
 import shapely
 
 from rules.game import Game
-from rules.geometry import Place, Scene, Sight, Veil, distance, position
+from rules.geometry import Place, Scene, Sight, Veil, distance
 from rules.geometry.measure import pose_of
 from rules.geometry.templates import circle
 from rules.ground import Region, as_region
 from rules.pieces import Piece
-from rules.rulesets.effects import Reveal
-from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000 import memory
 from rules.rulesets.twilight_2000.moving import pace
-from rules.rulesets.twilight_2000.people import DIFFICULTIES, passes, percent, skill
 from rules.rulesets.twilight_2000.tables import Sheet, Tables
-from rules.rulesets.verdict import Verdict
 
 _HORIZON_M = 5000
 _NIGHT_REACH_M = {"ir goggles": 300, "ir spotlight": 1000, "white spotlight": 2000}
 _THERMAL_REACH_M = {"vehicle": 6000, "person": 3000}
-_VANTAGE_BONUS = {"binoculars": 10, "image intensifier": 20}
 _GROWTH = ("woods", "brush", "crops")
 
 
@@ -131,64 +126,3 @@ def _is_lit(case: Sheet, observer: Piece, target: Place) -> bool:
     return any(
         math.dist(flare.point_mm, pose_of(target).xy) <= case.mm(flare.radius_m) for flare in memory.flares(case)
     )
-
-
-def spot(case: Sheet) -> Verdict:
-    """The actor's unit looks for the target's."""
-    spotters = case.game.unit_of(case.actor) or (case.actor,)
-    quarry = case.game.unit_of(case.target) or (case.target,)
-    apart = distance(case.actor, case.target)
-    case.measure(apart)
-    look(case, case.actor, case.target)
-    recon = max(skill(case, piece, "rcn") for piece in spotters)
-    case.explain(f"The group's best Recon is {recon}.")
-    recon += int(case.modify("optics", "Optics, from a vantage point", _optics_bonus(case, spotters), "state"))
-    own = case.modify("own-size", "Size of the spotting group", -_bulk(spotters), "geometry")
-    theirs = case.modify("their-size", "Size of the target group", _bulk(quarry), "geometry")
-    moving = [piece for piece in quarry if pace(case, piece) != "still"]
-    if any(piece.is_vehicle for piece in moving):
-        case.modify("difficulty", "Moving vehicles", DIFFICULTIES["easy"], "geometry", times=True)
-    elif not moving and all(case.state(piece, "camouflaged") for piece in quarry):
-        case.modify("difficulty", "Still and camouflaged", DIFFICULTIES["difficult"], "state", times=True)
-    needs = math.floor(min(max(recon + own + theirs, recon // 2), 2 * recon) * case.factor)
-    country = "woods" if position(case.scene, case.target).is_in("woods") else case.condition("country").text
-    if case.within(apart, case.book.encounter[country], "the distance at which groups see each other"):
-        case.explain(f"In {country} country, groups within {case.book.encounter[country]:g} m see each other.")
-        needs = max(needs, 100)
-
-    def resolve(play: Play) -> None:
-        if passes(play, f"{case.actor.name}'s group spots", needs):
-            play.say(
-                f"{case.target.name}'s group is spotted.", *(Reveal(piece.name) for piece in quarry if piece.hidden)
-            )
-        else:
-            play.say("Nothing is seen.")
-
-    headline = "Spotted without a roll" if needs >= 100 else f"Spots on {needs} or less"
-    return case.conclude(Verdict(headline, needs, percent(needs), procedure=resolve))
-
-
-def _optics_bonus(case: Sheet, spotters: tuple[Piece, ...]) -> int:
-    if (case.condition("light").text, case.condition("weather").text) != ("day", "clear"):
-        return 0
-    raised = (piece for piece in spotters if piece.placed.z_mm > 0)
-    return max((_VANTAGE_BONUS.get(case.state(piece, "optics").text, 0) for piece in raised), default=0)
-
-
-def _bulk(group: tuple[Piece, ...]) -> int:
-    return sum(5 if piece.is_vehicle else piece.figures for piece in group)
-
-
-def encounter(case: Sheet) -> Verdict:
-    country = case.condition("country").text
-    if country != "woods":
-        if case.condition("light").text == "night":
-            case.modify("night", "Night", case.condition("moon").whole / 10, "state", times=True)
-        share = {"clear": 1, "poor": 0.5, "bad": 0.25}[case.book.weather[case.condition("weather").text]]
-        case.modify("weather", "Weather", share, "state", times=True)
-    pip_m = case.book.encounter[country] * case.factor
-
-    def resolve(play: Play) -> None:
-        play.say(f"The groups may first see each other at {pip_m * play.roll('Encounter range', 1, 10):g} m.")
-
-    return case.conclude(Verdict(f"1D10 x {pip_m:g} m", procedure=resolve))

@@ -1,0 +1,130 @@
+"""The number that a direct shot, a missile or a throw must roll under."""
+
+import math
+from dataclasses import dataclass
+
+from rules.geometry import Sight
+from rules.rulesets.twilight_2000 import arms
+from rules.rulesets.twilight_2000.moving import card_of, is_fast, pace
+from rules.rulesets.twilight_2000.people import DIFFICULTIES, shifted, skill
+from rules.rulesets.twilight_2000.seeing import obscured_by
+from rules.rulesets.twilight_2000.tables import Sheet
+
+_MISSILE_M_PER_ROUND = 1000
+
+
+@dataclass(frozen=True)
+class HitNumber:
+    """Aiming helps only the first shot."""
+
+    first: int
+    later: int
+
+
+def for_shot(case: Sheet, band: str, line: Sight, chosen: str | None) -> HitNumber:
+    firer, arm, row, aimed = case.actor, arms.arm_of(case), case.book.bands[band], _is_aimed(case)
+    level = _skill(case)
+    base = level * row.tenths // 10
+    case.explain(f"Skill {level} gives a base of {base} at {band} range.")
+    tired = max(-row.fatigue * case.state(firer, "fatigue").whole, -base)
+    base += int(case.modify("fatigue", "Fatigue", tired, "state"))
+    finder = _rangefinder(case) if aimed else None
+    large = case.request.target is None or case.target.is_vehicle
+    bonus = case.modify("rangefinder", "Rangefinder", finder or 0 if large else 0, "state")
+    if case.option("firing_port") and not arm.port_weapon and (band != "close" or not arms.class_of(case).firing_port):
+        case.forbid("port", "From a firing port, only rifles and submachine guns fire, and only at close range.")
+    doubles = aimed
+    if band == "extreme":
+        doubles = _check_extreme(case, aimed=aimed, has_rangefinder=finder is not None)
+    _target_factors(case, line)
+    steady = case.factor
+    case.modify("aimed", "Aimed", 2 if doubles else 1, "state", times=True)
+    if chosen and not (arm.kind == "sniper-rifle" and not case.target.is_vehicle):
+        case.modify("location", f"Aimed at the {chosen}", 0.5, "state", times=True)
+    return HitNumber(math.floor((base + bonus) * case.factor), math.floor(base * steady))
+
+
+def for_missile(case: Sheet, line: Sight) -> HitNumber:
+    if not _is_aimed(case):
+        case.forbid("aim", "A missile must be aimed first.")
+    level = max(_skill(case) - 5 * case.state(case.actor, "fatigue").whole, 0)
+    case.explain(f"A missile hits on twice the skill of {level}.")
+    _target_factors(case, line)
+    rounds = math.ceil(line.length_mm / case.mm(_MISSILE_M_PER_ROUND))
+    if rounds > 1:
+        guiding = "" if arms.arm_of(case).homing else " It misses if the operator stops aiming, is hit or hesitates."
+        case.explain(f"It flies for {rounds} rounds; roll in the last.{guiding}", ours=True)
+    needs = math.floor(2 * level * case.factor)
+    return HitNumber(needs, needs)
+
+
+def for_throw(case: Sheet, band: str) -> HitNumber:
+    level, usual = skill(case, case.actor, "tw"), "average" if band == "effective" else "difficult"
+    case.explain(f"Throwing skill is {level}.")
+    bonus = case.modify("again", "Another throw at the same place", 10 if _threw_there_before(case) else 0, "geometry")
+    case.modify("long-throw", "Beyond effective range", DIFFICULTIES[usual], "geometry", times=True)
+    size = case.option("size").text
+    factor = DIFFICULTIES[shifted(usual, {"large": -1, "ordinary": 0, "tiny": 1}[size])] / DIFFICULTIES[usual]
+    case.modify("size", f"{size.capitalize()} target", factor, "state", times=True)
+    needs = math.floor((level + bonus) * case.factor)
+    return HitNumber(needs, needs)
+
+
+def _skill(case: Sheet) -> int:
+    keys = arms.arm_of(case).skills or arms.class_of(case).skills
+    level = max(skill(case, case.actor, key, fresh=True) for key in keys)
+    if not level:
+        case.forbid("skill", f"{case.actor.name} has no skill with this weapon.")
+    return level
+
+
+def _is_aimed(case: Sheet) -> bool:
+    on_the_move = case.actor.is_vehicle and pace(case, case.actor) != "still"
+    if on_the_move and case.state(case.actor, "aimed"):
+        case.explain("There is no aiming from a moving vehicle.")
+    return bool(case.state(case.actor, "aimed")) and not on_the_move
+
+
+def _rangefinder(case: Sheet) -> int | None:
+    firer = case.actor
+    if not arms.class_of(case).rangefinder or case.state(firer, "rangefinder"):
+        return None
+    return card_of(case, firer).rangefinder if firer.is_vehicle else case.book.rulings.towed_rangefinder
+
+
+def _check_extreme(case: Sheet, *, aimed: bool, has_rangefinder: bool) -> bool:
+    """Forbids the extreme band to those who may not use it, and says whether aiming still doubles there."""
+    rule, mount = arms.class_of(case).extreme, arms.mount_of(case)
+    if rule == "mounted" and mount in ("tripod", "vehicle"):
+        return aimed
+    if rule == "aimed":
+        if not aimed:
+            case.forbid("extreme", "Extreme range needs an aimed shot.")
+        return aimed
+    if rule == "rangefinder":
+        if not has_rangefinder:
+            case.forbid("extreme", "Extreme range needs an aimed shot and a rangefinder.")
+        case.modify("extreme-range", "Extreme range", 0.5, "geometry", times=True)
+    elif not (aimed and mount != "held") and not (arms.arm_of(case).port_weapon and case.option("firing_port")):
+        case.forbid("extreme", "Extreme range needs an aimed shot from a rest.")
+    return False
+
+
+def _target_factors(case: Sheet, line: Sight) -> None:
+    if case.request.target and is_fast(case, case.target):
+        case.modify("target-moving", "Target moving 30 m or more", 0.5, "geometry", times=True)
+    if screen := obscured_by(case, case.actor, line):
+        case.modify("obscured", f"Obscured by {screen}", 0.5, "state" if screen == "mist" else "geometry", times=True)
+
+
+def _threw_there_before(case: Sheet) -> bool:
+    """In an earlier round, at a point or a man that has not moved since."""
+    situation = case.situation
+    earlier = [fired for fired in situation.shots if fired.actor == case.actor.name and fired.turn < situation.turn]
+    if not earlier or earlier[-1].weapon != case.weapon or arms.arm_of(case).kind != "hand-grenade":
+        return False
+    last = earlier[-1]
+    if last.point_mm:
+        return math.dist(last.point_mm, case.point_mm) <= case.mm(case.book.rulings.same_point)
+    moved = any(move.piece == last.target and move.turn > last.turn for move in situation.moves)
+    return last.target == case.request.target and not moved
