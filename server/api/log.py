@@ -11,7 +11,7 @@ from rules.files import suggestion
 from server.api.asking import host, known, require_referee, role, whole_number
 from server.battle import Entry, events
 from server.battle.printing import event_json
-from server.battle.wording import describe, describe_action
+from server.battle.wording import describe
 from server.errors import ServerError
 from server.report import MEDIA_TYPES, Reader, report_bytes
 from server.views.knowledge import Knowledge
@@ -74,12 +74,10 @@ def battle() -> Response:
 
 
 def _text(knowledge: Knowledge, told: Entry) -> str:
-    event = told.event
+    event, action = told.event, []
     if isinstance(event, events.Undone | events.Redone):
         action = [entry for entry, _ in knowledge.entries(event.first, event.last - event.first + 1)]
-        if what := describe_action(action, knowledge.state):
-            return f"{'Undone' if event.kind == 'undo' else 'Redone'}: {what}"
-    return describe(told, knowledge.state)
+    return describe(told, knowledge.state, action)
 
 
 def _download(data: bytes, media_type: str, name: str) -> Response:

@@ -12,8 +12,11 @@ from server.battle.state import State
 from server.battle.titles import action_title, ruleset_title, spoken, weapon_title
 
 
-def describe(entry: Entry, state: State) -> str:
-    """It tells nothing that the entry does not, so filter the entry first. The state gives only units and names."""
+def describe(entry: Entry, state: State, reversed_action: Sequence[Entry] = ()) -> str:
+    """It tells nothing that the entries do not, so filter them first. The state gives only units and names.
+
+    `reversed_action` is what an undo or a redo is of.
+    """
     event = entry.event
     if isinstance(event, events.PieceEvent):
         return _of_piece(event, by_camera=entry.author.role == "camera", unit=display_unit(state.game))
@@ -38,8 +41,9 @@ def describe(entry: Entry, state: State) -> str:
             return f"The ground changes under {listed(list(z_mm))}."
         case events.SetUpAgain():
             return "The table is set up again."
-        case events.Undone(first) | events.Redone(first):
-            return f"Event {first} is {'undone' if event.kind == 'undo' else 'redone'}."
+        case events.Undone() | events.Redone():
+            what = describe_action(reversed_action, state) or "An earlier action."
+            return f"{'Undone' if event.kind == 'undo' else 'Redone'}: {what}"
 
 
 def describe_action(entries: Sequence[Entry], state: State) -> str | None:

@@ -4,9 +4,10 @@ import json
 
 from server.battle import Battle
 from server.battle.printing import event_json
+from server.battle.wording import describe
 from server.errors import ServerError
 from server.report.page import html_report
-from server.report.reader import EVERYTHING, Reader
+from server.report.reader import EVERYTHING, Line, Reader
 from server.report.spreadsheet import csv_report
 
 __all__ = ["EVERYTHING", "MEDIA_TYPES", "Reader", "report_bytes"]
@@ -22,6 +23,12 @@ def report_bytes(battle: Battle, ending: str, reader: Reader) -> bytes:
         case "csv":
             return csv_report(battle, reader).encode("utf-8-sig")  # Without the mark, Excel garbles accents.
         case "jsonl":
-            lines = reader.lines(battle, battle.state)
-            return "".join(f"{json.dumps(event_json(line.entry))}\n" for line in lines).encode()
+            return "".join(map(_json_line, reader.lines(battle, battle.state))).encode()
     raise ServerError(f'A report cannot be a ".{ending[:20]}" file. End its name with .html, .jsonl or .csv.')
+
+
+def _json_line(line: Line) -> str:
+    printed = event_json(line.entry)
+    if line.reversed_action:
+        printed["text"] = describe(line.entry, line.stage, line.reversed_action)
+    return f"{json.dumps(printed)}\n"

@@ -1,9 +1,11 @@
 """Who a report is for, and the battle as they may know it."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from server.battle import Battle, Entry, State, events, known_to, renumbered
+from server.battle.battle import UNDO_DEPTH
 from server.battle.fold import apply
 
 _SETS_THE_STAGE = (
@@ -29,6 +31,8 @@ class Line:
     undone: bool
     stage: State
     """The turn, settings and roster just after it, unfiltered. Positions and casualties are not kept up."""
+    reversed_action: tuple[Entry, ...]
+    """What it undoes or redoes, if anything."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,23 @@ class Reader:
 
     def lines(self, battle: Battle, now: State) -> Iterator[Line]:
         known_numbers: list[int] = []
+        recent: deque[Entry] = deque(maxlen=UNDO_DEPTH)
         for entry, stage in _staged(battle, now):
             if told := entry if self.knows_all else known_to(self.side, entry, now):
                 known_numbers.append(entry.number)
                 if len(known_numbers) <= entry.number:
                     told = renumbered(told, known_numbers)
-                yield Line(told, entry.number, entry.action in now.undone, stage)
+                yield Line(told, entry.number, entry.action in now.undone, stage, _reversed_by(told, recent))
+                recent.append(told)
 
 
 EVERYTHING = Reader(None, knows_all=True)
+
+
+def _reversed_by(entry: Entry, recent: deque[Entry]) -> tuple[Entry, ...]:
+    if not isinstance(event := entry.event, events.Undone | events.Redone):
+        return ()
+    return tuple(earlier for earlier in recent if event.first <= earlier.number <= event.last)
 
 
 def _staged(battle: Battle, now: State) -> Iterator[tuple[Entry, State]]:

@@ -5,10 +5,10 @@ import io
 import re
 
 from rules.pieces import Piece
-from server.battle import Battle, Entry, State, events
+from server.battle import Battle, events
 from server.battle.titles import weapon_title
 from server.battle.wording import describe
-from server.report.reader import Reader
+from server.report.reader import Line, Reader
 
 COLUMNS = (
     *("number", "time", "turn", "phase", "author", "event", "undone", "name", "side", "unit", "target", "weapon"),
@@ -23,8 +23,7 @@ def csv_report(battle: Battle, reader: Reader) -> str:
     writer = csv.DictWriter(text, COLUMNS)
     writer.writeheader()
     for line in reader.lines(battle, battle.state):
-        row = _row(line.entry, line.stage) | {"undone": "yes" if line.undone else ""}
-        writer.writerow({column: _cell(value) for column, value in row.items()})
+        writer.writerow({column: _cell(value) for column, value in _row(line).items()})
     return text.getvalue()
 
 
@@ -34,8 +33,8 @@ def _cell(value: object) -> object:
     return round(value, 1) if isinstance(value, float) else value
 
 
-def _row(entry: Entry, state: State) -> dict[str, object]:
-    event = entry.event
+def _row(line: Line) -> dict[str, object]:
+    entry, event, state = line.entry, line.entry.event, line.stage
     names = events.subjects(event)
     row: dict[str, object] = {
         "number": entry.number,
@@ -44,7 +43,8 @@ def _row(entry: Entry, state: State) -> dict[str, object]:
         "phase": state.phase,
         "author": str(entry.author),
         "event": event.kind,
-        "description": describe(entry, state),
+        "undone": "yes" if line.undone else "",
+        "description": describe(entry, state, line.reversed_action),
     }
     start, end = None, None
     match event:

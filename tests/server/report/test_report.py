@@ -73,6 +73,22 @@ def test_rows_of_the_spreadsheet(battle):
     assert [row["name"] for row in moves if row["undone"]] == ["Lorry"]
 
 
+def test_an_undo_says_what_was_undone_as_its_reader_knew_it(tmp_path):
+    with Battle.start(tmp_path / "a.battle", GAME) as battle:
+        battle.record(events.Noted("Only for the referee"), author=REFEREE, visible_to=())
+        battle.record(events.Casualty(("Lurker", "Pvt Dorn")), author=REFEREE)
+        battle.undo(REFEREE)
+        battle.redo(REFEREE)
+        for reader, what in (
+            (EVERYTHING, "Lurker and Pvt Dorn are casualties."),
+            (Reader("Blue"), "Pvt Dorn is a casualty."),
+        ):
+            rows = list(csv.DictReader(io.StringIO(report(battle, "csv", reader))))[-2:]
+            lines = map(json.loads, report(battle, "jsonl", reader).splitlines()[-2:])
+            assert [row["description"] for row in rows] == [f"Undone: {what}", f"Redone: {what}"]
+            assert [line["text"] for line in lines] == [f"Undone: {what}", f"Redone: {what}"]
+
+
 def test_figures_count_corrected_paths_and_not_what_was_undone(battle):
     figures = chronicle(battle, EVERYTHING).figures
     assert figures["Blue", "1st squad"] == Figures(2, 1, pytest.approx(200 + 400 + 305.29, abs=0.01), 1, 1)
