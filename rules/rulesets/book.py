@@ -63,10 +63,12 @@ class Switch(Declared):
         return self
 
     def spelt(self, value: Value) -> Value:
-        """The value as declared: `Veteran` is the choice `veteran`."""
+        """The value as declared: `Veteran` is the choice `veteran`, and `running` the choice `run`."""
         if not isinstance(value, str) or self.kind == "text":
             return value
-        return next((word for word in (*self.choices, self.AUTO) if word.lower() == value.lower()), value)
+        typed = value.lower()
+        exact = next((word for word in (*self.choices, self.AUTO) if word.lower() == typed), None)
+        return exact or next((word for word in self.choices if typed in _participles(word.lower())), value)
 
     def fault(self, value: Value) -> str | None:
         """What is wrong with the value, as the end of a sentence, or None."""
@@ -91,6 +93,11 @@ class Switch(Declared):
         if isinstance(value, bool) or not isinstance(value, int | float):
             return False
         return self.minimum <= value <= self.maximum and (self.kind == "number" or value == math.floor(value))
+
+
+def _participles(verb: str) -> tuple[str, str]:
+    """Books give a pace as `run` in one table and as `running` in the next."""
+    return f"{verb.removesuffix('e')}ing", f"{verb}{verb[-1:]}ing"
 
 
 class Weapon(Declared):

@@ -7,10 +7,13 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Generic, TypeVar
 
+import shapely
+
 from rules import geometry
 from rules.errors import RulesError
 from rules.game import Game
 from rules.geometry import Angle, Distance, Place, Scene, Sight
+from rules.ground import footprint
 from rules.pieces import Piece, Point
 from rules.rulesets.book import Book, Switch, Value
 from rules.rulesets.situation import Fired, Request, Situation
@@ -158,6 +161,18 @@ class Case(Generic[Tables]):
         for piece in (*doubtful, *geometry.near_misses(template, self.game.in_play)):
             self.close_call(f"{piece.name} is too near an edge of the template to call.")
         return caught
+
+    def crossed(self, piece: Piece) -> list[Terrain]:
+        """The terrain that it stands on, or has passed over this turn."""
+        paths = (move.path_mm for move in self.situation.moves_of(piece.name) if len(move.path_mm) > 1)
+        trail = shapely.GeometryCollection([shapely.Point(piece.placed.xy), *map(shapely.LineString, paths)])
+        return [item for item in self.scene.terrain if footprint(item).intersects(trail)]
+
+    def muster(self, piece: Piece) -> tuple[Piece, ...]:
+        """Its whole unit, with the fallen and those off the table."""
+        if piece.unit is None:
+            return (piece,)
+        return tuple(other for other in self.game.pieces if other.unit == piece.unit and other.side == piece.side)
 
     def is_friend(self, piece: Piece) -> bool:
         """Of the actor, who is his own."""

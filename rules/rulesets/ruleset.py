@@ -1,7 +1,7 @@
 """The one interface between the books and everything else."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic
 
 from rules.errors import RulesError
@@ -145,6 +145,10 @@ class Ruleset(Generic[Tables]):
 
     # Hooks for books
 
+    def find_postures(self, game: Game) -> Game:
+        """The game with any posture that other state implies, so that sight follows it too."""
+        return game
+
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         """How far sight reaches into woods, smoke and the like, by kind or name. Without a veil there is no limit."""
         return {}
@@ -169,6 +173,8 @@ class Ruleset(Generic[Tables]):
         return ()
 
     def _case(self, situation: Situation, request: Request) -> Case[Tables]:
+        if (game := self.find_postures(situation.game)) is not situation.game:
+            situation = replace(situation, game=game)
         return Case(self.book, self.mm_per_unit, situation, self.scene(situation.game), request)
 
     def _suited(self, piece: Piece, action: str) -> tuple[str, ...]:

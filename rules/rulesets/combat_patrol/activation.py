@@ -5,7 +5,7 @@ from fractions import Fraction
 from rules.pieces import Piece
 from rules.rulesets.book import Switch
 from rules.rulesets.combat_patrol.tables import Patrol
-from rules.rulesets.combat_patrol.units import heads, leader_of, quality, roster, unit_has, unit_name
+from rules.rulesets.combat_patrol.units import heads, leader_of, quality, unit_has, unit_name
 from rules.rulesets.effects import Effect, SetCondition, SetState
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Odds, Verdict
@@ -77,7 +77,7 @@ def _drawn(case: Patrol) -> list[str]:
 
 def _die(case: Patrol, head: Piece) -> int:
     """0 until it is rolled."""
-    dice = (case.state(man, "order_die").whole for man in (head, *roster(case.game, head)))
+    dice = (case.state(man, "order_die").whole for man in (head, *case.muster(head)))
     return next(filter(None, dice), 0)
 
 
@@ -112,7 +112,7 @@ def _activate(case: Patrol, play: Play, called: list[Piece], card: str) -> None:
         side = play.pick("Opposing units tie: the side that goes next", sides)
         sides.remove(side)
         for head in (head for head in called if (head.side or head.name) == side):
-            markers = sum(case.state(man, "morale_markers").whole for man in roster(case.game, head))
+            markers = sum(case.state(man, "morale_markers").whole for man in case.muster(head))
             first = f", after drawing for its morale markers ({markers})" if markers else ""
             play.say(f"{unit_name(head)} acts{first}.", *_begin_activation(case, head))
             if card == f"black {_FREES_THE_PINNED}":
@@ -132,5 +132,5 @@ def _begin_activation(case: Patrol, head: Piece) -> list[Effect]:
 
 
 def _unpin(case: Patrol, play: Play, head: Piece) -> None:
-    if freed := [SetState(man.name, "pinned", False) for man in roster(case.game, head) if case.state(man, "pinned")]:
+    if freed := [SetState(man.name, "pinned", False) for man in case.muster(head) if case.state(man, "pinned")]:
         play.say(f"{unit_name(head)} is no longer pinned.", *freed)

@@ -10,7 +10,7 @@ from rules.geometry import bearing_deg, cohesion, distance, group_centre, off_fa
 from rules.ground import footprint
 from rules.pieces import Piece, StateValue
 from rules.rulesets.combat_patrol.tables import Patrol
-from rules.rulesets.combat_patrol.units import men, roster
+from rules.rulesets.combat_patrol.units import men
 from rules.rulesets.effects import Effect, SetCondition, SetState
 from rules.rulesets.play import Play
 
@@ -25,7 +25,7 @@ class Volley:
     def of(case: Patrol) -> "Volley":
         """The one under way, if a comrade fired in it and this man has not. Otherwise a new one."""
         last = case.condition("volley").whole
-        fired = {man.name for man in roster(case.game, case.actor) if case.state(man, "volley").value == last}
+        fired = {man.name for man in case.muster(case.actor) if case.state(man, "volley").value == last}
         fired -= {piece.name for piece in case.game.pieces if piece.casualty}
         goes_on = bool(case.condition("volley_open") and fired) and case.actor.name not in fired
         return Volley(last) if goes_on else Volley.fresh(case)

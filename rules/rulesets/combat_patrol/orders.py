@@ -7,7 +7,7 @@ from rules.rulesets.combat_patrol.fire import RANDOMIZER_FACES
 from rules.rulesets.combat_patrol.ground import view
 from rules.rulesets.combat_patrol.shifts import FRONT_HALF_ARC_DEG, in_front
 from rules.rulesets.combat_patrol.tables import Patrol
-from rules.rulesets.combat_patrol.units import check_able, head_of, injure, roster, unit_name
+from rules.rulesets.combat_patrol.units import check_able, head_of, injure, unit_name
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Verdict
@@ -62,7 +62,7 @@ def _watch(case: Patrol) -> None:
 
 
 def morale(case: Patrol) -> Verdict:
-    unit, holders = unit_name(case.actor), roster(case.game, case.actor)
+    unit, holders = unit_name(case.actor), case.muster(case.actor)
     markers = sum(case.state(man, "morale_markers").whole for man in holders)
     if not markers:
         case.forbid("no-markers", f"{unit} has no morale markers.")

@@ -2,7 +2,6 @@
 
 import math
 
-from rules.game import Game
 from rules.pieces import Piece
 from rules.rulesets.combat_patrol.tables import Patrol
 from rules.rulesets.effects import Casualty, SetState
@@ -16,18 +15,9 @@ def men(case: Patrol, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     return tuple(piece for piece in pieces if not case.state(piece, "marker"))
 
 
-def same_unit(a: Piece, b: Piece) -> bool:
-    return a.name == b.name or (a.unit is not None and (a.side, a.unit) == (b.side, b.unit))
-
-
-def roster(game: Game, piece: Piece) -> tuple[Piece, ...]:
-    """Its whole unit, with the fallen, who may still carry the unit's die and markers."""
-    return tuple(other for other in game.pieces if same_unit(piece, other))
-
-
 def leader_of(case: Patrol, piece: Piece) -> Piece | None:
     """A leader in play if there is one, or else a fallen one. None where the unit never had any."""
-    leaders = [other for other in roster(case.game, piece) if case.state(other, "leader")]
+    leaders = [other for other in case.muster(piece) if case.state(other, "leader")]
     return min(leaders, key=lambda leader: (not leader.in_play, leader.name != piece.name), default=None)
 
 
@@ -47,7 +37,7 @@ def unit_name(piece: Piece) -> str:
 
 
 def unit_has(case: Patrol, piece: Piece, key: str) -> bool:
-    return any(case.state(other, key) for other in roster(case.game, piece))
+    return any(case.state(other, key) for other in case.muster(piece))
 
 
 def quality(case: Patrol, piece: Piece, attribute: str) -> str:
@@ -67,7 +57,7 @@ def is_moving(case: Patrol, piece: Piece, *, as_target: bool = False) -> bool:
     if (pace := case.state(piece, "pace")).is_set:
         return pace.text == "moving"
     turn = case.situation.turn
-    if as_target and not any(_has_acted(case, other) for other in roster(case.game, piece)):
+    if as_target and not any(_has_acted(case, other) for other in case.muster(piece)):
         turn -= 1
     activated = case.state(piece, "activated_turn").whole == turn
     moves = case.situation.moves_of(piece.name, turn)[case.state(piece, "earlier_moves").whole if activated else 0 :]

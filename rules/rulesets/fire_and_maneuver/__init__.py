@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from rules.game import Game
 from rules.geometry import Veil
-from rules.rulesets.effects import Effect, PutTerrain, RemoveTerrain, SetState
+from rules.rulesets.effects import Effect, SetState
 from rules.rulesets.fire_and_maneuver import (
     armour,
     blasts,
@@ -17,6 +17,8 @@ from rules.rulesets.fire_and_maneuver import (
     melee,
     morale,
     movement,
+    rows,
+    smoke,
     spotting,
 )
 from rules.rulesets.fire_and_maneuver.aiming import POINT_BLANK
@@ -32,7 +34,7 @@ _TEMPLATES = {
     "covering": bullets.covering,
     "shotgun": bullets.shotgun,
     "blast": blasts.blast,
-    "smoke": blasts.smoke,
+    "smoke": smoke.lay,
     "flame": flame.flame,
 }
 
@@ -71,16 +73,6 @@ def _recoveries(case: Sheet) -> Iterator[Effect]:
             yield SetState(piece.name, "suppressed_turn", 0)
 
 
-def _spreading_smoke(case: Sheet) -> Iterator[Effect]:
-    for item in case.game.terrain:
-        if item.kind == "smoke" and (laid := case.state(item, "laid_turn")).is_set:
-            age = case.situation.turn - laid.whole + 1
-            if age > case.state(item, "lasts").whole:
-                yield RemoveTerrain(item.name)
-            elif age > 1:
-                yield PutTerrain(replace(item, outline=blasts.cloud(case).outline(age)))
-
-
 class FireAndManeuver(Ruleset[Tables]):
     tables = Tables
     procedures = MappingProxyType(
@@ -101,6 +93,10 @@ class FireAndManeuver(Ruleset[Tables]):
             "first-move": melee.first_move,
         }
     )
+
+    def find_postures(self, game: Game) -> Game:
+        crawlers = [piece.with_state(posture="prone") for piece in game.pieces if rows.is_crawling(self.book, piece)]
+        return game.with_piece(*crawlers) if crawlers else game
 
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         return {"woods": Veil.depth(self.book.rulings.woods_sight * self.mm_per_unit)}
@@ -123,7 +119,7 @@ class FireAndManeuver(Ruleset[Tables]):
         return Cohesion(found.chains, tuple(reasons))
 
     def find_upkeep(self, case: Sheet) -> tuple[Effect, ...]:
-        return (*_recoveries(case), *_spreading_smoke(case))
+        return (*_recoveries(case), *smoke.spread(case))
 
 
 RULESET = FireAndManeuver

@@ -110,7 +110,7 @@ def _add_range(case: Sheet, arm: Arm, test: Test, length: Distance) -> int:
     if arm.minimum and case.under(length, arm.minimum, "the minimum range"):
         case.forbid("minimum", f"Too close: the {arm.name} needs {arm.minimum:g} in.")
     index = names.index(band or "long")
-    posture = "prone" if rows.is_prone(case.actor) else case.actor.posture
+    posture = case.actor.posture
     if arm.kind in ("grenade", "charge") and index > names.index(reach := _THROWING_REACH.get(posture, "long")):
         case.forbid("reach", f"A {posture} man throws only to {reach} range.")
 

@@ -205,7 +205,7 @@ def roll_crew(case: Sheet, play: Play, vehicle: Piece, location: str, *, wounded
             return False
     escaped = crew
     if numbers := case.book.bail_out.get(location.replace(" ", "-")):
-        needs = numbers[card.open]
+        needs = numbers[card.easy_exit]
         escaped = sum(play.roll(f"Crewman {man + 1} gets out on {needs} or less") <= needs for man in range(crew))
         if card.passengers:
             play.say(f"Any passengers get out on {numbers[2]} or less each.")

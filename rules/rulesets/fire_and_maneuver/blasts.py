@@ -1,26 +1,24 @@
-"""Grenades, mortars, shells and smoke: getting the round there, and what it does."""
+"""Grenades, mortars and shells: getting the round there, and what it does."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from rules import geometry
-from rules.geometry import Cloud, Template, templates
+from rules.geometry import Template, templates
 from rules.pieces import Piece, Point, Pose
-from rules.rulesets.effects import PutTerrain, SetState, unused_name
+from rules.rulesets.effects import SetState
 from rules.rulesets.fire_and_maneuver import morale, rows
 from rules.rulesets.fire_and_maneuver.aiming import BASE, Aim, take_aim
-from rules.rulesets.fire_and_maneuver.bullets import KILL_ZONE, listing
+from rules.rulesets.fire_and_maneuver.bullets import KILL_ZONE
 from rules.rulesets.fire_and_maneuver.cover import Cover, add_cover, cover_factor, cover_of, enclosure_shared
-from rules.rulesets.fire_and_maneuver.harm import fell, roll_to_hit
+from rules.rulesets.fire_and_maneuver.harm import fell, listing, roll_to_hit
 from rules.rulesets.fire_and_maneuver.tables import Arm, Sheet
 from rules.rulesets.odds import at_most
 from rules.rulesets.play import Play
-from rules.rulesets.shapes import drawn, zones_drawn
+from rules.rulesets.shapes import zones_drawn
 from rules.rulesets.verdict import Hit, Verdict
-from rules.terrain import Terrain
 
-SMOKE_STEP = 3
 _DAZED_WITHIN = {True: 1, False: 3}
 """Inches from the burst, by whether it is a grenade."""
 _DIRECT_SCATTER = {4: ("left", 270), 7: ("over", None), 10: ("right", 90), 12: ("under", None)}
@@ -43,7 +41,7 @@ def blast(case: Sheet) -> Verdict:
 
     def resolve(play: Play) -> None:
         for hit in roll_to_hit(case, play, aim, case.request.target or "the point"):
-            landed = case.point_mm if hit else _scattered(case, play, aim)
+            landed = case.point_mm if hit else scattered(case, play, aim)
             if landed is None:
                 continue
             burst = on_target if hit else burst_at(case.part("scattered"), aim.arm, landed)
@@ -68,7 +66,8 @@ def _left_lying(play: Play, burst: Burst) -> bool:
     return True
 
 
-def _scattered(case: Sheet, play: Play, aim: Aim) -> Point | None:
+def scattered(case: Sheet, play: Play, aim: Aim) -> Point | None:
+    """Where a miss lands, or None if it flies over or falls short to no effect."""
     rulings = case.book.rulings
     if aim.arm.is_lobbed:
         return lobbed_astray(case, play, aim.arm, aim.band)
@@ -105,7 +104,7 @@ def burst_at(case: Sheet, arm: Arm, point_mm: Point, radii: Mapping[str, float] 
 def _in_burst(case: Sheet, arm: Arm, centre: Pose, caught: geometry.Hit) -> Hit:
     man, own = caught.piece, case.part(caught.piece.name)
     if man.vehicle:
-        is_open = case.book.vehicles[man.vehicle].open
+        is_open = case.book.vehicles[man.vehicle].open_topped
         return listing(
             case, caught, None if is_open else Fraction(0), note="for the referee" if is_open else "armoured"
         )
@@ -113,7 +112,7 @@ def _in_burst(case: Sheet, arm: Arm, centre: Pose, caught: geometry.Hit) -> Hit:
         side_mm = case.mm(KILL_ZONE)
         if templates.box(centre, geometry.bearing_deg(case.actor, centre), side_mm, side_mm).covers(man)[0]:
             return listing(case, caught, Fraction(1), note="killed outright")
-    line = geometry.sight(case.scene, centre, man)
+    line = geometry.sight(case.scene.unveiled, centre, man)
     confined = enclosure_shared(case, line, man)
     cover = Cover("open") if confined else cover_of(own, line, man)
     if not confined and line.verdict == "blocked" and arm.pierces[caught.zone == "outer"] <= cover_factor(case, line):
@@ -150,30 +149,3 @@ def roll_burst(case: Sheet, play: Play, burst: Burst) -> None:
                 f"{man.name} is stunned for {turns} turn{'s' * (turns > 1)}.", SetState(man.name, "stunned", lasting)
             )
     morale.roll_suppression(case, play, morale.suppression_tests(case, survivors, burst.point_mm, shelled=True))
-
-
-def smoke(case: Sheet) -> Verdict:
-    aim = take_aim(case, None)
-    lasts, wind_deg = 5 if aim.arm.large else 4, case.condition("wind_deg").number
-    case.explain(f"It grows downwind each turn, and lasts {lasts} turns.")
-
-    def laid(point_mm: Point) -> Template:
-        return cloud(case).template(point_mm, wind_deg, 1)
-
-    def resolve(play: Play) -> None:
-        for hit in roll_to_hit(case, play, replace(aim, shots=1), "the point"):
-            if landed := (case.point_mm if hit else _scattered(case, play, aim)):
-                state, pose = {"laid_turn": case.situation.turn, "lasts": lasts}, Pose(*landed, facing_deg=wind_deg)
-                item = Terrain(unused_name(case.game, "Smoke"), "smoke", cloud(case).outline(1), state=state, pose=pose)
-                play.show(*drawn("smoke", "smoke", laid(landed).region))
-                play.say("Smoke starts to spread.", PutTerrain(item))
-
-    grown = cloud(case).template(case.point_mm, wind_deg, lasts)
-    shapes = drawn(f"by turn {lasts}", "safe", grown.region) + drawn("smoke", "smoke", laid(case.point_mm).region)
-    listed = tuple(listing(case, hit, None) for hit in case.under_template(laid(case.point_mm)))
-    return case.conclude(Verdict(aim.headline, aim.needs, aim.chance, 1, shapes=shapes, hits=listed, procedure=resolve))
-
-
-def cloud(case: Sheet) -> Cloud:
-    step_mm = case.mm(SMOKE_STEP)
-    return Cloud(step_mm, step_mm, longer_mm=step_mm, wider_mm=step_mm, upwind_mm=step_mm / 2)

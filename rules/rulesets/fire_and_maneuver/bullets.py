@@ -10,14 +10,14 @@ from rules.pieces import Piece
 from rules.rulesets.effects import SetState
 from rules.rulesets.fire_and_maneuver import morale
 from rules.rulesets.fire_and_maneuver.aiming import COVERING_WEDGE_DEG, Aim, take_aim
-from rules.rulesets.fire_and_maneuver.harm import fell, roll_to_hit
+from rules.rulesets.fire_and_maneuver.harm import fell, listing, roll_to_hit
 from rules.rulesets.fire_and_maneuver.rows import add_row
 from rules.rulesets.fire_and_maneuver.tables import Sheet
 from rules.rulesets.odds import at_least_once
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import weapons_of
 from rules.rulesets.shapes import drawn, zones_drawn
-from rules.rulesets.verdict import Hit, Odds, Verdict
+from rules.rulesets.verdict import Odds, Verdict
 
 KILL_ZONE = 2
 SUPPRESSION_ZONE = 5
@@ -66,8 +66,11 @@ def _shared_fire(case: Sheet, template: Template, most_hit: int | None) -> Verdi
         case.explain(f"Each hit falls on one of the {len(candidates)} men in the square, at random.", ours=True)
 
     def resolve(play: Play) -> None:
-        hits = sum(roll_to_hit(case, play, aim, target.name if target else "the empty ground"))
-        struck = _share_out(play, hits, candidates, most_hit)
+        hits = roll_to_hit(case, play, aim, target.name if target else "the empty ground")
+        if most_hit is None:
+            struck = _peppered(play, aim, hits, candidates)
+        else:
+            struck = _share_out(play, sum(hits), candidates, most_hit)
         for man in struck:
             fell(case, play, man, case.actor)
         if not struck:
@@ -97,9 +100,18 @@ def _why_safe(hit: geometry.Hit) -> str:
     return f"hidden by {hit.shielded_by}" if hit.exposure == 0 else "the shot does not spread to him"
 
 
-def _share_out(play: Play, hits: int, candidates: list[Piece], most_hit: int | None) -> list[Piece]:
-    if most_hit is None or not candidates:
-        return candidates if hits else []
+def _peppered(play: Play, aim: Aim, hits: list[bool], candidates: list[Piece]) -> list[Piece]:
+    """`hits` are the shells' rolls at the first man. Each shell is rolled afresh for a second man in its spread."""
+    struck = candidates[:1] if any(hits) else []
+    for man in candidates[1:]:
+        if any(play.roll(f"The spread at {man.name}: {aim.needs:g} or less") <= aim.needs for _ in hits):
+            struck.append(man)
+    return struck
+
+
+def _share_out(play: Play, hits: int, candidates: list[Piece], most_hit: int) -> list[Piece]:
+    if not candidates:
+        return []
     by_name = {man.name: man for man in candidates}
     struck: dict[str, Piece] = {}
     for number in range(1, hits + 1):
@@ -185,12 +197,3 @@ def covering(case: Sheet) -> Verdict:
     shapes = drawn("covering", "outer", wedge.region)
     verdict = case.conclude(Verdict(f"Covers a front of {front}", shapes=shapes, hits=listed, procedure=resolve))
     return replace(verdict, fired=())
-
-
-def listing(
-    case: Sheet, hit: geometry.Hit, chance: Fraction | None, *, needs: float | None = None, note: str | None = None
-) -> Hit:
-    zone = None if hit.zone == "area" else hit.zone
-    return Hit(
-        hit.piece.name, hit.piece.tag, zone, hit.covered, chance, case.is_friend(hit.piece), None, needs, (), note
-    )

@@ -63,9 +63,15 @@ def add_cover(case: Sheet, test: Test, cover: Cover) -> None:
 
 
 def add_intervening(case: Sheet, test: Test, line: Sight, cover: Cover) -> None:
-    """All on the line but smoke, the target's own cover, and the fringe of what the observer stands in."""
+    """All on the line but smoke, the target's own cover, the fringe of what the observer is in, and hills underfoot."""
     fringe_mm = case.mm(case.book.rulings.cover_reach) + case.actor.base.length_mm / 2
-    crossed = (crossing for crossing in line.crossings if crossing.end_mm > fringe_mm and crossing.kind != "smoke")
+    crossed = (
+        crossing
+        for crossing in line.crossings
+        if crossing.end_mm > fringe_mm
+        and crossing.kind != "smoke"
+        and not (crossing.kind == "hill" and (crossing.holds_observer or crossing.holds_target))
+    )
     names = list(dict.fromkeys(crossing.name for crossing in crossed if crossing.name != cover.given_by))
     if count := min(len(names), case.book.rulings.intervening_most):
         add_row(case, test, "intervening", "geometry", count=count, ours=len(names) > 1)

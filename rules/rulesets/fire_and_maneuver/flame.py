@@ -7,7 +7,7 @@ from rules.errors import RulesError
 from rules.geometry import templates
 from rules.rulesets.effects import Casualty, SetState
 from rules.rulesets.fire_and_maneuver.aiming import rounds_left, take_aim
-from rules.rulesets.fire_and_maneuver.bullets import listing
+from rules.rulesets.fire_and_maneuver.harm import listing
 from rules.rulesets.fire_and_maneuver.tables import Sheet
 from rules.rulesets.play import Play
 from rules.rulesets.shapes import zones_drawn
@@ -59,7 +59,7 @@ def flame(case: Sheet) -> Verdict:
 
 def _in_flame(case: Sheet, hit: geometry.Hit) -> Hit:
     piece = hit.piece
-    if piece.vehicle and not case.book.vehicles[piece.vehicle].open:
+    if piece.vehicle and not case.book.vehicles[piece.vehicle].open_topped:
         return listing(case, hit, Fraction(0), note="closed armour")
     if hit.zone == "dead" and not piece.is_vehicle and piece.posture != "standing":
         return listing(case, hit, Fraction(0), note="the jet arcs over him")

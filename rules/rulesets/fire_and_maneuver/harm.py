@@ -1,4 +1,6 @@
-"""Rolling to hit, and what a hit does to a man."""
+"""Who stands to be hit, rolling to hit, and what a hit does to a man."""
+
+from fractions import Fraction
 
 from rules import geometry
 from rules.geometry import Place
@@ -7,6 +9,7 @@ from rules.rulesets.effects import Casualty, SetState
 from rules.rulesets.fire_and_maneuver.aiming import Aim, rounds_left
 from rules.rulesets.fire_and_maneuver.tables import Sheet
 from rules.rulesets.play import Play
+from rules.rulesets.verdict import Hit
 
 FUEL_BURST = 3
 _JAM = 12
@@ -52,3 +55,13 @@ def fell(case: Sheet, play: Play, man: Piece, source: Place) -> None:
         for hit in geometry.hits(case.scene, geometry.templates.circle(man, case.mm(FUEL_BURST))):
             if hit.piece.name != man.name and not hit.piece.is_vehicle:
                 play.say(f"{hit.piece.name} dies in the flames.", Casualty(hit.piece.name))
+
+
+def listing(
+    case: Sheet, hit: geometry.Hit, chance: Fraction | None, *, needs: float | None = None, note: str | None = None
+) -> Hit:
+    """A piece under a template, as a verdict lists it."""
+    zone = None if hit.zone == "area" else hit.zone
+    return Hit(
+        hit.piece.name, hit.piece.tag, zone, hit.covered, chance, case.is_friend(hit.piece), None, needs, (), note
+    )

@@ -3,10 +3,6 @@
 import math
 from fractions import Fraction
 
-import shapely
-
-from rules.ground import footprint
-from rules.pieces import Piece
 from rules.rulesets.effects import SetState
 from rules.rulesets.fire_and_maneuver import armour, blasts, rows
 from rules.rulesets.fire_and_maneuver.tables import Sheet
@@ -14,7 +10,6 @@ from rules.rulesets.odds import at_least
 from rules.rulesets.play import Play
 from rules.rulesets.shapes import zones_drawn
 from rules.rulesets.verdict import Verdict
-from rules.terrain import Terrain
 
 MINE_BURST = 2
 BOGGING_STRETCH = 4
@@ -23,18 +18,10 @@ _GOING |= dict.fromkeys(("wall", "building"), "solid wall")
 _STUCK_FOR_GOOD = 3
 
 
-def crossed(case: Sheet, piece: Piece) -> list[Terrain]:
-    """The terrain that it stands on, or has passed over this turn."""
-    moves = (move.path_mm for move in case.situation.moves_of(piece.name))
-    paths = [shapely.LineString(path) for path in moves if len(path) > 1]
-    trail = shapely.GeometryCollection([shapely.Point(piece.placed.xy), *paths])
-    return [item for item in case.scene.terrain if footprint(item).intersects(trail)]
-
-
 def mines(case: Sheet) -> Verdict:
     piece = case.actor
     harmless = "anti-personnel" if piece.is_vehicle else "anti-tank"
-    fields = [item for item in crossed(case, piece) if item.kind == "minefield"]
+    fields = [item for item in case.crossed(piece) if item.kind == "minefield"]
     densities = [case.state(item, "density").whole for item in fields if case.state(item, "mines").text != harmless]
     if not densities:
         case.forbid("field", f"{piece.name} has been in no minefield that could harm it.")
@@ -62,7 +49,7 @@ def mines(case: Sheet) -> Verdict:
 def rough_going(case: Sheet) -> Verdict:
     vehicle = case.actor
     on_tyres = armour.card_of(case, vehicle).running_gear == "tyres"
-    grounds = [_GOING[item.kind] for item in crossed(case, vehicle) if item.kind in _GOING]
+    grounds = [_GOING[item.kind] for item in case.crossed(vehicle) if item.kind in _GOING]
     worst = min(grounds, key=lambda ground: case.book.going[ground][on_tyres], default=None)
     ground = case.option("going").text or worst
     if ground is None:
@@ -94,7 +81,7 @@ def bogging(case: Sheet) -> Verdict:
         case.modify("weight", f"A {card.weight} vehicle", 2 if card.weight == "light" else 3, "state")
     if card.running_gear == "tracks" and case.state(vehicle, "wide_tracks"):
         case.modify("wide", "Wide tracks", -1, "state")
-    fording = case.option("ford") or any(item.kind == "water" for item in crossed(case, vehicle))
+    fording = case.option("ford") or any(item.kind == "water" for item in case.crossed(vehicle))
     needs = (11 if fording else 12) - case.total
     moved_mm = case.situation.moved_mm(vehicle.name) if rows.has_moved(case, vehicle) and not failures else 0
     rolls = max(math.ceil(round(moved_mm / case.mm(BOGGING_STRETCH), 6)), 1)

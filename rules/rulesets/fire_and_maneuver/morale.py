@@ -152,7 +152,7 @@ def _add_exposure(case: Sheet, men: Sequence[Piece], threat: Place | None) -> No
 
 
 def _add_losses_and_leader(case: Sheet, member: Piece) -> None:
-    muster = [piece for piece in case.game.pieces if _same_unit(piece, member)]
+    muster = case.muster(member)
     left = sum(piece.figures for piece in muster if not piece.casualty)
     intact = 2 * left >= sum(piece.figures for piece in muster)
     add_row(case, "morale", "intact" if intact else "reduced", "state", group="losses")
@@ -172,20 +172,18 @@ def _add_neighbours(case: Sheet, group: Sequence[Piece]) -> None:
         return [piece for piece in pieces if piece.vehicle and case.book.vehicles[piece.vehicle].armour]
 
     member = group[0]
-    friends = [piece for piece in case.game.in_play if piece.side == member.side and not _same_unit(piece, member)]
+    together = {piece.name for piece in (*group, *group_of(case, member))}
+    friends = [piece for piece in case.game.in_play if piece.side == member.side and piece.name not in together]
+    own_unit = case.muster(member)
     add_row(
         case, "morale", "enemy-armour", "geometry", count=len(near(armour(case.game.enemies_of(member)), SUPPORT_RANGE))
     )
     count = len(near(armour(friends), SUPPORT_RANGE)) * case.book.rulings.friendly_armour_morale
     add_row(case, "morale", "friendly-armour", "geometry", count=count, ours=True)
-    if near((piece for piece in friends if not piece.is_vehicle), SUPPORT_RANGE):
+    if near((piece for piece in friends if not piece.is_vehicle and piece not in own_unit), SUPPORT_RANGE):
         add_row(case, "morale", "supported", "geometry")
     elif not near(friends, FRIENDS_RANGE):
         add_row(case, "morale", "alone", "geometry")
-
-
-def _same_unit(piece: Piece, other: Piece) -> bool:
-    return piece.name == other.name or (piece.unit is not None and (piece.side, piece.unit) == (other.side, other.unit))
 
 
 def _leaders(case: Sheet, group: Sequence[Piece]) -> list[Piece]:

@@ -6,7 +6,6 @@ from rules.geometry import IMPASSABLE, MoveCosts
 from rules.pieces import Piece
 from rules.rulesets.fire_and_maneuver import rows
 from rules.rulesets.fire_and_maneuver.armour import card_of
-from rules.rulesets.fire_and_maneuver.hazards import crossed
 from rules.rulesets.fire_and_maneuver.melee import WAIST_SHARE
 from rules.rulesets.fire_and_maneuver.tables import Sheet
 from rules.rulesets.ruleset import Allowance
@@ -38,13 +37,14 @@ def _foot_paces(case: Sheet, man: Piece) -> dict[str, float]:
     if case.state(man, "suppressed"):
         case.explain("Suppressed: half a move.")
         share = 0.5
-    was = _as_turn_began(case, man).posture
+    earlier = _as_turn_began(case, man)
+    was = "prone" if rows.is_crawling(case.book, earlier) else earlier.posture
     spent = []
     if was != "prone" and man.posture == "prone":
         spent.append("dropping prone")
     elif was == "prone" and man.posture != "prone":
         spent.append("standing up")
-    if depths := {case.state(item, "depth").text for item in crossed(case, man) if item.kind == "water"}:
+    if depths := {case.state(item, "depth").text for item in case.crossed(man) if item.kind == "water"}:
         spent.append(f"wading {'chest' if 'chest' in depths else 'thigh'} deep")
     for what in spent:
         case.explain(f"{case.book.deductions[what]:g} in less for {what}.")

@@ -5,7 +5,7 @@ from typing import Literal
 from rules import geometry
 from rules.geometry import Distance
 from rules.pieces import Piece
-from rules.rulesets.fire_and_maneuver.tables import Sheet
+from rules.rulesets.fire_and_maneuver.tables import Sheet, Tables
 from rules.rulesets.verdict import Source
 
 Test = Literal["spot", "hit", "lob", "blast", "morale"]
@@ -71,7 +71,12 @@ def has_moved(case: Sheet, piece: Piece, turn: int | None = None) -> bool:
 
 
 def is_prone(piece: Piece) -> bool:
-    return not piece.is_vehicle and (piece.posture == "prone" or str(piece.state.get("pace")).lower() == "crawl")
+    return not piece.is_vehicle and piece.posture == "prone"
+
+
+def is_crawling(book: Tables, piece: Piece) -> bool:
+    """By his declared pace, which makes him prone whatever his posture says."""
+    return "pace" in piece.state and not piece.is_vehicle and book.state["pace"].spelt(piece.state["pace"]) == "crawl"
 
 
 def is_firing(case: Sheet, piece: Piece) -> bool:

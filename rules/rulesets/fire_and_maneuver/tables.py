@@ -68,7 +68,10 @@ _BURSTING = ("grenade", "rifle-grenade", "mortar", "gun", "launcher")
 
 class Card(Vehicle):
     layout: Literal["half-track", "tank", "assault-gun"]
-    open: bool = False
+    open_topped: bool = False
+    """Flame and fragments get in."""
+    easy_exit: bool = False
+    """Its crew bails out as that of an open vehicle, which the book takes to include self-propelled guns."""
     running_gear: Literal["tracks", "half-tracks", "tyres"] = "tracks"
     weight: Literal["soft", "light", "heavy"]
     crew: Count

@@ -53,7 +53,8 @@ def template(case: Ruling) -> Verdict:
 def melee(case: Ruling) -> Verdict:
     weapons, attacker = case.book.weapons, case.actor
     if attacker.vehicle:
-        key = "run-over" if case.book.vehicles[attacker.vehicle].armour == "huge" else "vehicle-collision"
+        is_tank = case.book.vehicles[attacker.vehicle].armour == "huge"
+        key = "run-over-by-a-tank" if is_tank else "vehicle-collision"
     else:
         key = next((key for key in weapons_of(case.book, attacker) if weapons[key].kind == "melee"), "unarmed")
     return _in_contact(case, weapons[key])
@@ -157,8 +158,7 @@ def _burst(case: Ruling, arm: Arm, aim: Place) -> Verdict:
     if crowd_dice:
         case.assume(f"Each man's odds are for his being among the Skill + {crowd_dice}d6 who are hit.")
     victims = [
-        replace(_directly(case, arm, hit.piece, one_of_several=True), zone=hit.zone, covered=hit.covered)
-        for hit in seen[:limit]
+        replace(_directly(case, arm, hit.piece, one_of_several=True), covered=hit.covered) for hit in seen[:limit]
     ]
     return attack(case, needs, victims, zones_drawn(area), crowd_dice)
 

@@ -1,8 +1,5 @@
 """Harm that needs no attacker: minefields, gas, and what goes on burning."""
 
-import shapely
-
-from rules.ground import footprint
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Verdict
@@ -48,9 +45,7 @@ def lingering(case: Ruling) -> Verdict:
 
 def _entered(case: Ruling, kind: str) -> list[Terrain]:
     """The areas that the piece is in, or has crossed this round."""
-    paths = (move.path_mm for move in case.situation.moves_of(case.actor.name) if len(move.path_mm) > 1)
-    track = shapely.GeometryCollection([shapely.Point(case.actor.placed.xy), *map(shapely.LineString, paths)])
-    return [item for item in case.scene.terrain if item.kind == kind and footprint(item).intersects(track)]
+    return [item for item in case.crossed(case.actor) if item.kind == kind]
 
 
 def _skill(case: Ruling, item: Terrain | None) -> int:

@@ -135,7 +135,7 @@ def test_bad_house_rules_are_refused(house_rules, complaint):
         (firer("bolt-rifle"), 'A: .* no weapon "bolt-rifle". Did you mean "bolt-action-rifle"'),
         (vehicle("T", "tiger", 5), 'Did you mean "tiger-i"'),
         (firer(experiance="green"), 'Did you mean "experience"'),
-        (firer(pace="running"), 'pace cannot be "running"'),
+        (firer(pace="sprint"), 'pace cannot be "sprint"'),
         (firer(aimed="yes"), "true or false"),
         (firer(stunned=1.5), "whole number from 0 to 20"),
         (scenery("minefield", 5, state={"density": 7}), "from 1 to 6"),

@@ -70,10 +70,19 @@ def test_the_covering_wedge_spans_a_front(apart, front):
     assert (wedge.headline, wedge.fired) == (f"Covers a front of {front} in", ())
 
 
-@pytest.mark.parametrize(("x", "struck"), [(12, 1), (13.5, 2), (18, 1)])
-def test_a_shotgun_spreads_to_two_men_at_short_range_only(x, struck):
+@pytest.mark.parametrize(
+    ("x", "dice", "struck"),
+    [
+        (12, [2, 2], ["B"]),
+        (13.5, [2, 2, 2], ["B", "C"]),
+        (13.5, [2, 2, 12, 12], ["B"]),
+        (13.5, [12, 12, 12, 2], ["C"]),
+        (18, [2, 2], ["B"]),
+    ],
+)
+def test_a_shotgun_is_rolled_for_a_second_man_at_short_range_only(x, dice, struck):
     shot = table(firer("pump-shotgun"), man("B", x), man("C", x + 0.3, 10.5)).ask()
-    assert len(fallen(shot.resolve([2, 2]))) == struck
+    assert fallen(shot.resolve(dice)) == struck
 
 
 def test_a_grenade_has_two_zones_and_lists_friends():
@@ -89,6 +98,11 @@ def test_cover_is_judged_from_the_burst():
     walled = table(firer("hand-grenade"), man("B", 21), scenery("wall", 20, height_mm=40))
     assert chances(walled.ask("template", at=(19, 10))) == {"B": 0}
     assert chances(walled.ask("template", at=(22, 10))) == {"B": in_36(26)}
+
+
+def test_woods_that_hide_a_man_from_a_shell_are_cover_but_no_shield():
+    wood = table(firer("105-mm"), man("B", 48), scenery("woods", 50, size=(20, 20)))
+    assert chances(wood.ask("template", at=(41, 10))) == {"B": in_36(10)}
 
 
 @pytest.mark.parametrize("kind", ["building", "trench"])

@@ -66,6 +66,12 @@ def test_neighbours_and_leaders_count_for_morale():
     }
 
 
+@pytest.mark.parametrize(("x", "alone"), [(38, {}), (56, {"alone": -2})])
+def test_a_straggler_has_friends_in_his_own_unit_but_no_support(x, alone):
+    found = modifiers(table(man("B", 30, unit="1"), man("C", x, unit="1")).ask("morale", "B"))
+    assert found == {"losses": 1, **alone}
+
+
 def test_the_broken_do_not_fire_and_rally_only_with_a_leader():
     broken = table(firer(morale="broken"), man("B", 30))
     assert (bars(broken.ask()), bars(broken.ask("morale"))) == (["morale"], ["leaderless"])

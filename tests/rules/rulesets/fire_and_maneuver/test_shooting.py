@@ -55,6 +55,17 @@ def test_a_prone_man_vanishes_behind_a_wall_except_from_a_hill():
     assert table(firer(), prone, wall, scenery("hill", 9, size=(3, 3), height_mm=90)).ask().possible
 
 
+def test_a_crawling_man_is_prone_to_the_eye_and_to_flame():
+    assert table(firer(), man("B", 30, pace="crawl"), scenery("wall", 29)).ask().blocked_by == "Wall"
+    assert table(firer("flamethrower"), man("B", 17, pace="crawling")).ask("template", at=(22, 10)).hits[0].chance == 0
+
+
+@pytest.mark.parametrize(("hill_x", "target_x"), [(32, 30), (8.6, 14.4)])
+def test_the_hill_that_either_man_stands_on_is_not_in_the_way(hill_x, target_x):
+    shot = table(firer(), man("B", target_x), scenery("hill", hill_x, size=(6, 6))).ask()
+    assert (shot.sight, modifiers(shot)) == ("partial", {"range": 1, "exposure": 1})
+
+
 def test_two_trees_and_a_wall_in_the_way_count_once():
     trees = [scenery("woods", x, size=(1, 1), name=f"Tree {x}") for x in (16, 20)]
     things = firer(), man("B", 30), *trees, scenery("wall", 20.8, height_mm=14)
@@ -80,6 +91,11 @@ def test_a_rifle_shoots_through_brick_at_short_range_only(x, possible):
 def test_pace_comes_from_the_distance_moved(length, own, target):
     found = modifiers(table(firer(), man("B", 30), moves=[moved("A", length), moved("B", length)]).ask())
     assert (found.get("own-pace", 0), found.get("target-pace", 0)) == (own, target)
+
+
+@pytest.mark.parametrize(("pace", "needs"), [("stalking", 8), ("Walking", 7), ("running", 5)])
+def test_a_pace_may_be_spelt_as_in_the_table_of_modifiers(pace, needs):
+    assert table(firer(pace=pace), man("B", 30)).ask().needs == needs
 
 
 def test_a_declared_pace_wins_until_it_is_handed_back():

@@ -55,7 +55,7 @@ def test_a_round_must_be_strictly_greater_than_the_plate():
     found = plates(duel(gun="m3a1-stuart", options={"round": "special"}))
     assert found["Upper hull, front"].chance == 0
     assert found["Turret, front"].needs == 8 + 1 + 2
-    equal = table(firer("m1-57-mm"), vehicle("B", "tiger-i", 70, facing=90)).ask()
+    equal = table(firer("m1"), vehicle("B", "tiger-i", 70, facing=90)).ask()
     assert "60 mm bounces off 60 mm" in plates(equal)["Lower hull, side"].headline
 
 
@@ -104,6 +104,29 @@ def test_a_hetzers_gun_swings_further_right_than_left(facing, bears):
 )
 def test_plates_and_the_stand_ins_for_blanks(card, location, face, plate):
     assert plate_of(load_ruleset("fire-and-maneuver").book.vehicles[card], location, face) == plate
+
+
+@pytest.mark.parametrize(
+    ("card", "burns"),
+    [
+        ("jagdtiger", 0),
+        ("jagdpanzer-iv", 0),
+        ("hetzer", 0),
+        ("tiger-i", 0),
+        ("m10", 1),
+        ("sdkfz-251-1", 1),
+        ("jeep", 1),
+    ],
+)
+def test_flame_gets_only_into_a_vehicle_with_no_roof(card, burns):
+    assert table(firer("flamethrower"), vehicle("B", card, 20)).ask().chance == burns
+
+
+@pytest.mark.parametrize(("card", "needs"), [("panzer-iv-h", 8), ("jagdpanzer-iv", 9)])
+def test_the_crew_of_a_self_propelled_gun_gets_out_more_easily(card, needs):
+    shot = table(firer("panzerschreck"), vehicle("B", card, 20)).ask()
+    hit, lower_hull, goes_in, fuel_fire = 2, 2, 2, 10
+    assert f"gets out on {needs} " in shot.resolve([hit, lower_hull, goes_in, fuel_fire, *[12] * 5]).question.label
 
 
 def test_all_eighteen_armour_cards_are_there():

@@ -76,14 +76,32 @@ def test_damage_from_a_result_of_two(weapon, armour, points):
 
 @pytest.mark.parametrize(("barrels", "bonus"), [(2, 1), (9, 3)])
 def test_linked_barrels(barrels, bonus):
-    verdict = table(attacker("cannon"), foe(30), house_rules={"weapons": {"cannon": {"barrels": barrels}}}).ask()
+    verdict = table(
+        attacker("20-50-mm-cannon"), foe(30), house_rules={"weapons": {"20-50-mm-cannon": {"barrels": barrels}}}
+    ).ask()
     assert modifiers(verdict.hits[0]) == {"B/linked": bonus}
+
+
+@pytest.mark.parametrize(
+    ("size", "ids"),
+    [
+        ("small", "handgun submachine-gun fragmentation-grenade incendiary-grenade anti-personnel-mine"),
+        ("big", "vehicle-collision rifle shotgun 20-50-mm-cannon automatic-rifle mg autocannon 81-mm-mortar-he"),
+        ("big", "anti-tank-grenade flamethrower"),
+        ("huge", "run-over-by-a-tank bazooka tank-gun artillery 155-mm-howitzer-he 500-lb-bomb 500-lb-napalm-bomb"),
+        ("huge", "fire-bomb anti-tank-mine"),
+    ],
+)
+def test_each_weapon_goes_by_the_books_name_and_has_its_class(size, ids):
+    weapons = table().ruleset.book.weapons
+    assert {weapons[key].size for key in ids.split()} == {size}
 
 
 def test_a_burst_at_several_men():
     men = [foe(40, name, aside, ability=6) for name, aside in zip("BCDEFG", (0, 1, -2, 3, -4, 4.5), strict=True)]
     setting = table(attacker("submachine-gun", skill=4), *men, foe(46, "Far"))
-    assert [hit.name for hit in setting.ask("template", at=(inches(40), 10)).hits] == list("BCDEF")
+    zones = {hit.name: hit.zone for hit in setting.ask("template", at=(inches(40), 10)).hits}
+    assert list(zones.items()) == [(name, None) for name in "BCDEF"]
     game = after(setting, setting.ask("template", at=(inches(40), 10), options={"targets": 4}), 2, *[UNLUCKY] * 4)
     assert [damage(game, name) for name in "BCDEF"] == [4, 4, 4, 4, 0]
 
@@ -117,7 +135,7 @@ def test_a_bazooka_hurts_a_tank_and_its_escort_one_class_lower():
 
 
 def test_a_big_cannon_needs_armour_piercing_rounds_against_a_tank():
-    setting = table(attacker("cannon"), vehicle("B", "panzer-iv", inches(40)))
+    setting = table(attacker("20-50-mm-cannon"), vehicle("B", "panzer-iv", inches(40)))
     assert setting.ask().hits[0].chance == 0 < setting.ask(options={"piercing": True}).hits[0].chance
 
 
