@@ -125,17 +125,10 @@ def _is_theirs(entry: Entry, viewer: Role) -> bool:
 def _apply(declaration: Declaration, resolution: Resolution, then: Game) -> None:
     if resolution.question:
         raise ServerError(f'"{resolution.question.label}" is not answered yet. Enter it, or have it rolled.')
-    battle, number = host().battle, declaration.entry.number
-    game = battle.state.game
+    game = host().battle.state.game
     effects = tuple(results.clear_of_others(resolution.effects, then, game))
-    happened = declaring.result(game, replace(resolution, effects=effects), number)
-    if (audience := results.audience_of_dice(declaration)) is None:
-        record(*happened)
-        return
-    # The dice stay secret, but what they did is for all to see. The outcome comes last, as the mark of completion.
-    if changed := [event for event in happened if not isinstance(event, events.Remark)]:
-        battle.record(*changed, author=role().author, request=f"effects/{number}/{len(battle.state.undone)}")
-    record(*(event for event in happened if isinstance(event, events.Remark)), visible_to=audience)
+    happened = declaring.result(game, replace(resolution, effects=effects), declaration.entry.number)
+    record(*happened, visible_to=results.audience_of_dice(declaration))
 
 
 def _waiting_json(knowledge: Knowledge, viewer: Role) -> list[Json]:

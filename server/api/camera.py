@@ -184,7 +184,7 @@ def _camera_json(table: Host, viewer: Role) -> Json:
         "calibration": calibration
         and {"residual_mm": round(calibration.residual_mm, 2), "error_mm": round(calibration.error_mm, 2)},
         "marks_seen": sorted(view.marks_seen),
-        "refusal": view.refusal,
+        "refusal": _discreet(knowledge, view.refusal),
         "warnings": knowledge.discreet(view.warnings),
         "picture": knowledge.may_see_pictures and watcher.picture() is not None,
         "demo": simulated and {"playing": simulated.playing},

@@ -130,7 +130,8 @@ class Battle:
         """Records the events as one action: all of them, or none and a refusal.
 
         A `request` id seen before gets its first receipt again. What touches hidden things is kept from other sides
-        unasked; `visible_to` narrows that, and `()` makes a secret of the referee's. `t` is the time into a video.
+        unasked. `visible_to` narrows who hears the remarks, such as dice, and `()` makes them the referee's secret;
+        what changes the table is there for all to see. `t` is the time into a video.
         """
         if not 1 <= len(happened) <= MOST_EVENTS_AT_ONCE:
             raise ServerError(f"One action holds 1 to {MOST_EVENTS_AT_ONCE} events, and this has {len(happened)}.")
@@ -138,10 +139,10 @@ class Battle:
         def compose(draft: _Draft) -> None:
             for given in happened:
                 for event in admitted(draft.state, given, author):
-                    draft.add(event, visible_to)
+                    draft.add(event, visible_to if isinstance(event, events.Remark) else None)
             if any(isinstance(event, events.TerrainEvent) for event in happened):
                 for settled in settling(draft.state.game):
-                    draft.add(settled, visible_to)
+                    draft.add(settled, None)
 
         return self._commit(compose, author, request, t)
 

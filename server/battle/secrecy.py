@@ -143,6 +143,8 @@ def _declared_without(event: events.Declared, unknown: set[str]) -> events.Decla
     for key, value in verdict.items():
         if isinstance(value, list):
             verdict[key] = [part for part in value if not _mentioned(part, unknown)]
+    if any(part.actor in unknown for part in event.fire):
+        verdict.pop("shapes", None)  # Ground that several men cover has a corner at each of them.
     told = [not {part.actor, part.target} & unknown for part in event.fire]
     fire, lines_mm = tuple(compress(event.fire, told)), tuple(compress(event.lines_mm, told))
     return replace(event, verdict=verdict, fire=fire, lines_mm=lines_mm)

@@ -12,7 +12,8 @@ from rules.geometry.buildings import WALL_MM, gaps
 from rules.ground import footprint
 from rules.pieces import LONGEST_MM, Piece, Point, Pose
 from rules.terrain import Terrain
-from server.api.asking import Name, PathMm, PointMm, require_own, require_powers
+from server.access import Role
+from server.api.asking import Name, PathMm, PointMm, host, require_own, require_powers
 from server.battle import events
 from server.battle.events import Event
 from server.changes.change import Change, Degrees, Names, Values, check_keys, item_called, merged
@@ -106,7 +107,7 @@ class Move(_Somewhere):
     path_mm: PathMm | None = None
 
     def happenings(self, known: Knowledge) -> list[Event]:
-        piece = _own_piece(known, self.name)
+        piece, known = _mover(known, self.name)
         going = self.model_copy(update={"to_mm": self.path_mm[-1]}) if self.path_mm and not self.to_mm else self
         pose = going.pose_for(known, piece)
         if (pose.xy, pose.z_mm) == (piece.placed.xy, piece.placed.z_mm) and not self.path_mm:
@@ -138,7 +139,8 @@ class Path(Change):
     path_mm: PathMm
 
     def happenings(self, known: Knowledge) -> list[Event]:
-        mover, recorded = moves.last_move(known, _own_piece(known, self.name))
+        piece, known = _mover(known, self.name)
+        mover, recorded = moves.last_move(known, piece)
         path_mm = (recorded[0], *self.path_mm[1:-1], recorded[-1])
         return [events.PathCorrected(mover.name, path_mm, _finite(moves.route_of(known, mover, path_mm).cost_mm))]
 
@@ -151,7 +153,8 @@ class Halt(Change):
     along_mm: Annotated[float, Field(ge=0, le=LONGEST_MM)]
 
     def happenings(self, known: Knowledge) -> list[Event]:
-        mover, recorded = moves.last_move(known, _own_piece(known, self.name))
+        piece, known = _mover(known, self.name)
+        mover, recorded = moves.last_move(known, piece)
         pose = moves.stopped_along(known, mover, recorded, self.along_mm).placed
         reached_mm = accumulate(math.dist(*leg) for leg in pairwise(recorded))
         bends = [bend for bend, at_mm in zip(recorded[1:-1], reached_mm, strict=False) if at_mm < self.along_mm]
@@ -211,6 +214,12 @@ def _own_piece(known: Knowledge, name: str) -> Piece:
     piece = known.game.piece(name)
     require_own(piece)
     return piece
+
+
+def _mover(known: Knowledge, name: str) -> tuple[Piece, Knowledge]:
+    """With what its side knows, whoever moves it: a path that bent round a hidden tank would give that away."""
+    piece = _own_piece(known, name)
+    return piece, host().known_to(Role("player", piece.side)) if known.sees_all and piece.side else known
 
 
 def _finite(cost_mm: float) -> float | None:

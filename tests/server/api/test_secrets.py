@@ -4,10 +4,11 @@ import re
 
 import pytest
 
-from rules.pieces import Pose
-from server.battle import CAMERA, events
+from rules.pieces import Base, Piece, Pose
+from rules.rulesets import ruleset_for
+from server.battle import CAMERA, REFEREE, events
 from tests.server.battle.skirmish import jpeg
-from tests.server.running import running
+from tests.server.running import GAME, running
 
 TELLTALES = re.compile(rb"Lurker|Snare|Marksmen|163\.7|431\.9|513\.3|177\.7|171\.3")
 QUESTIONS = [
@@ -167,3 +168,35 @@ def test_without_a_referee_a_player_cannot_unhide_a_piece_by_undoing(ambush):
     ambush.player("Red").change("hide", names=["Eck"])
     blue = ambush.player("Blue")
     assert "nothing for you" in blue.refused("undo", number=blue.state["log_length"] - 1).error
+
+
+def test_a_hidden_shot_is_undone_with_all_that_it_did(ambush):
+    blue, red = ambush.player("Blue"), ambush.player("Red")
+    settle(red, actor="Lurker", target="Ames")
+    assert blue.piece("Ames")["casualty"]
+    red.post("undo")
+    assert not blue.piece("Ames")["casualty"]
+    assert len(red.state["declared"]) == 1
+    assert [entry["text"] for entry in blue.get("log")["entries"][3:]] == [
+        "Ames comes under fire.", "Ames is a casualty.", "Undone: Ames is a casualty."
+    ]  # fmt: skip
+
+
+def test_the_ground_that_a_volley_covers_does_not_point_to_a_hidden_firer(ambush):
+    fire = tuple(events.Fire(name, "template", point_mm=(220, 150)) for name in ("Kohl", "Lurker"))
+    fan = {"outline_mm": [[163.7, 431.9], [200, 454.8], [300, 100], [100, 100]]}
+    ambush.battle.record(events.Declared("template", {"shapes": [fan]}, "Kohl", fire=fire), author=REFEREE)
+    assert TELLTALES.findall(everything_given_to(ambush.player("Blue"))) == []
+    assert ambush.player("Red").get("log")["entries"][-1]["verdict"]["shapes"] == [fan]
+
+
+def test_a_move_made_by_the_referee_does_not_bend_round_a_hidden_vehicle(tmp_path):
+    vehicle = next(iter(ruleset_for(GAME).book.vehicles))
+    tank = Piece("Tank", side="Red", base=Base.rectangle(100, 50), vehicle=vehicle, hidden=True, pose=Pose(400, 150))
+    with running(tmp_path, GAME.with_piece(tank)) as table:
+        assert len(table.referee.ask("path", piece="Brook", to_mm=[560, 150])["path_mm"]) > 2
+        table.referee.change("move", name="Brook", to_mm=[560, 150])
+        table.referee.change("path", name="Brook", path_mm=[[240, 150], [400, 150], [560, 150]])
+        move, correction = table.player("Blue").get("log")["entries"][1:]
+    assert move["path_mm"] == [[240, 150], [560, 150]]
+    assert move["cost_mm"] == correction["cost_mm"] == 320
