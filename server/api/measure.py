@@ -10,11 +10,12 @@ from flask import Blueprint, Response, request
 from pydantic import Field
 from werkzeug.exceptions import ServiceUnavailable
 
-from rules.rulesets import load_ruleset, ruleset_for
+from rules.rulesets import load_ruleset
 from server.access import JOIN
 from server.api import asking
 from server.api.asking import Body, Name, body, host, known, require_measuring
 from server.api.links import qr_address
+from server.battle.rulebook import accepted_house_rules, ruleset_in_force
 from server.battle.wording import display_unit
 from server.errors import ServerError
 from server.host import Host
@@ -91,7 +92,7 @@ def choices() -> Json:
 def weapons(name: str) -> Json:
     game = known().game
     chosen = library.ruleset_called(name, game)
-    ruleset = ruleset_for(game) if chosen == game.ruleset else load_ruleset(chosen)
+    ruleset = ruleset_in_force(game) if chosen == game.ruleset else load_ruleset(chosen)
     book, kinds = ruleset.book, ruleset.book.actions["shot"].weapon_kinds
     names = {key: weapon.name for key, weapon in book.weapons.items() if "any" in kinds or weapon.kind in kinds}
     carried = Counter[str]()
@@ -139,7 +140,7 @@ def measure(key: str) -> Json:
     asked, game = body(_Question), known().game
     chosen = library.ruleset_called(asked.ruleset, game)
     own = chosen == game.ruleset
-    scale, house_rules = (asked.scale or game.scale, game.house_rules) if own else (asked.scale, None)
+    scale, house_rules = (asked.scale or game.scale, accepted_house_rules(game)) if own else (asked.scale, None)
     ruleset = load_ruleset(chosen, scale, house_rules, game.ruleset_text)
     shooter, target = (Foot(foot.at_px, foot.doubt_px, foot.height_mm) for foot in (asked.shooter, asked.target))
     return host().service(_Album)[key].measure((shooter, target), ruleset, asked.weapon, asked.base_mm)

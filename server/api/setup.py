@@ -18,10 +18,9 @@ from server.api import asking
 from server.api.asking import Body, Name, body, host, known, role
 from server.battle.events import PieceAdded, TerrainAdded
 from server.errors import ServerError
-from server.host import check_playable
 from server.printing import game_sheets
 from server.setup import forces, items, library, opening, rig, scenery, settings
-from server.setup.edit import Bench, Edited, events_of
+from server.setup.edit import Bench, Edited, check_edit, events_of
 from server.views.table import Json
 from vision.sources.webcam import attached_webcams
 
@@ -173,7 +172,7 @@ def _carry_out(work: Callable[[Bench], Edited]) -> Json:
         if receipt is None:
             state, calibration = table.battle.state, table.watcher.view.calibration
             edited = work(Bench(state.game, state.playing, calibration.camera if calibration else None))
-            check_playable(edited.game)
+            check_edit(state.game, edited)
             happened, notes = events_of(state.game, edited), edited.notes
             receipt = asking.record(*happened) if happened else None
     recorded = [entry.event for entry in asking.saved(receipt).entries] if receipt else []

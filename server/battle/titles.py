@@ -1,15 +1,13 @@
 """What the book calls things. A battle outlives its book's ids, so each name can fall back on the id itself."""
 
-import json
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import PureWindowsPath
 
 from rules.errors import RulesError
 from rules.game import Game
 from rules.game_file.document import is_ruleset_file
-from rules.rulesets import load_ruleset
 from rules.rulesets.book import Book
+from server.battle.rulebook import ruleset_in_force
 
 
 def ruleset_title(game: Game) -> str:
@@ -41,15 +39,15 @@ def spoken(identifier: str) -> str:
 
 def _book(game: Game) -> Book | None:
     """A file outside the battle is never opened: a battle may come from anyone."""
-    house_rules = json.dumps(game.house_rules, default=str) if game.house_rules else "{}"
-    return _loaded(PureWindowsPath(game.ruleset).name, house_rules, game.ruleset_text or "")
+    name = PureWindowsPath(game.ruleset).name
+    return _loaded(Game(name, 1, 1, house_rules=game.house_rules, ruleset_text=game.ruleset_text or ""))
 
 
 @lru_cache(maxsize=8)
-def _loaded(ruleset: str, house_rules: str, text: str) -> Book | None:
+def _loaded(rules_alone: Game) -> Book | None:
     """Refusals are remembered too, since every sentence of a report asks."""
-    for changes in (json.loads(house_rules), None):
-        with suppress(RulesError):
-            book: Book = load_ruleset(ruleset, None, changes, text).book
-            return book
-    return None
+    try:
+        book: Book = ruleset_in_force(rules_alone).book
+    except RulesError:
+        return None
+    return book

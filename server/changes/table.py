@@ -50,7 +50,7 @@ class Conditions(Change):
 
     def happenings(self, known: Knowledge) -> list[Event]:
         require_powers()
-        known.ruleset.check(replace(known.game, conditions=merged(known.game.conditions, self.values)))
+        known.ruleset.check(replace(known.game, pieces=(), terrain=(), conditions=merged({}, self.values)))
         check_keys(self.values, known.ruleset.book.conditions)
         return [events.ConditionsSet(self.values)]
 

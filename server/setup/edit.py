@@ -14,7 +14,9 @@ from rules.game_file.values import LONGEST_NAME, TAG_NUMBERS, Table
 from server.api.asking import Body, Name
 from server.battle import events
 from server.battle.events import Event
+from server.battle.rulebook import ruleset_in_force
 from server.errors import ServerError
+from server.host import check_playable
 
 FileKeys = Annotated[dict[Name, Any], Field(max_length=40)]
 """Keys as a game file has them, so that they are read and refused in the same way. None clears one."""
@@ -48,6 +50,18 @@ class Edit(Body):
     @abstractmethod
     def applied(self, bench: Bench) -> Edited:
         """The game afterwards, or a refusal."""
+
+
+def check_edit(old: Game, edited: Edited) -> None:
+    """Under the same rules only what changed is checked, so that outdated pieces can be mended one by one."""
+    new = edited.game
+    if edited.afresh or (new.ruleset, new.ruleset_text) != (old.ruleset, old.ruleset_text):
+        check_playable(new)
+        return
+    untouched = set(old.items)
+    pieces = tuple(piece for piece in new.pieces if piece not in untouched)
+    terrain = tuple(item for item in new.terrain if item not in untouched)
+    ruleset_in_force(new).check(replace(new, pieces=pieces, terrain=terrain, conditions={}))
 
 
 def events_of(old: Game, edited: Edited) -> list[Event]:

@@ -15,8 +15,8 @@ from rules.game_file import parse_game, values, with_sides_spelt_alike
 from rules.game_file.entries import read_piece
 from rules.pieces import Base, Piece, Pose
 from rules.roster import read_roster
-from rules.rulesets import ruleset_for
 from server.api.asking import Name, PointMm
+from server.battle.rulebook import ruleset_in_force
 from server.changes.change import Names
 from server.errors import ServerError
 from server.setup.edit import Bench, Edit, Edited, FileKeys, free_name, free_tags
@@ -45,7 +45,7 @@ class AddSquad(Edit):
     side: Name
 
     def applied(self, bench: Bench) -> Edited:
-        squads = ruleset_for(bench.game).book.squads
+        squads = ruleset_in_force(bench.game).book.squads
         if self.squad not in squads:
             raise ServerError(f'This ruleset has no squad "{self.squad}". {suggestion(self.squad, squads)}')
         squad, side = squads[self.squad], values.text_or_none(self.side)
@@ -96,10 +96,10 @@ def from_file(game: Game, content: bytes, source: str, side: str | None) -> Edit
         if not pieces:
             raise ServerError(f"{source} holds no pieces. Choose a saved force, or a roster.")
     else:
-        roster = read_roster(content, source, side=side, state_keys=ruleset_for(game).book.state)
+        roster = read_roster(content, source, side=side, state_keys=ruleset_in_force(game).book.state)
         pieces, notes = roster.pieces, roster.notes
     with values.naming(source):
-        ruleset_for(game).check(replace(game, pieces=pieces, terrain=()))
+        ruleset_in_force(game).check(replace(game, pieces=pieces, terrain=()))
     edited = enlisted(game, [replace(piece, pose=None, casualty=False, side=piece.side or side) for piece in pieces])
     return replace(edited, notes=(*notes, *edited.notes))
 

@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from rules.geometry import Scene
-from rules.rulesets import Ruleset, Situation, ruleset_for
+from rules.rulesets import Ruleset, Situation
 from server.access import Role
 from server.battle import Battle, Entry, State, first_known_to, known_to, renumbered
+from server.battle.rulebook import ruleset_in_force
 from server.errors import ServerError
 
 MOST_ANSWERS_KEPT = 256
@@ -41,7 +42,7 @@ class Knowledge:
 
     @cached_property
     def ruleset(self) -> Ruleset[Any]:
-        return ruleset_for(self.game)
+        return ruleset_in_force(self.game)
 
     @cached_property
     def scene(self) -> Scene:

@@ -10,8 +10,8 @@ from server.access import Role
 from server.host import Host
 from server.options import Options
 from server.views.knowledge import Knowledge
-from server.views.moves import warnings_json
 from server.views.table import Json, table_json
+from server.views.warnings import warnings_json
 
 
 class LiveStates:

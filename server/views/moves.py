@@ -1,19 +1,15 @@
-"""Moves: what they cost, who saw them, and the warnings for one too long or a man out of cohesion."""
+"""Moves: what they cost, how far one can still go, and who saw them."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from rules import geometry
-from rules.errors import RulesError
 from rules.game import Game
 from rules.pieces import Piece, Point
 from rules.rulesets import Ruleset, Situation, to_json
-from rules.units import show_length
 from server.battle.state import Move
-from server.battle.wording import display_unit
 from server.errors import ServerError
 from server.views.knowledge import Knowledge
 from server.views.table import Json, polygons_json
@@ -97,35 +93,6 @@ def path_json(known: Knowledge, piece: Piece, path_mm: Path | None, to_mm: Point
         "crossed": [to_json(obstacle) | {"cost_mm": _finite(obstacle.cost_mm)} for obstacle in route.crossed],
         "glimpses": to_json(geometry.glimpses(known.scene, mover, route.path, known.game.enemies_of(piece))),
     }
-
-
-def warnings_json(known: Knowledge) -> list[Json]:
-    try:
-        known.ruleset.check(known.game)
-    except RulesError as refusal:  # The ruleset has changed under the game. The pages must still open, to mend it.
-        return [{"kind": "game", "piece": None, "text": str(refusal)}]
-    return [*_moves_too_long(known), *_stragglers(known)] if known.state.playing else []
-
-
-def _moves_too_long(known: Knowledge) -> Iterator[Json]:
-    unit = display_unit(known.game)
-    for piece in known.game.in_play:
-        if not (moves := known.state.moves_this_turn(piece.name)):
-            continue
-        limit_mm = known.ruleset.movement(known.situation, piece.name).allowance_mm
-        spent = geometry.Distance(spent_mm(known, piece, moves), math.sqrt(2) * piece.placed.error_mm)
-        if limit_mm is not None and not spent.within(limit_mm):
-            used, allowed = show_length(spent.mm, unit, [limit_mm]), show_length(limit_mm, unit)
-            doubt = " It is too close to call." if spent.close_to(limit_mm) else ""
-            yield {"kind": "move", "piece": piece.name, "text": f"{piece.name} has used {used} of {allowed}.{doubt}"}
-
-
-def _stragglers(known: Knowledge) -> Iterator[Json]:
-    units = {(piece.side, piece.unit): piece for piece in known.game.in_play if piece.unit}
-    for piece in units.values():
-        for group in known.ruleset.cohesion(known.situation, piece.name).groups[1:]:
-            for name in group:
-                yield {"kind": "cohesion", "piece": name, "text": f"{name} is out of cohesion with {piece.unit}."}
 
 
 def _standing_at(game: Game, piece: Piece, point_mm: Point) -> Piece:

@@ -15,7 +15,7 @@ from server.battle import REFEREE, Battle, events
 from server.report import EVERYTHING, report_bytes
 from server.setup import library
 from tests.server.launched import launched
-from tests.server.running import running
+from tests.server.running import GAME, running
 
 BOOK = load_ruleset(str(EXAMPLE_PATH)).book
 
@@ -76,6 +76,34 @@ def test_serve_replays_a_battle_that_its_book_now_refuses(tmp_path, path):
         ]
         assert referee.get("log/29/table")["pieces"][0]["casualty"]
         assert "Lurker fires at Sgt Ames" in referee.get("log?from=25&limit=1")["entries"][0]["text"]
-        assert referee.send("GET", "report.html").status == 200
+        for path in ("report.html", "state", "ruleset", "setup", "measure/rulesets/fire-and-maneuver"):
+            assert referee.send("GET", path).status == 200, path
+        assert "rulings.dice" in server.client("Blue").state["warnings"][0]["text"]
     assert f"{server.link('referee')}?page=replay" in server.messages
     assert "no longer fit this battle" in server.messages
+
+
+def test_play_goes_on_with_the_house_rules_that_the_book_still_accepts(tmp_path):
+    bands = {"short": 30, "medium": 31, "sort": 2}  # The first fits only once the second is in.
+    house_rules = {"rulings": {"gone": 1}, "weapons": {"m1-garand": {"bands": bands}}}
+    with running(tmp_path, replace(GAME, house_rules=house_rules)) as table:
+        blue = table.player("Blue")
+        (warning,) = blue.state["warnings"]
+        assert ": rulings.gone and weapons.m1-garand.bands.sort." in warning["text"]
+        assert blue.ask("ruling", actor="Ames", target="Eck")["band"] == "long"
+        assert blue.ask("piece", piece="Ames")["rings"]["bands_mm"]["short"] == pytest.approx(762)
+        table.referee.post("setup/edits", kind="settings", values={"title": "Second evening"})
+        assert table.battle.state.game.house_rules == house_rules
+
+
+def test_forces_that_the_book_now_refuses_are_mended_one_by_one(tmp_path):
+    outdated = (replace(GAME.piece(name), weapons=("musket",)) for name in ("Ames", "Kohl"))
+    with running(tmp_path, GAME.with_piece(*outdated)) as table:
+        referee = table.referee
+        referee.change("conditions", values={"light": "night"})
+        refusal = referee.refused("setup/edits", kind="edit", names=["Eck"], values={"weapons": "bow"})
+        assert 'no weapon "bow"' in refusal.error
+        for name in ("Ames", "Kohl"):
+            assert referee.state["warnings"][0]["text"].startswith(f"{name}: ")
+            referee.post("setup/edits", kind="edit", names=[name], values={"weapons": ["k98"]})
+        assert referee.state["warnings"] == []
