@@ -1,12 +1,14 @@
 """Blue, and whoever merely watches, must learn nothing of Red's Lurker and its Snare."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
 from rules.pieces import Base, Piece, Pose
 from rules.rulesets import ruleset_for
 from server.battle import CAMERA, REFEREE, events
+from server.views import spotting
 from tests.server.battle.skirmish import jpeg
 from tests.server.running import GAME, running
 
@@ -114,6 +116,31 @@ def test_the_referee_is_told_when_a_unit_could_spot_and_rolls_in_secret(ambush):
     settle(referee, **alert["request"])
     assert [entry["event"] for entry in blue.get("log")["entries"][3:]] == ["revealed"]
     assert blue.piece("Lurker")["pose"]["x_mm"] == 163.7
+
+
+def test_the_one_man_who_can_be_spotted_is_found_behind_nearer_ones_who_cannot(tmp_path):
+    """A still man is seen within 18 in when prone, and within 36 in when standing."""
+    men = [
+        Piece(f"Man {index}", side="Red", unit="Picket", hidden=True, pose=Pose(100 + 30 * index, 700 + 10 * index))
+        for index in range(6)
+    ]
+    blue = replace(GAME, pieces=GAME.pieces[:2], terrain=())
+    with running(tmp_path, blue.with_piece(*(man.with_state(posture="prone") for man in men))) as table:
+        assert table.referee.state["alerts"] == []
+        table.referee.change("switch", names=["Man 5"], values={"posture": "standing"})
+        (alert,) = table.referee.state["alerts"]
+        assert alert["request"]["target"] == "Man 5"
+        table.referee.change("conditions", values={"light": "night"})
+        assert table.referee.state["alerts"] == []
+
+
+def test_a_look_is_not_worked_out_again_when_another_unit_moves(ambush, monkeypatch):
+    before = ambush.referee.state["alerts"]
+    monkeypatch.setattr(spotting, "_best_look", lambda *_: spotting.Look("Afresh"))
+    ambush.referee.change("move", name="Eck", to_mm=[950, 750])
+    assert ambush.referee.state["alerts"] == before
+    ambush.referee.change("move", name="Brook", to_mm=[250, 150])
+    assert [alert["text"] for alert in ambush.referee.state["alerts"]] == ["Afresh"]
 
 
 def test_there_is_no_alert_without_a_line_of_sight(ambush):
