@@ -6,6 +6,7 @@ import io
 import logging
 import socket
 import ssl
+import sys
 import threading
 import weakref
 from typing import Any, Self
@@ -25,6 +26,7 @@ TIMEOUT_S = 10.0  # for a connection that neither sends nor reads
 _WORKERS = MAX_STREAMS + 32
 _MAX_HEADER_BYTES = 65_536
 _MAX_IDLE_CONNECTIONS = 400  # Windows can wait on 512 sockets at most
+_OPEN_FILES = 2048  # for two listeners full of connections, and the battle
 _SEND_BUFFER_BYTES = 128 * 1024  # small, so that a client that has stopped reading is soon noticed
 _STOP_GRACE_S = 1.0
 _TLS_FIRST_BYTE = b"\x16"
@@ -45,6 +47,7 @@ class Listener:
     def __init__(self, app: WSGIApplication, host: str, port: int, tls: ssl.SSLContext | None = None) -> None:
         if not host or not 0 <= port <= 65535:
             raise ServerError(f'"{host}:{port}" is no address to listen on. Give a host, and a port up to 65535.')
+        _allow_enough_files()
         self._server = _Server(app, host, port, tls)
         self._failure: Exception | None = None
         bound = threading.Event()
@@ -87,6 +90,18 @@ class Listener:
         finally:
             bound.set()
         self._server.serve()
+
+
+def _allow_enough_files() -> None:
+    """macOS starts a program with room for 256, which a hall of phones would use up, leaving none for the battle."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+            with contextlib.suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _cannot_listen(host: str, port: int, code: int | None) -> ServerError:

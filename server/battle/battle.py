@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from rules.game import Game
+from rules.game_file.document import game_tables
 from rules.rulesets import with_ruleset_inside
 from server.battle import events, undoing
 from server.battle.admission import admitted, settling
@@ -119,6 +120,9 @@ class Battle:
         """The battle as it stands now, for a report or a replay. A server may be running it meanwhile."""
         return cls(Store(path, writer=False), None, _local_time, writable=False)
 
+    def began_with(self, game: Game) -> bool:
+        return game_tables(self.state_at(0).game) == game_tables(with_ruleset_inside(game))
+
     def record(
         self,
         *happened: Event,
@@ -182,13 +186,6 @@ class Battle:
         if first >= recent[0].number:
             return (entry for entry in recent if first <= entry.number <= last)
         return self._history.entries(first, last)
-
-    def replay(self) -> Iterator[tuple[Entry, State]]:
-        """Every entry, with the table just after it."""
-        state = self.state_at(0)
-        for entry in self.entries():
-            state = self._history.after(state, entry) if entry.number else state
-            yield entry, state
 
     def photo(self, number: int) -> bytes | None:
         """The JPEG of a photo entry. Pass the entry through `known_to` first: a photo shows hidden things too."""

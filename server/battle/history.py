@@ -71,12 +71,12 @@ class History:
     def state_at(self, number: int) -> State:
         state = self._snapshot_up_to(number)
         for entry in self.entries(state.number + 1, number):
-            state = self.after(state, entry)
+            state = self._after(state, entry)
             if wants_snapshot(entry):  # It was missing or out of date. The next write stores it again.
                 self.add([], {entry.number: state})
         return state
 
-    def after(self, state: State, entry: Entry) -> State:
+    def _after(self, state: State, entry: Entry) -> State:
         event = entry.event
         try:
             if isinstance(event, events.Undone | events.Redone) and not 0 < event.first <= event.last <= state.number:

@@ -1,20 +1,25 @@
 """What `serve` and `demo` share: where to listen, the links, and running until Ctrl-C."""
 
 import gc
+import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import click
 
 if TYPE_CHECKING:
     from server.battle import Battle
+    from server.serving import Serving
     from vision.sources import Source
 
 DEFAULT_PORT = 8642
+_STOP_WAIT_S = 2.0
 _SWITCH_INTERVAL_S = 0.0005
 """A ruling gives up Python's lock at many small NumPy calls, and would wait the usual 5 ms each time to get it back."""
 
@@ -33,32 +38,58 @@ def listening_options(command: _Command) -> _Command:
     return command
 
 
-def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, port: int) -> "Battle":
-    """Gives the last battle served. Standard output gets the links and nothing else, so that scripts can read them."""
+def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, port: int) -> None:
+    """Standard output gets the links and nothing else, so that scripts can read them."""
     from server.host import Host  # Late, so that --help does not wait for OpenCV.
     from server.serving import Serving
 
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    before, serving = signal.signal(signal.SIGTERM, signal.default_int_handler), None
     try:
-        with suppress(KeyboardInterrupt), Host(battle, source) as table, Serving(table, host, port) as serving:
-            table.wait_for_first_look()
-            links = serving.links()
-            click.echo("\n".join(f"{label}: {link}" for label, link in links.items()))
-            _show_join_code(links["join"])
-            if others := serving.listener.urls[1:]:
-                click.echo(f"If phones cannot connect, try {' or '.join(others)} in the link.", err=True)
-            _offer_replay(battle, links["referee"])
-            click.echo("Open the referee's link on this computer. Ctrl-C stops.", err=True)
-            gc.freeze()  # Or each full collection walks every library's objects, and holds up a seek or a ruling.
-            while True:
-                time.sleep(1)
-                if serving.table.battle is not battle:
-                    click.echo(f"{battle.path} is kept. Recording in {serving.table.battle.path}.", err=True)
-                    battle = serving.table.battle
+        with ExitStack() as running:
+            with suppress(KeyboardInterrupt):
+                serving = running.enter_context(Serving(running.enter_context(Host(battle, source)), host, port))
+                _announce(serving)
+                _wait(serving)
+            stopped = _stop_soon(running.pop_all())
     finally:
         signal.signal(signal.SIGTERM, before)
-    return battle
+    last = serving.table.battle if serving else battle
+    last.close()
+    if trouble := last.trouble:
+        raise click.ClickException(f"The last {trouble.unsaved} events were not saved. {trouble.message}")
+    if not stopped:  # Python's own way out can crash on a thread that is still inside OpenCV.
+        click.get_current_context().call_on_close(partial(os._exit, 0))
+
+
+def _announce(serving: "Serving") -> None:
+    serving.table.wait_for_first_look()
+    links = serving.links()
+    click.echo("\n".join(f"{label}: {link}" for label, link in links.items()))
+    _show_join_code(links["join"])
+    if others := serving.listener.urls[1:]:
+        click.echo(f"If phones cannot connect, try {' or '.join(others)} in the link.", err=True)
+    _offer_replay(serving.table.battle, links["referee"])
+    click.echo("Open the referee's link on this computer. Ctrl-C stops.", err=True)
+
+
+def _wait(serving: "Serving") -> NoReturn:
+    gc.freeze()  # Or each full collection walks every library's objects, and holds up a seek or a ruling.
+    path = serving.table.battle.path
+    while True:
+        time.sleep(1)
+        if (now := serving.table.battle.path) != path:
+            click.echo(f"{path} is kept. Recording in {now}.", err=True)
+            path = now
+
+
+def _stop_soon(running: ExitStack) -> bool:
+    """Whether all of it stopped. One hard picture can keep the camera's thread for many seconds, and is not awaited."""
+    stopping = threading.Thread(target=running.close, name="stopping", daemon=True)
+    stopping.start()
+    with suppress(KeyboardInterrupt):
+        stopping.join(_STOP_WAIT_S)
+    return not stopping.is_alive()
 
 
 def _offer_replay(battle: "Battle", referees_link: str) -> None:

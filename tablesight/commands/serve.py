@@ -47,16 +47,17 @@ def command(
     source = open_source(camera) if camera not in (None, "none") else None
     with Battle.start(battle_file or shelf.battle_path(game, game_path, new=new), game) as battle:
         if battle.state.number:
-            click.echo(f"Resuming {battle.path} at turn {battle.state.turn}. --new begins afresh.", err=True)
+            afresh = "Another --battle" if battle_file else "--new"
+            click.echo(f"Resuming {battle.path} at turn {battle.state.turn}. {afresh} begins afresh.", err=True)
         else:
             click.echo(f"Recording in {battle.path}.", err=True)
+        if game_path and battle_file and not battle.began_with(game):
+            click.echo(f"{game_path} is not used: this battle has its own, different game.", err=True)
         if camera is None:
             source = _last_camera(Sidecar(battle.path))
         else:
             Sidecar(battle.path).set(camera=camera if source else None)
-        last = serve_until_stopped(battle, source, host, port)
-    if trouble := last.trouble:
-        raise click.ClickException(f"The last {trouble.unsaved} events were not saved. {trouble.message}")
+        serve_until_stopped(battle, source, host, port)
 
 
 def _last_camera(sidecar: "Sidecar") -> "Source | None":

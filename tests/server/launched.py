@@ -38,9 +38,10 @@ class Launched:
 
 
 @contextmanager
-def launched(folder, *words):
-    """The folder is its data folder. Whatever is still running at the end is killed."""
-    command = [sys.executable, "-m", "tablesight", *map(str, words), "--host", "127.0.0.1", "--port", "0"]
+def launched(folder, *words, prelude=None):
+    """The folder is its data folder. `prelude` is Python to run first. What still runs at the end is killed."""
+    program = ["-c", f"{prelude}\nfrom tablesight.cli import main\nmain()"] if prelude else ["-m", "tablesight"]
+    command = [sys.executable, *program, *map(str, words), "--host", "127.0.0.1", "--port", "0"]
     environment = os.environ | {"TABLESIGHT_HOME": str(folder), "PYTHONIOENCODING": "utf-8"}
     if environment.pop("PYTHONDONTWRITEBYTECODE", None):  # Compiling afresh would take most of each restart.
         environment["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")

@@ -173,3 +173,17 @@ def test_the_halls_wifi_comes_before_containers_and_vpns(monkeypatch):
     assert lan_addresses() == reachable_hosts("0.0.0.0") == ["10.0.0.7", "169.254.3.4", "192.168.56.1", "172.17.0.1"]
     del adapters[1:]
     assert reachable_hosts("0.0.0.0") == ["127.0.0.1"]
+
+
+def test_a_hall_of_connections_fits_in_spite_of_the_limit_that_macos_sets(certificates):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    site = Site("http", certificates)
+    try:
+        with site.listener, site.opened:
+            for client in [site.client() for _ in range(300)]:
+                client.request("GET", "/")
+                assert client.getresponse().read() == b"http"
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.kills import kill_repeatedly
 from rules.game_file import save_game
+from server.battle import Battle
 from server.shelf import battle_path
 from tests.server.launched import launched
 from tests.server.running import GAME
@@ -42,6 +43,25 @@ def test_serve_without_a_game_prints_its_links_and_stops_cleanly(tmp_path):
     assert sorted(path.name for path in (tmp_path / "battles").glob("*.battle*") if path.suffix != ".lock") == [
         "table-1.battle", "table-1.battle.keys"
     ]  # fmt: skip
+
+
+def test_ctrl_c_does_not_wait_for_a_picture_that_takes_for_ever(tmp_path, game_path):
+    stuck = "from server.camera.watching import Watcher; import time; Watcher.__exit__ = lambda *_: time.sleep(3600)"
+    with launched(tmp_path, "serve", game_path, "--battle", tmp_path / "a.battle", prelude=stuck) as server:
+        server.client("referee").change("note", text="Last orders.")
+        assert server.interrupt() == 0
+    assert "is not used" not in server.messages
+    assert not (tmp_path / "a.battle.lock").exists()
+    with Battle.read(tmp_path / "a.battle") as battle:
+        assert battle.state.number == 1
+
+
+def test_a_game_file_that_a_resumed_battle_passes_over_is_mentioned(tmp_path, game_path, tablesight):
+    Battle.start(tmp_path / "a.battle", replace(GAME, title="Last week")).close()
+    with socket.create_server(("127.0.0.1", 0)) as busy:  # It ends the command.
+        port = busy.getsockname()[1]
+        result = tablesight("serve", game_path, "--battle", tmp_path / "a.battle", *LOOPBACK, "--port", port)
+    assert f"{game_path} is not used" in result.stderr
 
 
 def test_the_same_game_finds_its_battle_and_an_edited_one_does_not(game_path):

@@ -16,7 +16,7 @@ def told(side, battle, since=0):
 
 def test_nothing_hidden_reaches_another_side_or_a_spectator(path):
     def everything_known_to(side):
-        states = [known_to(side, state, battle.state) for _, state in battle.replay()]
+        states = [known_to(side, battle.state_at(entry.number), battle.state) for entry in battle.entries()]
         return repr([states, told(side, battle, since=-1)])
 
     with play(path) as battle:

@@ -155,4 +155,3 @@ def test_a_replay_cannot_differ_from_the_game_whatever_becomes_of_the_cache(path
     with Battle.resume(path) as resumed:
         assert resumed.state == battle.state
         assert all(resumed.state_at(number) == state for number, state in lived.items())
-        assert all(state == lived.get(entry.number, state) for entry, state in resumed.replay())
