@@ -134,11 +134,6 @@ class Game:
         levels = self.surfaces(point)
         return levels[min(floor, len(levels) - 1)].z_mm
 
-    def tag_z(self, item: Terrain) -> float:
-        """The height above the table at which a placed terrain item's tag lies, wherever that pose puts it."""
-        resting = next(other for other in ground.stacked(_merged(self.terrain, (item,))) if other.name == item.name)
-        return resting.placed.z_mm + item.tag_lift_mm
-
     def settled(self) -> "Game":
         """With all terrain resting on the hills under it, and each piece on the surface nearest its present z."""
         terrain = ground.stacked(self.terrain)

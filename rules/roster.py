@@ -5,10 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from rules.errors import RulesError
-from rules.files import read_bytes
 from rules.game import MOST_PIECES, Game
 from rules.game_file import values, with_sides_spelt_alike
 from rules.game_file.entries import read_piece
@@ -49,10 +47,6 @@ class _Column:
     """A key of a piece, `count`, or a key of its state; None for a column that is left out."""
     unit: str | None
     """From a heading such as `Base (mm)`."""
-
-
-def load_roster(path: Path, *, side: str | None = None, state_keys: Collection[str] = USUAL_STATE) -> Roster:
-    return read_roster(read_bytes(path), str(path), side=side, state_keys=state_keys)
 
 
 def read_roster(

@@ -122,13 +122,6 @@ class Scale:
         """72 for 1:72, and also for 1 in = 2 yd."""
         return self.game_mm / self.table_mm
 
-    def game_from_table(self, table_mm: float, unit: str) -> float:
-        """The distance on the battlefield, in `unit`."""
-        return table_mm * self.ratio / MM_PER_UNIT[unit]
-
-    def table_mm_from_game(self, distance: float, unit: str) -> float:
-        return distance * MM_PER_UNIT[unit] / self.ratio
-
     def __str__(self) -> str:
         if self.table_unit is None or self.game_unit is None:
             return f"{_trimmed(self.table_mm, 9)}:{_trimmed(self.game_mm, 9)}"

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rules.game import Game
+from rules.options import Options
 from server.battle import REFEREE, Author
 from server.errors import ServerError
-from server.options import Options
 from server.sidecar import Sidecar
 
 Kind = Literal["referee", "player", "spectator", "projector", "camera", "join"]

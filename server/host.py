@@ -13,7 +13,6 @@ from rules.rulesets import ruleset_for
 from server.access import CAMERA_PHONE, Keys, Role, roles_of
 from server.battle import Battle
 from server.camera.watching import Watcher
-from server.options import Options
 from server.sidecar import Sidecar
 from server.views.knowledge import Knowers, Knowledge
 from vision.sources import PushedSource, Source, open_source
@@ -25,16 +24,14 @@ _Service = TypeVar("_Service")
 
 
 def check_playable(game: Game) -> None:
-    """Refuses a game that names what its ruleset or this server does not have."""
+    """Refuses a game that names what its ruleset does not have."""
     ruleset_for(game).check(game)
-    Options.of(game)
 
 
 class Host:
     """Watches the table from the start of its `with` to the end. The battle is its caller's to close."""
 
     def __init__(self, battle: Battle, source: Source | None = None) -> None:
-        Options.of(battle.state.game)
         self.battle = battle
         self.sidecar = Sidecar(battle.path)
         self.keys = Keys(self.sidecar)

@@ -1,29 +1,5 @@
-"""How a table plays: the keys of a game file's [options]."""
+"""The options, which belong to the game file."""
 
-from dataclasses import dataclass, fields
-from typing import Self
+from rules.options import Options
 
-from rules.files import suggestion
-from rules.game import Game
-from server.errors import ServerError
-
-
-@dataclass(frozen=True)
-class Options:
-    declare_first: bool = False
-    """Only the referee may measure. Players learn a range by declaring the shot."""
-    no_referee: bool = False
-    """Every player may run the turn and change any side."""
-    players_project: bool = False
-    """Players may send what they are looking at to the projector."""
-
-    @classmethod
-    def of(cls, game: Game) -> Self:
-        """Refuses an option that is misspelt, or is neither true nor false."""
-        known = [option.name for option in fields(cls)]
-        for key, value in game.options.items():
-            if key not in known:
-                raise ServerError(f'There is no option "{key[:60]}". {suggestion(key, known)}')
-            if not isinstance(value, bool):
-                raise ServerError(f"The option {key} must be true or false.")
-        return cls(**{key: bool(value) for key, value in game.options.items()})
+__all__ = ["Options"]

@@ -1,6 +1,7 @@
 """The game file: loading and saving. Weapons, state and house rules are left for the ruleset to check."""
 
 import os
+import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from rules.files import decode_text, parse_toml, read_bytes
 from rules.game import Game
 from rules.game_file.document import game_tables, is_ruleset_file, read_game
 from rules.game_file.values import naming
+from rules.options import Options
 
 
 def load_game(path: Path) -> Game:
@@ -23,7 +25,9 @@ def load_game(path: Path) -> Game:
 def parse_game(text: str, source: str = "The game file") -> Game:
     document = parse_toml(text, source)
     with naming(source):
-        return with_sides_spelt_alike(read_game(document)).settled()
+        game = read_game(document)
+        Options.of(game)
+        return with_sides_spelt_alike(game).settled()
 
 
 def game_text(game: Game, replacing: str = "") -> str:
@@ -60,15 +64,15 @@ def save_game(game: Game, path: Path) -> None:
 
 
 def with_sides_spelt_alike(game: Game) -> Game:
-    """`US` and `us` are one side, and the first spelling stands. So too for the units of a side."""
+    """`US`, `us` and `US.` are one side, and the first spelling stands. So too for the units of a side."""
     sides: dict[str, str] = {}
     units: dict[tuple[str | None, str], str] = {}
 
     def side_of(typed: str | None) -> str | None:
-        return typed and sides.setdefault(typed.casefold(), typed)
+        return typed and sides.setdefault(_bare(typed), typed)
 
     def unit_of(side: str | None, typed: str | None) -> str | None:
-        return typed and units.setdefault((side_of(side), typed.casefold()), typed)
+        return typed and units.setdefault((side_of(side), _bare(typed)), typed)
 
     return replace(
         game,
@@ -78,3 +82,7 @@ def with_sides_spelt_alike(game: Game) -> Game:
         terrain=tuple(replace(item, side=side_of(item.side)) for item in game.terrain),
         areas=tuple(replace(area, side=side_of(area.side)) for area in game.areas),
     )
+
+
+def _bare(typed: str) -> str:
+    return unicodedata.normalize("NFKC", typed).casefold().rstrip(".,;:")

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from rules.errors import RulesError
 from rules.files import suggestion
@@ -22,6 +22,7 @@ SMALLEST_TAG_MM = 5.0  # a search for smaller ones would take minutes in a large
 TAG_NUMBERS = range(11, 1000)
 
 Table = dict[str, Any]
+_Value = TypeVar("_Value")
 
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _MISTAKEN_FOR = {"colour": "side", "color": "side", "type": "kind", "position": "at", "length": "depth", "id": "tag"}
@@ -76,6 +77,11 @@ def write_keys(value: object, keys: Iterable[Key], plain: object) -> Table:
         for key in keys
         if key.example or getattr(value, key.attribute) != getattr(plain, key.attribute)
     }
+
+
+def overlaid(table: Mapping[str, _Value], changes: Mapping[str, _Value | None]) -> dict[str, _Value]:
+    """The table with these changes. None clears a key."""
+    return {key: value for key, value in {**table, **changes}.items() if value is not None}
 
 
 def folded_key(key: str) -> str:

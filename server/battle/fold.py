@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from rules.game import Game
-from rules.pieces import Piece, StateValue, normal_angle
+from rules.game_file.values import overlaid
+from rules.pieces import Piece, normal_angle
 from rules.terrain import Terrain
 from server.battle import events
 from server.battle.events import Event
@@ -39,7 +40,7 @@ def _game_after(game: Game, event: Event) -> Game:
         case events.SettingsChanged(settings):
             return replace(settings, pieces=game.pieces, terrain=game.terrain)
         case events.ConditionsSet(values):
-            return replace(game, conditions=_changed(game.conditions, values))
+            return replace(game, conditions=overlaid(game.conditions, values))
         case events.Placed(name, pose) | events.Moved(name, pose) | events.Turned(name, pose):
             return game.with_piece(replace(game.piece(name), pose=pose))
         case events.PathCorrected(name) if event.halted_at:
@@ -54,7 +55,7 @@ def _game_after(game: Game, event: Event) -> Game:
             return game.without(name)
         case events.StateSet(names, values):
             pieces = map(game.piece, names)
-            return game.with_piece(*(replace(piece, state=_changed(piece.state, values)) for piece in pieces))
+            return game.with_piece(*(replace(piece, state=overlaid(piece.state, values)) for piece in pieces))
         case events.Casualty(names) | events.Recovered(names):
             return game.with_piece(*(replace(game.piece(name), casualty=event.kind == "casualty") for name in names))
         case events.Hidden(names) | events.Revealed(names):
@@ -133,10 +134,6 @@ def _with_guide(state: State, event: Event, before: State) -> State:
         case events.Casualty() | events.PieceRemoved() | events.TerrainRemoved():
             return replace(state, put_back=_without(state.put_back, *events.subjects(event)))
     return state
-
-
-def _changed(old: Mapping[str, StateValue], changes: Mapping[str, StateValue | None]) -> dict[str, StateValue]:
-    return {key: value for key, value in {**old, **changes}.items() if value is not None}
 
 
 def _without(table: Mapping[str, _Value], *names: str) -> dict[str, _Value]:

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from rules.files import suggestion
-from rules.pieces import Piece, StateValue
+from rules.pieces import Piece
 from rules.terrain import Terrain
 from server.api.asking import Body, Name
 from server.battle.events import Event
@@ -29,10 +29,10 @@ class Change(Body):
         return None
 
 
-def item_called(known: Knowledge, name: str) -> Piece | Terrain:
-    if name not in known.state.items:
-        raise ServerError(f'This game has nothing called "{name}". {suggestion(name, known.state.items)}')
-    return known.state.items[name]
+def item_called(items: Mapping[str, Piece | Terrain], name: str) -> Piece | Terrain:
+    if name not in items:
+        raise ServerError(f'This game has nothing called "{name}". {suggestion(name, items)}')
+    return items[name]
 
 
 def check_keys(values: Mapping[str, object], switches: Mapping[str, object]) -> None:
@@ -40,8 +40,3 @@ def check_keys(values: Mapping[str, object], switches: Mapping[str, object]) -> 
     for key in values:
         if key not in switches:
             raise ServerError(f'There is no switch "{key}" here. {suggestion(key, switches)}')
-
-
-def merged(old: Mapping[str, StateValue], changes: Mapping[str, StateValue | None]) -> dict[str, StateValue]:
-    """None clears a key."""
-    return {key: value for key, value in {**old, **changes}.items() if value is not None}

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rules import geometry
+from rules.game_file.values import overlaid
 from rules.geometry.buildings import WALL_MM, gaps
 from rules.ground import footprint
 from rules.pieces import LONGEST_MM, Piece, Point, Pose
@@ -16,7 +17,7 @@ from server.access import Role
 from server.api.asking import Name, PathMm, PointMm, host, require_own, require_powers
 from server.battle import events
 from server.battle.events import Event
-from server.changes.change import Change, Degrees, Names, Values, check_keys, item_called, merged
+from server.changes.change import Change, Degrees, Names, Values, check_keys, item_called
 from server.errors import ServerError
 from server.views import moves
 from server.views.knowledge import Knowledge
@@ -34,7 +35,7 @@ class Switch(Change):
         book = known.ruleset.book
         for item in items:
             check_keys(self.values, book.state if isinstance(item, Piece) else book.terrain_state.get(item.kind, {}))
-        changed = [replace(item, state=merged(item.state, self.values)) for item in items]
+        changed = [replace(item, state=overlaid(item.state, self.values)) for item in items]
         pieces = [item for item in changed if isinstance(item, Piece)]
         terrain = [item for item in changed if isinstance(item, Terrain)]
         known.ruleset.check(replace(known.game, pieces=tuple(pieces), terrain=tuple(terrain)))
@@ -201,11 +202,11 @@ class PutBack(Change):
     names: Names
 
     def happenings(self, known: Knowledge) -> list[Event]:
-        return [events.PutBack(tuple(item_called(known, name).name for name in self.names))]
+        return [events.PutBack(tuple(item_called(known.state.items, name).name for name in self.names))]
 
 
 def _own(known: Knowledge, names: tuple[str, ...]) -> list[Piece | Terrain]:
-    items = [item_called(known, name) for name in dict.fromkeys(names)]
+    items = [item_called(known.state.items, name) for name in dict.fromkeys(names)]
     require_own(*items)
     return items
 

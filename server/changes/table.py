@@ -7,6 +7,8 @@ import shapely
 from pydantic import Field
 
 from rules.files import suggestion
+from rules.game_file.values import overlaid
+from rules.options import Options
 from rules.pieces import Pose
 from rules.rulesets.effects import unused_name
 from rules.terrain import KINDS, Outline, Terrain, rectangle
@@ -16,9 +18,8 @@ from server.api.asking import Name, PointMm, require_own, require_powers, requir
 from server.battle import declaring, events
 from server.battle.events import Event
 from server.battle.wording import display_unit
-from server.changes.change import Change, Degrees, Values, check_keys, merged
+from server.changes.change import Change, Degrees, Values, check_keys
 from server.errors import ServerError
-from server.options import Options
 from server.views.knowledge import Knowledge
 
 _Size = Annotated[float, Field(ge=1, le=100_000)]
@@ -50,7 +51,7 @@ class Conditions(Change):
 
     def happenings(self, known: Knowledge) -> list[Event]:
         require_powers()
-        known.ruleset.check(replace(known.game, pieces=(), terrain=(), conditions=merged({}, self.values)))
+        known.ruleset.check(replace(known.game, pieces=(), terrain=(), conditions=overlaid({}, self.values)))
         check_keys(self.values, known.ruleset.book.conditions)
         return [events.ConditionsSet(self.values)]
 
@@ -61,7 +62,7 @@ class SetOptions(Change):
 
     def happenings(self, known: Knowledge) -> list[Event]:
         require_referee()
-        game = replace(known.game, options=merged(known.game.options, self.values))
+        game = replace(known.game, options=overlaid(known.game.options, self.values))
         Options.of(game)
         return [events.SettingsChanged(game)]
 
@@ -93,7 +94,7 @@ class Lay(Change):
             self._outline(),
             hidden=self.hidden,
             side=self.side or role().side,
-            state=merged({}, self.state),
+            state=overlaid({}, self.state),
             pose=Pose(*self.at_mm, facing_deg=self.facing_deg),
         )
         require_own(item)

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from calibration.camera import Camera
 from rules.game import Game
-from rules.game_file.values import LONGEST_NAME, TAG_NUMBERS, Table
+from rules.game_file.values import LONGEST_NAME, TAG_NUMBERS
 from server.api.asking import Body, Name
 from server.battle import events
 from server.battle.events import Event
@@ -89,10 +89,6 @@ def events_of(old: Game, edited: Edited) -> list[Event]:
         if piece.pose != was.pose:
             happened.append(events.Placed(piece.name, piece.pose))
     return happened
-
-
-def overlaid(table: Table, changes: Mapping[str, Any]) -> Table:
-    return {key: value for key, value in {**table, **changes}.items() if value is not None}
 
 
 def free_tags(game: Game, first: int = TAG_NUMBERS.start) -> Iterator[int]:

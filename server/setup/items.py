@@ -3,15 +3,14 @@
 from dataclasses import replace
 from typing import Literal
 
-from rules.files import suggestion
 from rules.game import Game
 from rules.game_file import values, with_sides_spelt_alike
 from rules.game_file.entries import piece_table, read_piece, read_terrain, terrain_table
+from rules.game_file.values import overlaid
 from rules.pieces import Piece
 from rules.terrain import Terrain
-from server.changes.change import Names
-from server.errors import ServerError
-from server.setup.edit import FIRST_TERRAIN_TAG, NEXT_TAG, Bench, Edit, Edited, FileKeys, free_tags, overlaid
+from server.changes.change import Names, item_called
+from server.setup.edit import FIRST_TERRAIN_TAG, NEXT_TAG, Bench, Edit, Edited, FileKeys, free_tags
 
 
 class EditItems(Edit):
@@ -48,10 +47,7 @@ class RemoveItems(Edit):
 
 
 def _item(game: Game, name: str) -> Piece | Terrain:
-    items = {item.name: item for item in game.items}
-    if name not in items:
-        raise ServerError(f'This game has nothing called "{name}". {suggestion(name, items)}')
-    return items[name]
+    return item_called({item.name: item for item in game.items}, name)
 
 
 def _changed_piece(piece: Piece, changes: values.Table) -> Piece:

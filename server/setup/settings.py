@@ -8,6 +8,7 @@ from pydantic import Field
 from rules.files import suggestion
 from rules.game import Game
 from rules.game_file.document import game_tables, read_game
+from rules.game_file.values import overlaid
 from rules.pieces import Piece
 from rules.rulesets import load_ruleset, with_ruleset_inside
 from rules.rulesets.book import Book
@@ -15,7 +16,7 @@ from rules.terrain import Terrain
 from server.api.asking import Name
 from server.errors import ServerError
 from server.setup import library
-from server.setup.edit import Bench, Edit, Edited, overlaid, require_set_up
+from server.setup.edit import Bench, Edit, Edited, require_set_up
 
 _PLACES = {
     "title": (None, "title"),

@@ -6,9 +6,9 @@ import threading
 from collections import defaultdict
 from dataclasses import asdict
 
+from rules.options import Options
 from server.access import Role
 from server.host import Host
-from server.options import Options
 from server.views.knowledge import Knowledge
 from server.views.table import Json, table_json
 from server.views.warnings import warnings_json

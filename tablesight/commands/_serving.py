@@ -94,15 +94,14 @@ def _stop_soon(running: ExitStack) -> bool:
 
 def _offer_replay(battle: "Battle", referees_link: str) -> None:
     from rules.errors import RulesError
-    from server.errors import ServerError
     from server.host import check_playable
 
     if battle.state.playing or battle.state.moves or battle.state.shots:
         click.echo(f"To watch the battle so far, open {referees_link}?page=replay", err=True)
     try:
         check_playable(battle.state.game)
-    except (RulesError, ServerError) as refusal:
-        click.echo(f"The rules no longer fit this battle, but its replay and report are whole. {refusal}", err=True)
+    except RulesError as refusal:
+        click.echo(f"The rules no longer fit this battle in full. Its replay and report are whole. {refusal}", err=True)
 
 
 def _show_join_code(link: str) -> None:

@@ -179,8 +179,9 @@ def test_games_as_people_type_them(clean, typed):
     assert parse_game(SMALL.replace(clean, typed)) == parse_game(SMALL)
 
 
-def test_sides_that_differ_only_in_case_are_one():
-    game = parse_game(SMALL + '[[piece]]\nname = "Other"\nside = "BLUE"\nunit = "1ST Squad"')
+@pytest.mark.parametrize("side", ["BLUE", "Blue.", "\uff22lue"])
+def test_sides_that_differ_only_in_how_they_are_typed_are_one(side):
+    game = parse_game(SMALL + f'[[piece]]\nname = "Other"\nside = "{side}"\nunit = "1ST Squad"')
     assert {(piece.side, piece.unit) for piece in game.pieces} == {("Blue", "1st squad")}
 
 
@@ -209,6 +210,7 @@ def test_sides_that_differ_only_in_case_are_one():
         ("facing = 90", "floor = 2", "no building is there"),
         ('"prone"', '"prone", skill = inf', "state: skill"),
         ("ruleset", "format = 2\nnovelty = 1\nruleset", "newer Tablesight"),
+        ("ruleset", "options.no_refree = true\nruleset", 'Did you mean "no_referee"'),
         ("ruleset", 'scale = "big"\nruleset', "scale: .* not a scale"),
         ("facing = 90", "facing = " + "[" * 5000, "more than 12 deep"),
         ("facing = 90", "a." * 50_000 + "a = 1", "more than 12 deep"),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rules.errors import RulesError
 from rules.pieces import Base, Piece
-from rules.roster import load_roster, read_roster
+from rules.roster import read_roster
 
 CLEAN = "name,side,unit,weapons,base,tag,skill\nSgt Müller,Red,Picket,smg,25 mm,11,3\nGun,Red,Picket,mg,40 mm,12,\n"
 PIECES = (
@@ -37,10 +37,9 @@ def workbook(merge=(), **sheets):
     return content.getvalue()
 
 
-def test_the_example_in_the_manual(tmp_path):
+def test_the_example_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs" / "game-file.md").read_text(encoding="utf-8")
-    (tmp_path / "blue.csv").write_text(re.search(r"```csv\n(.*?)```", manual, re.DOTALL)[1])
-    sergeant, *men = load_roster(tmp_path / "blue.csv").pieces
+    sergeant, *men = pieces(re.search(r"```csv\n(.*?)```", manual, re.DOTALL)[1])
     assert (sergeant.weapons, sergeant.state) == (("submachine-gun", "hand-grenade"), {"experience": "veteran"})
     assert [(man.name, man.tag, man.side) for man in men] == [(f"Rifleman {n}", 11 + n, "Blue") for n in (1, 2, 3)]
 

@@ -86,12 +86,6 @@ def test_scales(typed, ratio):
     assert parse_scale(str(scale)) == scale
 
 
-def test_a_scale_converts_both_ways():
-    scale = parse_scale("1 in = 2 yd")
-    assert scale.game_from_table(254, "yd") == pytest.approx(20)
-    assert scale.table_mm_from_game(20, "yd") == pytest.approx(254)
-
-
 @pytest.mark.parametrize("typed", ["2 yd = 1 in", "0:72", "28 mm", "1 = 2 yd", 72])
 def test_bad_scales_are_refused(typed):
     with pytest.raises(RulesError):
