@@ -2,7 +2,7 @@
 
 from rules.geometry import templates
 from rules.geometry.buildings import Gap
-from rules.geometry.cover import AtGap, Position, Profile, at_gaps, just_behind, position, profile
+from rules.geometry.cover import AtGap, Position, at_gaps, just_behind, position
 from rules.geometry.going import IMPASSABLE, MoveCosts
 from rules.geometry.groups import Cohesion, cohesion, within_radius
 from rules.geometry.measure import (
@@ -22,9 +22,10 @@ from rules.geometry.measure import (
 from rules.geometry.movement import Crossed, Route, cheapest_route, reach, route
 from rules.geometry.reaction import Glimpse, Interruption, glimpses, interrupt
 from rules.geometry.scene import Scene, Veil
+from rules.geometry.side_view import Profile, profile
 from rules.geometry.sight import Crossing, Sight, exposure_table, sight, watchers
 from rules.geometry.templates import Cloud, Hit, Template, hits, near_misses, scatter
-from rules.geometry.zones import FireZone, fire_zone, rings_of, seen_from
+from rules.geometry.zones import FireZone, fire_zone, seen_from
 
 __all__ = [
     "IMPASSABLE",
@@ -70,7 +71,6 @@ __all__ = [
     "position",
     "profile",
     "reach",
-    "rings_of",
     "route",
     "scatter",
     "seen_from",

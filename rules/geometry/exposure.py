@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from rules.geometry.blocks import Role
 from rules.geometry.cells import Flags, Floats, Ints, Spans
@@ -132,6 +133,13 @@ def veiling(scene: Scene, eye: Body, targets: Targets) -> tuple[Spans, Floats]:
     spans = targets.cast(scene, eye, np.arange(len(targets.xy)), targets.xy, scene.veiled)
     limits_mm = scene.veil_limits_mm[spans.cell, (spans.enter == 0).astype(int), (spans.leave >= 1).astype(int)]
     too_deep = sheer_depths_mm(scene, eye, targets, spans) > limits_mm + SAME_LENGTH_MM
+    in_or_out = (spans.enter == 0) != (spans.leave >= 1)
+    if len(slanting := np.flatnonzero(too_deep & in_or_out & (scene.fringe_mm[spans.cell] > 0))):
+        ray, shares = spans.ray[slanting], np.column_stack([spans.enter, np.minimum(spans.leave, 1.0)])[slanting]
+        stretches = targets.xy[ray, None] + (shares[:, :, None] - 1) * targets.offsets(eye)[ray, None]
+        hearts = {cell: scene.heart(cell) for cell in np.unique(spans.cell[slanting])}
+        met = [hearts[cell] for cell in spans.cell[slanting]]
+        too_deep[slanting] = shapely.intersects(met, shapely.linestrings(stretches))
     return spans.where(too_deep), limits_mm[too_deep]
 
 

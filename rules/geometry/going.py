@@ -79,6 +79,10 @@ class Going:
         patches = [*_areas(terrain, costs), *_obstacles(terrain, costs, mover), *_hulls(scene, mover, costs)]
         if clearance_mm:
             patches += _margins(patches, clearance_mm, stops)
+        return Going.over(patches)
+
+    @staticmethod
+    def over(patches: Sequence[Patch]) -> "Going":
         kept = tuple(patch for patch in patches if not patch.region.is_empty)
         return Going(
             kept,

@@ -22,10 +22,6 @@ class Cohesion:
     def close_call(self) -> bool:
         return bool(self.doubtful)
 
-    @property
-    def stragglers(self) -> tuple[str, ...]:
-        return tuple(sorted(name for chain in self.chains[1:] for name in chain))
-
 
 def cohesion(pieces: Sequence[Piece], gap_mm: float, *, edges: bool = True, leader: str | None = None) -> Cohesion:
     """The chains of a unit. The main body is the leader's chain, or else the one with most figures."""

@@ -65,10 +65,6 @@ class Aspect:
     turret: Angle
     face: Literal["front", "side", "rear"]  # the face of the hull that a shot at its centre strikes
 
-    def shot_angle_deg(self, face: str, *, turret: bool = False) -> float:
-        """How far from square-on the shot meets the front, side or rear. At 90 or more that face is turned away."""
-        return abs({"front": 0, "side": 90, "rear": 180}[face] - (self.turret if turret else self.hull).off_deg)
-
 
 def pose_of(place: Place) -> Pose:
     if isinstance(place, Piece):

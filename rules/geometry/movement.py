@@ -88,7 +88,7 @@ def cheapest_route(scene: Scene, mover: Piece, goal: Place, costs: MoveCosts) ->
     table_mm = 2 * math.hypot(scene.game.width_mm, scene.game.depth_mm)
     least_factor = min([1.0, *(costs.factor(item) for item in scene.terrain)])
     # Look among short detours first. A path that costs no more than the bound cannot leave the ellipse searched.
-    bound_mm = 1.2 * straight_mm + 60.0
+    bound_mm = first_bound_mm = 1.2 * straight_mm + 60.0
     while True:
         span_mm = bound_mm / least_factor
         going = Going.of(scene, mover, costs, [start, end], span_mm / 2)
@@ -97,7 +97,8 @@ def cheapest_route(scene: Scene, mover: Piece, goal: Place, costs: MoveCosts) ->
         waypoints = _waypoints(scene, going)
         waypoints = waypoints[np.hypot(*(waypoints - start).T) + np.hypot(*(waypoints - end).T) <= span_mm]
         nodes = np.vstack([start, end, waypoints])
-        to_go_mm = np.hypot(*(nodes - end).T) * going.least_factor
+        plain_mm = np.hypot(*(nodes - end).T) if bound_mm == first_bound_mm else _round_barriers_mm(scene, going, nodes)
+        to_go_mm = plain_mm * going.least_factor
         is_last = span_mm >= table_mm + straight_mm
         trail = {}
         for node, _, previous in _search(going, nodes, IMPASSABLE if is_last else bound_mm, to_go_mm):
@@ -109,7 +110,7 @@ def cheapest_route(scene: Scene, mover: Piece, goal: Place, costs: MoveCosts) ->
                 return route(scene, mover, path, costs)
         if is_last:
             return route(scene, mover, [goal], costs)
-        bound_mm *= 2
+        bound_mm = max(2 * bound_mm, 1.2 * plain_mm[0] if plain_mm[0] < IMPASSABLE else 0.0)
 
 
 def reach(scene: Scene, mover: Piece, allowance_mm: float, costs: MoveCosts) -> Region:
@@ -186,6 +187,30 @@ def _is_cut_off(scene: Scene, going: Going, start: Point, end: Point) -> bool:
     table = shapely.MultiPoint([(0, 0), (width_mm, 0), (width_mm, depth_mm), (0, depth_mm), start, end]).convex_hull
     open_ground = shapely.get_parts(table.buffer(1e-6, join_style="mitre") - shapely.union_all(barriers))
     return not (shapely.intersects_xy(open_ground, *start) & shapely.intersects_xy(open_ground, *end)).any()
+
+
+def _round_barriers_mm(scene: Scene, going: Going, nodes: Floats) -> Floats:
+    """How far each node is from node 1, round the barriers that part it from node 0.
+
+    No real way is shorter, so a search that is guided by this need not try all the ground on the wrong side of them.
+    """
+    start, end = ((float(x), float(y)) for x, y in nodes[:2])
+    regions = going.cells.regions
+    barring = (going.fee_mm == IMPASSABLE) & ~going.cells.holding(start)
+    joined = np.zeros(len(regions), dtype=bool)
+    added = barring & shapely.intersects(regions, shapely.LineString([start, end]))
+    while added.any():
+        joined |= added
+        added = barring & ~joined & shapely.intersects(regions[:, None], regions[added]).any(axis=1)
+    barriers = Going.over([going.patches[index] for index in np.flatnonzero(joined)])
+    corners = np.vstack([end, _waypoints(scene, barriers)])
+    lengths_mm = np.full(len(nodes), np.inf)
+    for corner, spent_mm, _ in _search(barriers, corners, IMPASSABLE, np.zeros(len(corners))):
+        x, y = corners[corner]
+        nearer = np.flatnonzero(spent_mm + np.hypot(*(nodes - (x, y)).T) < lengths_mm)
+        if len(nearer):
+            lengths_mm[nearer] = np.minimum(lengths_mm[nearer], spent_mm + barriers.cost_mm((x, y), nodes[nearer]))
+    return lengths_mm
 
 
 def _waypoints(scene: Scene, going: Going) -> Floats:

@@ -9,11 +9,11 @@ import numpy as np
 
 from rules.errors import RulesError
 from rules.game import Game
-from rules.geometry.blocks import Blocks, Role, grown, terrain_blocks, vehicle_block
-from rules.geometry.buildings import Gap, gaps
+from rules.geometry.blocks import SEAL_MM, Blocks, Role, grown, terrain_blocks, vehicle_block
+from rules.geometry.buildings import gaps
 from rules.geometry.cells import Cells, Floats
 from rules.geometry.measure import Place, edge_error_mm, pose_of
-from rules.ground import footprint, stacked
+from rules.ground import Region, as_region, footprint, stacked
 from rules.pieces import Piece, Point, Pose
 from rules.terrain import Terrain
 
@@ -35,9 +35,11 @@ class Veil:
     out_of_mm: float = math.inf  # from inside, to a target outside
     within_mm: float = math.inf  # with both inside
     through_mm: float = math.inf  # with both outside
+    fringe_mm: float = 0.0  # a line in or out that keeps this near the edge passes, however far it slants along it
 
     def __post_init__(self) -> None:
-        if not all(limit >= 0 for limit in (self.into_mm, self.out_of_mm, self.within_mm, self.through_mm)):
+        limits_mm = self.into_mm, self.out_of_mm, self.within_mm, self.through_mm, self.fringe_mm
+        if not all(limit >= 0 for limit in limits_mm):
             raise RulesError("A limit on sight through terrain is negative or not a number. Give zero or more.")
 
     @staticmethod
@@ -97,6 +99,12 @@ def _with_hulls(landscape: _Landscape, vehicles: tuple[Piece, ...]) -> tuple[Blo
     return blocks, np.array(errors_mm)[blocks.owner]
 
 
+@lru_cache(maxsize=256)
+def _shrunk(region: Region, by_mm: float) -> Region:
+    # A little further, as limits are inclusive.
+    return as_region(region.buffer(-by_mm - SEAL_MM))
+
+
 class Scene:
     """All that is placed in a game, hidden things and wrecks included. It never changes once made.
 
@@ -115,10 +123,12 @@ class Scene:
 
         # (blocks, 2, 2): the depth allowed, by whether the eye is inside and whether the target is.
         self.veil_limits_mm = np.full((len(self.blocks.owner), 2, 2), np.inf)
+        self.fringe_mm = np.zeros(len(self.blocks.owner))
         for index, item in enumerate(self.terrain):
             if veils and (veil := veils.get(item.name) or veils.get(item.kind)):
                 limits = [[veil.through_mm, veil.into_mm], [veil.out_of_mm, veil.within_mm]]
-                self.veil_limits_mm[(self.blocks.owner == index) & (self.blocks.role == Role.SHEER)] = limits
+                cells = (self.blocks.owner == index) & (self.blocks.role == Role.SHEER)
+                self.veil_limits_mm[cells], self.fringe_mm[cells] = limits, veil.fringe_mm
         self.veiled = np.isfinite(self.veil_limits_mm).any(axis=(1, 2))
 
     @cached_property
@@ -136,9 +146,9 @@ class Scene:
         """The terrain whose footprint a point is on, edge included, in order of name."""
         return self._landscape.terrain_at(point)
 
-    def gaps(self) -> tuple[Gap, ...]:
-        """Every door, window and slit on the table."""
-        return tuple(gap for item in self.terrain if item.form == "shell" for gap in gaps(item))
+    def heart(self, cell: int) -> Region:
+        """A veiled block without its fringe."""
+        return _shrunk(self.blocks.cells.regions[cell], float(self.fringe_mm[cell]))
 
     def standing_mm(self, pose: Pose) -> float:
         """A pose's z, or the ground's where that is higher: nothing is ever buried in a hill."""

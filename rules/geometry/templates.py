@@ -17,9 +17,9 @@ from rules.errors import RulesError
 from rules.geometry.measure import Distance, Place, base_core, bearing_deg, distance, edge_error_mm, pose_of, step
 from rules.geometry.scene import Scene
 from rules.geometry.sight import Sight, exposure_table, sight
-from rules.ground import Region, as_region, enclosed
+from rules.ground import Region, as_region
 from rules.pieces import Piece, Point, Pose, check_coordinates, check_length
-from rules.terrain import MOST_CORNERS, Outline, encloses_area
+from rules.terrain import Outline
 from rules.units import within
 
 Covered = Literal["whole", "part", "clear"]
@@ -223,14 +223,6 @@ def flame(
         if not within(end_mm, start_mm):
             zones.append(replace(lane(firer, facing_deg, end_mm, width_mm, start_mm=start_mm).zones[0], name=name))
     return Template(tuple(zones), firer)
-
-
-def drawn(outline: Sequence[Point]) -> Template:
-    """Any outline on the table, such as a barrage's."""
-    check_coordinates("A drawn template", *(value for corner in outline for value in corner))
-    if len(outline) > MOST_CORNERS or not encloses_area(tuple(outline)) or (region := enclosed(outline)).is_empty:
-        raise RulesError(f"A drawn template needs 3 to {MOST_CORNERS} corners that enclose some ground. Draw it again.")
-    return Template((Zone("area", region),), (region.centroid.x, region.centroid.y))
 
 
 @dataclass(frozen=True)

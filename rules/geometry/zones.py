@@ -1,11 +1,11 @@
 """Whole areas of sight: a piece's fire zone, and all the places that it can be seen from.
 
 Each block throws an exact shadow on the plane of a target's head. There is one such plane for each level of
-ground: the table, each hill top, each ground floor and each hole.
+ground: the table, each hill top, each ground floor and each hole, and each upper floor or roof that is manned.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,8 +13,9 @@ import shapely
 from shapely import Polygon
 
 from rules.geometry.blocks import Role
-from rules.geometry.cells import Flags, Floats
-from rules.geometry.measure import Place, pose_of
+from rules.geometry.cells import Cells, Flags, Floats, Spans
+from rules.geometry.cover import position
+from rules.geometry.measure import Place, base_outline, pose_of
 from rules.geometry.scene import EYE_SHARE, Body, Scene, foot_height, ground_under
 from rules.geometry.templates import sector
 from rules.ground import Region, as_region, footprint, polygons_of
@@ -44,6 +45,10 @@ class _Level:
 
     region: Region
     here: tuple[Terrain, ...]
+    storey_z_mm: float = 0.0  # of an upper floor or a roof
+
+    def foot_mm(self, height_mm: float) -> float:
+        return foot_height(self.here, max(self.storey_z_mm, ground_under(self.here)), height_mm)
 
 
 def fire_zone(
@@ -65,9 +70,9 @@ def fire_zone(
     field = as_region(sector(eye.xy, facing_deg, arc_deg, reach_mm).intersection(_table(scene)))
 
     def head_mm(level: _Level) -> float:
-        return foot_height(level.here, ground_under(level.here), target_height_mm) + target_height_mm
+        return level.foot_mm(target_height_mm) + target_height_mm
 
-    visible = _in_view(scene, eye, eye.eye_mm, head_mm, field, looking_out=True)
+    visible = _in_view(scene, eye, eye.eye_mm, _levels(scene, observer), head_mm, field, looking_out=True)
     cut, nearer_mm = {}, 0.0
     for name, limit_mm in limits:
         check_length(f"The limit of the {name} band", limit_mm)
@@ -83,16 +88,9 @@ def seen_from(scene: Scene, target: Place, *, observer_height_mm: float = 30.0) 
     body = scene.body(target)
 
     def eye_mm(level: _Level) -> float:
-        return foot_height(level.here, ground_under(level.here), observer_height_mm) + EYE_SHARE * observer_height_mm
+        return level.foot_mm(observer_height_mm) + EYE_SHARE * observer_height_mm
 
-    return _in_view(scene, body, body.top_mm, eye_mm, _table(scene), looking_out=False)
-
-
-def rings_of(region: Region, tolerance_mm: float = 0.1) -> list[list[Point]]:
-    """A region as plain closed rings to a tenth of a millimetre, to be drawn with the even-odd rule."""
-    polygons = polygons_of(region.simplify(tolerance_mm))
-    rings = [ring for polygon in polygons for ring in (polygon.exterior, *polygon.interiors)]
-    return [[(round(x, 1), round(y, 1)) for x, y in ring.coords[:-1]] for ring in rings]
+    return _in_view(scene, body, body.top_mm, _levels(scene, target), eye_mm, _table(scene), looking_out=False)
 
 
 def _table(scene: Scene) -> Polygon:
@@ -107,8 +105,32 @@ def _tidy(shape: shapely.Geometry) -> Region:
     return as_region(shapely.MultiPolygon([part for part in shapely.get_parts(shape) if part.area > _SPECK_MM2]))
 
 
+def _levels(scene: Scene, source: Place) -> list[_Level]:
+    """A map shows one storey at each point: a man's own under him, and the source's all over its building."""
+    levels = list(_ground_levels(scene.terrain, scene.game.width_mm, scene.game.depth_mm))
+    own = position(scene, source)
+    if own.building and own.floor:
+        levels = _overlaid(levels, [_Level(footprint(own.building), (own.building,), own.z_mm)])
+    bases: dict[tuple[Terrain, float], list[Polygon]] = {}
+    for piece in scene.game.in_play:
+        if piece.placed.z_mm > 0 or own.floor:
+            where = position(scene, piece)
+            if where.building and where.floor != (own.floor if where.building == own.building else 0):
+                bases.setdefault((where.building, where.z_mm), []).append(base_outline(piece))
+    manned = [
+        _Level(as_region(shapely.union_all(outlines) & footprint(building)), (building,), z_mm)
+        for (building, z_mm), outlines in bases.items()
+    ]
+    return _overlaid(levels, manned) if manned else levels
+
+
+def _overlaid(levels: Sequence[_Level], over: Sequence[_Level]) -> list[_Level]:
+    covered = shapely.union_all([level.region for level in over])
+    return [*over, *(replace(level, region=as_region(level.region - covered)) for level in levels)]
+
+
 @lru_cache(maxsize=8)
-def _levels(terrain: tuple[Terrain, ...], width_mm: float, depth_mm: float) -> tuple[_Level, ...]:
+def _ground_levels(terrain: tuple[Terrain, ...], width_mm: float, depth_mm: float) -> tuple[_Level, ...]:
     """The table cut into levels. Buildings come first, then holes from the deepest, then hills from the highest."""
     order = {"shell": 0, "dug": 1, "ground": 2}
     shaping = [item for item in terrain if item.form in order]
@@ -125,7 +147,13 @@ def _levels(terrain: tuple[Terrain, ...], width_mm: float, depth_mm: float) -> t
 
 
 def _in_view(
-    scene: Scene, source: Body, source_mm: float, plane_mm: Callable[[_Level], float], field: Region, looking_out: bool
+    scene: Scene,
+    source: Body,
+    source_mm: float,
+    levels: Sequence[_Level],
+    plane_mm: Callable[[_Level], float],
+    field: Region,
+    looking_out: bool,
 ) -> Region:
     """The part of a field from which a line reaches one point, each level's lines ending at its own height."""
     blocks = scene.blocks
@@ -136,7 +164,7 @@ def _in_view(
     shapely.prepare(field)
 
     seen = []
-    for level in _levels(scene.terrain, scene.game.width_mm, scene.game.depth_mm):
+    for level in levels:
         if not field.intersects(level.region):
             continue
         region = as_region(level.region.intersection(field))
@@ -222,15 +250,22 @@ def _too_deep(scene: Scene, source: Point, reach_mm: float, looking_out: bool) -
     """For each veiled block, the ground that has more of it on the way than its veil allows, seen from above."""
     cells = scene.blocks.cells
     for cell in np.flatnonzero(scene.veiled).tolist():
-        corners = cells.edges[:2, cells.edge_cell == cell].T - source
+        heart = Cells.of(polygons_of(scene.heart(cell))) if scene.fringe_mm[cell] else None
+        outlines = [cells.edges[:2, cells.edge_cell == cell], *([heart.edges[:2]] if heart else [])]
+        corners = np.hstack(outlines).T - source
         past_corners = np.arctan2(corners[:, 1], corners[:, 0])[:, None] + np.array([-1e-6, 1e-6])
         fan = np.union1d(np.linspace(-np.pi, np.pi, _FAN_RAYS + 1), np.clip(past_corners, -np.pi, np.pi))
         directions = np.column_stack([np.cos(fan), np.sin(fan)])
         directions[-1] = directions[0]
-        spans = cells.cast(source, directions * reach_mm + source, np.arange(len(cells)) == cell)
+        ends = directions * reach_mm + source
+        spans = cells.cast(source, ends, np.arange(len(cells)) == cell)
         enter_mm, leave_mm = spans.enter * reach_mm, np.minimum(spans.leave, 1.0) * reach_mm
         limits_mm = scene.veil_limits_mm[cell] if looking_out else scene.veil_limits_mm[cell].T
         beyond_mm, inside_mm = limits_mm[(spans.enter == 0).astype(int)].T
+        if heart is not None:
+            heart_mm = _first_meetings(spans, heart.cast(source, ends)) * reach_mm
+            inside_mm = np.where(spans.enter > 0, np.maximum(inside_mm, heart_mm - enter_mm), inside_mm)
+            beyond_mm = np.where((spans.enter == 0) & np.isinf(heart_mm), np.inf, beyond_mm)
         inner_mm = np.minimum(enter_mm + inside_mm, leave_mm)
         outer_mm = np.where(leave_mm - enter_mm > beyond_mm, reach_mm, leave_mm)
 
@@ -247,3 +282,11 @@ def _too_deep(scene: Scene, source: Point, reach_mm: float, looking_out: bool) -
                         outline = np.vstack([rays * inner_mm[run, None], (rays * outer_mm[run, None])[::-1]])
                         bands.append(as_region(shapely.make_valid(Polygon(outline + source))))
         yield cell, as_region(shapely.union_all(bands).simplify(0.01))
+
+
+def _first_meetings(spans: Spans, within: Spans) -> Floats:
+    """For each span of one block, where the first of the spans `within` it starts. Infinite where it holds none."""
+    first = np.full(len(spans.ray), np.inf)
+    holder = np.searchsorted(spans.ray + spans.enter, within.ray + within.enter, side="right") - 1
+    np.minimum.at(first, holder, within.enter)
+    return first

@@ -201,7 +201,7 @@ def test_a_move_is_seen_past_a_wall_interrupted_and_resumed():
 
 
 def test_a_gap_breaks_a_chain():
-    assert geometry.cohesion([man(x, 0, name=str(x)) for x in (0, 100, 200, 301)], 75).stragglers == ("301",)
+    assert geometry.cohesion([man(x, 0, name=str(x)) for x in (0, 100, 200, 301)], 75).chains[1:] == (("301",),)
 
 
 def test_nobody_makes_no_chain():
@@ -215,7 +215,7 @@ def test_only_the_chains_with_a_fine_gap_are_in_doubt():
 
 def test_a_chain_is_measured_from_the_corner_of_a_hull():
     hull = tank(400, 400)
-    assert geometry.cohesion([hull, man(440 + 0.8 * 87.5, 420 + 0.6 * 87.5)], 75).stragglers == ()
+    assert geometry.cohesion([hull, man(440 + 0.8 * 87.5, 420 + 0.6 * 87.5)], 75).chains[1:] == ()
 
 
 def test_hills_and_floors_stack_and_the_game_survives_json():
@@ -236,7 +236,7 @@ def test_impossible_lengths_are_refused(length):
 def test_smoke_hides_a_man_but_does_not_shield_him():
     table = scene(EAST, item("smoke", 460, 400), veils={"smoke": Veil.depth(0)})
     assert sight(table, WEST, EAST).blocked_by == "smoke"
-    (hit,) = geometry.hits(table, templates.drawn([(300, 350), (550, 350), (550, 450), (300, 450)]))
+    (hit,) = geometry.hits(table, templates.box((425, 400), 0, 250, 100))
     assert (hit.exposure, hit.shielded_by) == (1, None)
 
 
@@ -252,3 +252,11 @@ def test_a_pen_bars_the_way_only_when_it_is_closed(sides, cost):
     pen = [item("wall", *geometry.step(EAST, turn, 50), (2, 102), f"wall {turn}", turn) for turn in sides]
     way = geometry.cheapest_route(scene(*pen), WEST, EAST, MoveCosts(crossing_mm={"wall": math.inf}))
     assert way.cost_mm == approx(cost, abs=0.3) and (way.barred_by is None) == (cost < math.inf)
+
+
+def test_a_long_way_round_joined_walls_still_weighs_the_ground():
+    walls = item("wall", 400, 200, (2, 400), "south"), item("wall", 400, 550, (2, 300), "north")
+    bog = item("rough", 400, 720, (100, 40))
+    costs = MoveCosts({"rough": 100}, {"wall": math.inf})
+    way = geometry.cheapest_route(scene(*walls, bog), man(350, 100), (450, 100), costs)
+    assert way.cost_mm == approx(640 + 100 + 640, abs=0.5)

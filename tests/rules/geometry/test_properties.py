@@ -181,3 +181,29 @@ def test_reach_holds_just_the_places_that_the_cheapest_route_affords(seed):
         cost_mm = geometry.cheapest_route(table, mover, goal, costs).cost_mm
         assert cost_mm <= geometry.route(table, mover, [goal], costs).cost_mm + 1e-6
         assert abs(cost_mm - 200) < 5 or area.covers(shapely.Point(goal)) == (cost_mm < 200)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fringe_of_a_wood_is_the_same_to_zones_and_to_lines(seed):
+    terrain, men = random_table(seed, ["woods"] * 3, men=200)
+    fringed, plain = scene(*terrain, veils={"woods": Veil(25, 25, 150, 0, 25)}), scene(*terrain, veils=VEILS)
+    seen = geometry.exposure_table(fringed, men[:4], men[4:]) > 0
+    assert (seen & (geometry.exposure_table(plain, men[:4], men[4:]) == 0)).any()
+    for piece, row in zip(men[:4], seen, strict=True):
+        zone = geometry.fire_zone(fringed, piece).visible
+        assert [zone.covers(shapely.Point(other.placed.xy)) for other in men[4:]] == row.tolist()
+
+
+@pytest.mark.parametrize("own", [(100, 400, 0), (350, 380, 42.5), (450, 420, 85)])
+def test_a_fire_zone_takes_each_man_on_the_storey_where_he_stands(own):
+    house, observer = item("building", 400, 400, (150, 100), floors=2), man(*own)
+    spots = [(x, y) for x in (340, 400, 460) for y in (365, 400, 435)]
+    found = set()
+    for z_mm in (0, 42.5, 85):
+        men = [man(*spot, z_mm) for spot in spots]
+        table = scene(house, *men)
+        zone = geometry.fire_zone(table, observer).visible
+        heads = geometry.exposure_table(table, [observer], [(*spot, z_mm + 30) for spot in spots])[0] > 0
+        assert [zone.covers(shapely.Point(spot)) for spot in spots] == heads.tolist()
+        found.add(tuple(heads))
+    assert len(found) > 1
