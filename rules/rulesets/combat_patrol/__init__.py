@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from rules.game import Game
-from rules.geometry import Veil
+from rules.geometry import FireZone, Veil
 from rules.rulesets.combat_patrol import activation, fire, grenades, ground, melee, moving, orders
 from rules.rulesets.combat_patrol.tables import Patrol, Tables
 from rules.rulesets.effects import Effect
-from rules.rulesets.ruleset import Allowance, Cohesion, Ruleset
+from rules.rulesets.ruleset import Allowance, Cohesion, Rings, Ruleset
 
 
 class CombatPatrol(Ruleset[Tables]):
@@ -33,6 +33,9 @@ class CombatPatrol(Ruleset[Tables]):
 
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         return ground.veils(self.book, self.mm_per_unit)
+
+    def find_zone(self, case: Patrol, rings: Rings) -> FireZone:
+        return ground.past_openings(case, super().find_zone(case, rings))
 
     def find_allowance(self, case: Patrol) -> Allowance:
         return moving.allowance(case)

@@ -1,10 +1,29 @@
 """Who can see whom, and which cover icons a man may claim."""
 
+import math
 from dataclasses import dataclass
 
-from rules.geometry import Crossing, Place, Sight, Veil, at_gaps, just_behind, position, sight
+import shapely
+
+from rules.geometry import (
+    Crossing,
+    FireZone,
+    Place,
+    Sight,
+    Veil,
+    at_gaps,
+    base_outline,
+    just_behind,
+    off_facing,
+    position,
+    sight,
+    step,
+)
+from rules.geometry.buildings import WALL_MM, gaps
 from rules.geometry.measure import pose_of
-from rules.pieces import Piece
+from rules.geometry.templates import sector
+from rules.ground import as_region, footprint
+from rules.pieces import Piece, Pose
 from rules.rulesets.combat_patrol.tables import Patrol, Tables
 from rules.rulesets.verdict import Visibility
 from rules.units import within
@@ -44,7 +63,7 @@ class View:
 def veils(book: Tables, mm_per_inch: float) -> dict[str, Veil]:
     """Whatever stands on the line from head to head blocks it, so tall crops are treated as a wood is."""
     edge_mm, within_mm = book.sight.woods_edge * mm_per_inch, book.sight.within_woods * mm_per_inch
-    growth = Veil(into_mm=edge_mm, out_of_mm=edge_mm, within_mm=within_mm, through_mm=0)
+    growth = Veil(into_mm=edge_mm, out_of_mm=edge_mm, within_mm=within_mm, through_mm=0, fringe_mm=edge_mm)
     return {"woods": growth, "crops": growth, "brush": growth, "smoke": Veil.depth(0)}
 
 
@@ -67,6 +86,28 @@ def _opening(case: Patrol, piece: Piece, other: Place) -> str | None:
     return next((at.gap.kind for at in at_gaps(case.scene, piece, other) if within(at.back_mm, reach_mm)), None)
 
 
+def past_openings(case: Patrol, zone: FireZone) -> FireZone:
+    """A fire zone held to the same rule as shots: nobody fires into or out of a building but at an opening."""
+    man, home = case.actor, position(case.scene, case.actor)
+    game, reach_mm = case.game, case.mm(case.book.rulings.cover_reach)
+    allowed = zone.visible
+    if home.building and home.building.roofed and not home.on_roof:
+        across_mm, outlooks = math.hypot(game.width_mm, game.depth_mm), [footprint(home.building)]
+        for gap in gaps(home.building):
+            outside = step(gap.centre, gap.outward_deg, 1.0)
+            if any(at.gap == gap and within(at.back_mm, reach_mm) for at in at_gaps(case.scene, man, outside)):
+                outlooks.append(sector(gap.centre, gap.outward_deg, 180, across_mm))
+        allowed = as_region(allowed & shapely.union_all(outlooks))
+    on_roofs = [base_outline(p) for p in game.in_play if p.placed.z_mm > 0 and position(case.scene, p).on_roof]
+    for item in case.scene.terrain:
+        if item.roofed and item != home.building and allowed.intersects(footprint(item)):
+            facing = (gap for gap in gaps(item) if off_facing(Pose(*gap.centre, 0, gap.outward_deg), man).within(90))
+            # The zone is of a man's centre, and he is taken to be on a base like the firer's.
+            near = [gap.across(WALL_MM).buffer(reach_mm + man.base.length_mm / 2) for gap in facing]
+            allowed = as_region(allowed - (footprint(item) - shapely.union_all([*near, *on_roofs])))
+    return zone if allowed is zone.visible else zone.seen_only_in(allowed)
+
+
 def covers(
     case: Patrol, origin: Place, man: Piece, *, burst: bool = False, line: Sight | None = None
 ) -> tuple[str, ...]:
@@ -84,8 +125,11 @@ def covers(
             icons.append(_ICON_OF_KIND[item.kind])
     housed_in = {item.name for item in where.inside if item.form == "shell"}
     line = line or sight(case.scene, origin, man)
-    for crossing in just_behind(case.scene, line, man, case.mm(case.book.rulings.cover_reach)):
-        if crossing.name not in housed_in and not (burst and crossing.kind in _NO_HELP_AGAINST_BURSTS):
+    reach_mm = case.mm(case.book.rulings.cover_reach)
+    for crossing in just_behind(case.scene, line, man, reach_mm):
+        back_mm = line.length_mm - crossing.start_mm - man.base.length_mm / 2
+        far_from_crest = crossing.kind == "hill" and crossing.holds_target and not within(back_mm, reach_mm)
+        if not (crossing.name in housed_in or far_from_crest or (burst and crossing.kind in _NO_HELP_AGAINST_BURSTS)):
             icons.append(_icon(case, crossing, man))
     return tuple(dict.fromkeys(filter(None, icons)))
 

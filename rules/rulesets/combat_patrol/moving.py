@@ -1,13 +1,12 @@
 """Movement and the command radius."""
 
-from rules.geometry import MoveCosts, distance
+from rules.geometry import MoveCosts, within_radius
 from rules.rulesets.combat_patrol.tables import Patrol
 from rules.rulesets.combat_patrol.units import head_of, leader_of, men, quality, unit_name
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import Allowance, Cohesion
 from rules.rulesets.verdict import Reason, Verdict
-from rules.units import within
 
 
 def move_card(case: Patrol) -> Verdict:
@@ -59,6 +58,7 @@ def command(case: Patrol) -> Cohesion:
     if leader is None or not leader.in_play:
         return Cohesion((tuple(man.name for man in unit),) if unit else ())
     radius = case.book.rulings.command_radius
-    near = tuple(man.name for man in unit if within(distance(man, leader).mm, case.mm(radius)))
+    led = {leader.name, *within_radius(leader, unit, case.mm(radius))}
+    near = tuple(man.name for man in unit if man.name in led)
     far = tuple((man.name,) for man in unit if man.name not in near)
     return Cohesion((near, *far), (Reason(f"A man over {radius:g} in from his leader fires with a shift.", ours=True),))

@@ -155,6 +155,31 @@ def test_woods(firer_x, target_x, seen):
     assert (verdict.possible, verdict.blocked_by) == (seen, None if seen else "Woods")
 
 
+@pytest.mark.parametrize(("depth", "seen"), [(0.7, True), (1, True), (1.1, False)])
+def test_the_inch_of_woods_is_from_the_edge_whatever_the_slant(depth, seen):
+    where = table(shooter(y=2), enemy("B", 30, 20 + depth), scenery("woods", 30, 25, size=(20, 10)))
+    assert (where.ask().possible, where.ask(actor="B", target="A", weapon=RIFLE).possible) == (seen, seen)
+
+
+def test_a_man_at_the_far_edge_of_a_wood_is_hidden():
+    assert bars(table(shooter(), enemy("B", 29.5), scenery("woods", 25, size=(10, 8))).ask()) == ["sight"]
+
+
+@pytest.mark.parametrize(("x", "cover"), [(30.4, "foxhole or crest"), (30.6, None)])
+def test_a_crest_covers_only_a_man_within_an_inch_of_it(x, cover):
+    assert table(shooter(), enemy("B", x), scenery("hill", 32, size=(6, 6))).ask().cover == cover
+
+
+@pytest.mark.parametrize(("x", "at_the_window"), [(20.7, True), (21.4, True), (21.7, False), (23, False)])
+def test_fire_zones_keep_to_the_rule_for_openings(x, at_the_window):
+    house = scenery("building", 23, size=(6, 4), openings=(Opening("window", inches(-3, 0)),))
+    where = table(shooter(), enemy("B", x, weapons=[RIFLE]), house)
+    for firer, target in ("AB", "BA"):
+        zone = where.ruleset.fire_zone(where.situation, firer).visible
+        assert zone.covers(shapely.Point(where.game.piece(target).placed.xy)) == at_the_window
+        assert where.ask(actor=firer, target=target).possible == at_the_window
+
+
 def test_seeing_one_man_exposes_the_whole_area():
     verdict = table(shooter(), enemy("B", 24), enemy("C", 20.5, 11), scenery("woods", 25, size=(10, 8))).ask()
     assert verdict.possible and [hit.note for hit in verdict.hits] == [
