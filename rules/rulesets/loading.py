@@ -14,6 +14,12 @@ SCENARIO_FILE = "scenario.toml"
 HOUSE_RULE_TABLES = ("rulings", "weapons", "vehicles")
 _MOST_FAULTS_SHOWN = 5
 _MOST_LIKENESSES = 20
+_SHAPES = {
+    "model_type": "a table, written { key = value }",
+    "dict_type": "a table, written { key = value }",
+    "tuple_type": "a list, written [first, second]",
+}
+"""Pydantic's own words for these name Python's types, and not TOML's."""
 
 Table = Mapping[str, Any]
 _Tables = TypeVar("_Tables", bound=Book)
@@ -115,6 +121,8 @@ def _explained(model: type[BaseModel], error: Mapping[str, Any]) -> str:
         return f"{place} is not known. {suggestion(str(error['loc'][-1]), _keys_at(model, error['loc'][:-1]))}"
     if error["type"] == "missing":
         return f"{place} is missing. Add it."
+    if shape := _SHAPES.get(error["type"]):
+        return f"{place} should be {shape}."
     complaint = error["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
     return f"{place}{': ' if place else ''}{complaint}{'' if complaint.endswith('?') else '.'}"
 

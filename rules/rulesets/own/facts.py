@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
+import shapely
+
 from rules import geometry
 from rules.geometry import Distance, Place, Sight
+from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets.book import Value
 from rules.rulesets.case import Setting
@@ -54,7 +57,7 @@ def _of_target(case: Sheet, when: When, origin: Place, target: Piece, line: Sigh
     yield when.target_vehicle in (None, target.is_vehicle)
     yield _switched(when.target, lambda key: case.state(target, key))
     yield when.target_in is None or geometry.position(case.scene, target).is_in(*when.target_in)
-    yield when.through is None or any(crossing.kind in when.through for crossing in line.crossings)
+    yield when.through is None or not _kinds_crossed(case, line).isdisjoint(when.through)
     yield when.in_cover is None or when.in_cover == bool(cover_of(case, line, target))
     yield when.aspect is None or geometry.aspect(target, origin).face in when.aspect
     yield _spans(case, when.target_moved, _moved(case, target), "a limit on moving")
@@ -63,6 +66,13 @@ def _of_target(case: Sheet, when: When, origin: Place, target: Piece, line: Sigh
         if len({_holds(when.exposure, share) for share in line.exposure_range}) > 1:
             case.close_call(f"How much of {target.name} is in view is too near a limit to call.")
         yield _holds(when.exposure, line.exposure)
+
+
+def _kinds_crossed(case: Sheet, line: Sight) -> set[str]:
+    """What stands before the target, and flat ground such as water, which the line only passes over."""
+    track = shapely.LineString([line.eye[:2], line.aim[:2]])
+    flat = (item for item in case.scene.terrain if item.form == "flat" and footprint(item).intersects(track))
+    return {crossing.kind for crossing in line.crossings} | {item.kind for item in flat}
 
 
 def _moved(case: Sheet, piece: Piece) -> Distance:

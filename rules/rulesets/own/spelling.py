@@ -8,7 +8,19 @@ from rules.errors import RulesError
 from rules.game_file.values import folded, naming
 from rules.units import MM_PER_UNIT, parse_length_mm, parse_number, parse_unit
 
-_SHOWN_AS_TYPED = {"title", "credit", "summary", "scale", "name", "label", "help", "role", "choices", "default"}
+_SHOWN_AS_TYPED = {
+    "title",
+    "credit",
+    "summary",
+    "scale",
+    "name",
+    "label",
+    "help",
+    "role",
+    "choices",
+    "default",
+    "sequence",
+}
 _SWITCH_VALUES = {"state", "shooter", "target", "conditions", "options"}
 _DISTANCES = {
     "measuring": {"cover_within", "sight_through"},

@@ -72,7 +72,7 @@ class When(Declared):
 class Rule(Declared):
     name: str
     value: Number
-    when: When
+    when: When = When()
     applies_to: Literal["shots", "templates", "both"] = "shots"
 
 
@@ -167,8 +167,12 @@ class Tables(Book):
         state, options = table.get("state", {}), table.get("options", {})
         offered = list(options) if isinstance(options, Mapping) else []
         kept = [key for key in _ACTIONS if key != "template" or table.get("templates")]
+        phases = table.get("sequence", [])
+        if isinstance(phases, list):
+            phases = [{"name": phase} if isinstance(phase, str) else phase for phase in phases]
         return {
             **table,
+            "sequence": phases,
             "actions": {key: {**_ACTIONS[key], "options": offered} for key in kept},
             "state": {**state, "posture": _POSTURE} if isinstance(state, Mapping) else state,
         }

@@ -83,6 +83,25 @@ def test_movement_and_cohesion():
     assert len(squad.ruleset.cohesion(squad.situation, "A").groups) == 2
 
 
+def test_a_phase_may_be_just_its_name(tmp_path):
+    book = load_ruleset(str(edited(tmp_path, '{ name = "Move" }', '"Move"'))).book
+    assert [phase.name for phase in book.sequence] == ["Move", "Shoot"]
+
+
+@pytest.mark.parametrize(
+    ("when", "things", "counts"),
+    [
+        ("", [], True),
+        ('when = { through = "water" }', [scenery("water", 15)], True),
+        ('when = { through = "water" }', [scenery("water", 15, 20), scenery("road", 15)], False),
+        ('when = { through = "fence" }', [scenery("fence", 17)], True),
+    ],
+)
+def test_a_modifier_with_no_facts_and_what_a_line_goes_through(tmp_path, when, things, counts):
+    shot = Table(edited(tmp_path, 'when = { band = "long" }', when), firer("rifle"), man("B", 20), *things).ask()
+    assert len(shot.modifiers) == counts
+
+
 def test_an_edited_file_is_read_again(tmp_path):
     assert load_ruleset(str(edited(tmp_path, "Hedgerow", "Old"))).book.title == "Old Skirmish"
     assert load_ruleset(str(edited(tmp_path, "Hedgerow", "Newer"))).book.title == "Newer Skirmish"
@@ -106,6 +125,8 @@ def test_an_edited_file_is_read_again(tmp_path):
         ('quality = "crack"', 'quality = "crak"', 'Did you mean "crack"'),
         ('template = "burst"', 'template = "bust"', 'Did you mean "burst"'),
         ("radius = 3\n", "", "a circle needs a radius"),
+        ('when = { band = "long" }', 'when = "long"', r"modifier\[1\].when should be a table, written"),
+        ("always_misses = [1]", "always_misses = 1", "dice.always_misses should be a list, written"),
         ("woods = 3", "wood = 3", 'Did you mean "woods"'),
     ],
 )
