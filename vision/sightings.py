@@ -1,7 +1,7 @@
 """What the camera reports: a tag's number and the rays through its corners. How high it lies is for the game to say."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,7 @@ class Sighting:
     margin_modules: float
     blur_px: float
     match: float  # from 0 to 1: how well the pixels fit this number
+    burnt_share: float = 0.0  # of the symbol's pixels, clipped to white
 
     @property
     def centre_mm(self) -> Floats:
@@ -56,4 +57,4 @@ class Sighting:
     def seen_through(self, camera: Camera) -> "Sighting":
         """The same pixels under another calibration."""
         corners_mm = camera.table_from_pixels(self.corners_px)[:, :2]
-        return Sighting(self.number, camera, corners_mm, self.margin_modules, self.blur_px, self.match)
+        return replace(self, camera=camera, corners_mm=corners_mm)

@@ -48,6 +48,13 @@ def test_reads_tags_of_under_a_pixel_or_so_a_module(mat, size_mm, options):
         assert abs((seen.facing_deg - tag.facing_deg + 180) % 360 - 180) < 1.5
 
 
+def test_a_tag_burnt_mostly_white_is_read_from_what_is_left():
+    table = small_table(5, tags=20, clutter=False, size_mm=20.0, webcam=sim.Webcam(exposure=2.8, blur_px=0.9))
+    found = read(table, 20.0, blur_px=0.95)
+    assert {tag.number for tag in found} == {tag.number for tag in table.tags}
+    assert np.median([tag.burnt_share for tag in found]) > 0.6
+
+
 @pytest.mark.parametrize("size_mm", [13.0, 30.0])
 def test_codes_that_are_nearly_ours_are_not_taken_for_tags(size_mm):
     table = small_table(2, tags=0, clutter=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from calibration.camera import Camera
 from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step
@@ -42,6 +42,14 @@ class Fits(Batch):
     gain: Singles  # (n, p) paper less ink
     ink: Singles  # (n, p) as modelled
     shading_terms: Singles  # (n, 8, p)
+
+    @property
+    def burnt_shares(self) -> Singles:
+        """(n,) of each symbol's pixels that are clipped."""
+        inside = np.abs(self.patches.uv).max(axis=1) < HALF_SYMBOL
+        return np.asarray(
+            (inside & (self.patches.light > _CLIPPED)).sum(axis=1) / inside.sum(axis=1).clip(1), np.float32
+        )
 
 
 def _atlas(ink: Singles, margins: Singles, blur: Singles) -> Singles:
@@ -95,16 +103,30 @@ def _pooled(values: Singles) -> Singles:
     return pooled
 
 
-def _weigh(residual: Singles, gain: Singles, card: Singles, doubt: Singles) -> tuple[Singles, Singles]:
+def _telling(light: Singles, model: Singles) -> NDArray[np.bool_]:
+    """A clipped pixel says only that the light was at least so bright, which is no news to a brighter model."""
+    return (model < light) | (light < _CLIPPED)
+
+
+def _median(values: Singles, where: NDArray[np.bool_]) -> Singles:
+    """(n, 1) for each row, of the chosen values. None may be negative."""
+    ranked = np.sort(np.where(where, values, 0), axis=1)
+    return np.take_along_axis(ranked, -1 - where.sum(axis=1, keepdims=True) // 2, axis=1)
+
+
+def _weigh(
+    residual: Singles, telling: NDArray[np.bool_], gain: Singles, card: Singles, doubt: Singles
+) -> tuple[Singles, Singles]:
     """Inverse variances, and trust: a rifle or a shadow spoils neighbouring pixels together, so they are judged so."""
     paper = np.maximum(np.abs(gain.mean(axis=1, keepdims=True)), 1e-3)
     foreseen = paper**2 * (doubt + (_GROUND_ROUGHNESS * (1 - card)) ** 2)
     squared = residual**2
-    noise = np.maximum(np.median(squared[:, ::3], axis=1, keepdims=True) / 0.455, (_LEAST_NOISE * paper) ** 2)
+    # Clipped pixels fit perfectly. Counted as quiet, they would make outliers of all that is left of a burnt tag.
+    noise = np.maximum(_median(squared[:, ::3], telling[:, ::3]) / 0.455, (_LEAST_NOISE * paper) ** 2)
     variance = noise + foreseen
     surprise = squared / variance
     trust = 1 / (1 + (np.maximum(_pooled(surprise), surprise / 4) / _OUTLIER_SIGMAS) ** 2)
-    return trust / variance, trust
+    return telling * trust / variance, trust
 
 
 def _first_shading(terms: Singles, patches: Patches, card: Singles, doubt: Singles) -> Singles:
@@ -112,7 +134,9 @@ def _first_shading(terms: Singles, patches: Patches, card: Singles, doubt: Singl
     even = np.array([1e-3, 1e-3, 1e12, 1e12, 1e-3, 1e-3, 1e-3, 1e-3], np.float32)
     shading = solve_weighted(terms, patches.counted * (card**4 + 0.01), patches.light, even)
     for _ in range(2):
-        weight, _ = _weigh(patches.light - (shading[:, None] @ terms)[:, 0], shading[:, 1:2], card, doubt)
+        model = (shading[:, None] @ terms)[:, 0]
+        telling = _telling(patches.light, model)
+        weight, _ = _weigh((patches.light - model) * telling, telling, shading[:, 1:2], card, doubt)
         shading = solve_weighted(terms, patches.counted * weight, patches.light, even)
     return shading
 
@@ -159,10 +183,10 @@ def fit(
             shading = _first_shading(terms, patches, card, doubt)
         model = (shading[:, None] @ terms)[:, 0]
         gain = shading[:, 1:2] + (shading[:, None, 2:4] @ uv)[:, 0] / np.float32(HALF_SYMBOL)
-        unclipped = (model < light) | (light < _CLIPPED)
-        residual = (light - model) * unclipped
-        weight, trust = _weigh(residual, gain, card, doubt)
-        weight *= patches.counted * unclipped
+        telling = _telling(light, model)
+        residual = (light - model) * telling
+        weight, trust = _weigh(residual, telling, gain, card, doubt)
+        weight *= patches.counted
         if not steps_left:
             break
 

@@ -119,9 +119,9 @@ class Reader:
         ]
 
     def _sighting(self, fits: Fits, row: int, number: int, match: float) -> Sighting:
-        footprint = fits.footprints[row : row + 1]
-        corners_mm = footprint.corners_mm()[0, :, :2]
-        return Sighting(number, self.camera, corners_mm, float(footprint.margins[0]), float(fits.blur_px[row]), match)
+        one = fits[row : row + 1]
+        corners_mm, margin = one.footprints.corners_mm()[0, :, :2], one.footprints.margins.item()
+        return Sighting(number, self.camera, corners_mm, margin, one.blur_px.item(), match, one.burnt_shares.item())
 
     def _searches(self, kinds: Sequence[TagKind], boxes_mm: Sequence[Floats]) -> Iterator[tuple[float, float]]:
         """The fewest module sizes, each with its margin in modules, that cover every kind at every height."""
