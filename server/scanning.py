@@ -7,6 +7,7 @@ from rules.game import Game
 from server.camera.briefing import brief_of
 from server.camera.placing import Placement, place, unfound_hills_warning
 from vision.pictures import Picture, grey_of
+from vision.quality import exposure_warning
 from vision.registering import Registration, calibrate
 from vision.surveying import read_table
 
@@ -24,8 +25,10 @@ class Scan:
 
     @property
     def warnings(self) -> list[str]:
+        read = [*self.placement.located.values(), *self.placement.unknown.values()]
         return [
             *self.registration.calibration.warnings,
+            *exposure_warning([*(at.sighting for at in read), *self.registration.marks]),
             *unfound_hills_warning(self.game),
             *(
                 f"Tag {tag} is in two places, and was left out. Take one away."

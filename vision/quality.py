@@ -1,6 +1,7 @@
-"""Will this camera do? Resolution, blur and glare over the table, and the smallest tag that will work."""
+"""Will this camera do? Resolution, blur, exposure and glare over the table, and the smallest tag that will work."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from calibration.table import TableCalibration
 from vision.drawing import straightened
 from vision.registering import calibrate
+from vision.sightings import Sighting
 from vision.surveying import Brief, read_table
 from vision.symbols import MODULES
 
@@ -21,6 +23,7 @@ _SOFT_BLUR_PX = 1.2
 _GLARE_GREY = 250
 _GLARE_MM = 35  # a burnt-out patch wider than any tag's white
 _GLARE_WARNING = 0.005
+_BURNT_SHARE = 0.55  # about half of a symbol is paper, so past this the white is eating into the ink
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,17 @@ def px_per_mm_range(calibration: TableCalibration) -> tuple[float, float]:
     return float(px_per_mm.min()), float(px_per_mm.max())
 
 
+def exposure_warning(tags: Iterable[Sighting]) -> tuple[str, ...]:
+    """Judged by the brightest tenth of the tags that were read, since those burnt out altogether were not."""
+    shares = [tag.burnt_share for tag in tags]
+    if not shares or np.quantile(shares, 0.9) <= _BURNT_SHARE:
+        return ()
+    return (
+        "The picture is over-exposed, and tags that burn white go unseen. Lower the camera's exposure; "
+        "on a phone, tap a white mark before taking the photo.",
+    )
+
+
 def assess(grey: NDArray[np.uint8], brief: Brief, tag_mm: float) -> CameraReport:
     """Raises CalibrationError where the picture does not show the marks."""
     registration = calibrate(grey, brief.layout)
@@ -59,7 +73,8 @@ def assess(grey: NDArray[np.uint8], brief: Brief, tag_mm: float) -> CameraReport
     glare_share = float(cv2.morphologyEx(burnt.astype(np.uint8), cv2.MORPH_OPEN, disc).mean())
     smallest_mm = smallest_tag_mm(least * calibration.print_scale, registration.blur_px)
 
-    advice = list(calibration.warnings)
+    tags = read_table(grey, registration, brief)
+    advice = [*calibration.warnings, *exposure_warning([*tags, *registration.marks])]
     if tag_mm < smallest_mm:
         advice.append(
             f"Tags of {tag_mm:g} mm are too small for this camera, and some will go unseen. "
@@ -81,6 +96,6 @@ def assess(grey: NDArray[np.uint8], brief: Brief, tag_mm: float) -> CameraReport
         blur_px=registration.blur_px,
         glare_share=glare_share,
         smallest_tag_mm=smallest_mm,
-        tags_read=len(read_table(grey, registration, brief)),
+        tags_read=len(tags),
         advice=tuple(advice),
     )

@@ -15,6 +15,7 @@ from server.camera.view import Seen, TableView
 from server.fixings import tag_fixing
 from vision.anchoring import Anchor, register_photo
 from vision.pictures import Picture, grey_of
+from vision.quality import exposure_warning
 from vision.sightings import Sighting
 from vision.tracking import Track, Tracker
 
@@ -78,7 +79,7 @@ class Follower:
         registration, sightings = register_photo(grey_of(image), brief_of(state.game, lens, hand_held), self._anchors())
         placement = place(state.game, registration.calibration, sightings, state.playing)
         sharp = {n: at for n, at in placement.located.items() if at.doubt or at.pose.error_mm <= _WORST_PHOTO_ERROR_MM}
-        warnings = list(registration.calibration.warnings)
+        warnings = [*registration.calibration.warnings, *exposure_warning(sightings)]
         if vague := placement.located.keys() - sharp.keys():
             warnings += [
                 f"{name} is too far from any mark or unmoved tag, and was left alone." for name in sorted(vague)
@@ -108,12 +109,13 @@ class Follower:
             calibration = tracker.registration.calibration if tracker.registration and not refusal else None
         live_marks = tracker.registration.marks if tracker and tracker.registration else ()
         heights = unfound_hills_warning(state.game) if calibration else ()
+        present = [track.latest for track in tracker.settled if track.present] if tracker and calibration else []
         return TableView(
             calibration=calibration,
             marks_seen=marks,
             marks_mm={mark.number: (float(mark.centre_mm[0]), float(mark.centre_mm[1])) for mark in live_marks},
             refusal=refusal,
-            warnings=(*(calibration.warnings if calibration else ()), *heights),
+            warnings=(*(calibration.warnings if calibration else ()), *exposure_warning(present), *heights),
             seen=self._seen_of(state),
             unknown={tag: pose for tag, pose in self._unknown.items() if state.game.tagged(tag) is None},
             doubled=tuple(item.name for item in state.game.items if item.tag in self._doubled),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from calibration.camera import Lens
 from calibration.errors import CalibrationError
 from server.battle import CAMERA, Battle, events
 from server.camera.following import Follower
@@ -11,7 +12,9 @@ from vision.sources import Frame
 _FRAME_GAP_S = 0.09  # ten frames a second are all that the tracker needs
 
 
-def follow_video(battle: Battle, frames: Iterable[Frame], warn: Callable[[str], None]) -> Iterator[float]:
+def follow_video(
+    battle: Battle, frames: Iterable[Frame], lens: Lens | None, warn: Callable[[str], None]
+) -> Iterator[float]:
     """Yields the time of each frame once its events are recorded. Play starts as soon as the table has been read."""
     follower, told = Follower(battle, video_time=True), set[str]()
     followed_s, refusal = -_FRAME_GAP_S, None
@@ -19,7 +22,7 @@ def follow_video(battle: Battle, frames: Iterable[Frame], warn: Callable[[str], 
         if frame.taken_s - followed_s < _FRAME_GAP_S:
             continue
         followed_s = frame.taken_s
-        follower.frame(frame.image, followed_s)
+        follower.frame(frame.image, followed_s, lens)
         view = follower.view()
         if view.calibration and not battle.state.playing:
             photo = table_photo(frame.image, view.calibration.camera, battle.state.game, "The start")

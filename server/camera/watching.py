@@ -10,15 +10,14 @@ from typing import Self
 
 from calibration.camera import Camera, Lens
 from calibration.errors import CalibrationError
-from calibration.lens_profiles import find_lens
 from rules.errors import RulesError
 from server.battle import CAMERA, Author, Battle
 from server.camera.briefing import brief_of
 from server.camera.following import Follower, PhotoResult
+from server.camera.lenses import saved_lens
 from server.camera.recording import table_photo
 from server.camera.view import TableView
 from server.errors import ServerError
-from server.folders import lens_folder
 from vision.drawing import straightened
 from vision.errors import VisionError
 from vision.pictures import Picture, grey_of
@@ -38,6 +37,8 @@ class Snapshot:
     image: Picture
     taken_s: float
     camera: Camera | None
+    lens: Lens | None = None  # the saved profile that it was read with
+    hand_held: bool = False
 
 
 class Watcher:
@@ -143,7 +144,7 @@ class Watcher:
         if (snapshot := self._snapshot) is None:
             raise CalibrationError("There is no picture yet. Choose a camera, or send a photo of the whole table.")
         game = self._battle.state.game
-        return assess(grey_of(snapshot.image), brief_of(game), game.tag_size_mm)
+        return assess(grey_of(snapshot.image), brief_of(game, snapshot.lens, snapshot.hand_held), game.tag_size_mm)
 
     def _watch(self) -> None:
         while not self._stopping.is_set():
@@ -180,29 +181,30 @@ class Watcher:
             if self._follower.tracker and (silent or not (health and health.live)):
                 self._follower.go_blind()
             return
-        self._refusal = None
+        self._refusal, lens = None, self._lens_for(frame)
         if frame.still:
             if self._snapshot is None or self._snapshot.camera is None:
-                self._snapshot = Snapshot(frame.image, frame.taken_s, None)  # to show, should it be refused
+                self._snapshot = Snapshot(frame.image, frame.taken_s, None, lens)  # to show, should it be refused
             self._still, self._still_brief = frame, brief_of(game)
             self._take_photo(frame, hand_held=False)
             return
-        self._follower.frame(frame.image, frame.taken_s, self._lens_for(frame))
+        self._follower.frame(frame.image, frame.taken_s, lens)
         tracker, self._followed_at_s = self._follower.tracker, time.monotonic()
         registration = tracker.registration if tracker and not tracker.refusal else None
-        self._snapshot = Snapshot(frame.image, frame.taken_s, registration.calibration.camera if registration else None)
+        camera = registration.calibration.camera if registration else None
+        self._snapshot = Snapshot(frame.image, frame.taken_s, camera, lens)
 
     def _take_photo(self, frame: Frame, hand_held: bool) -> PhotoResult:
         lens = None if hand_held else self._lens_for(frame)
         result = self._follower.photo(frame.image, frame.taken_s, hand_held, lens)
         if not self._follower.tracker:
-            self._snapshot = Snapshot(frame.image, frame.taken_s, result.calibration.camera)
+            self._snapshot = Snapshot(frame.image, frame.taken_s, result.calibration.camera, lens, hand_held)
         return result
 
     def _lens_for(self, frame: Frame) -> Lens | None:
         key = self.source.name if self.source else "", frame.size_px
         if key not in self._lenses:
-            self._lenses[key] = find_lens(lens_folder(), *key)
+            self._lenses[key] = saved_lens(key[0], frame.image)
         return self._lenses[key]
 
     def _photograph_turn(self) -> None:

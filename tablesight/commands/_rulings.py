@@ -49,10 +49,12 @@ def print_ruling(game_path: Path, picture: Path | None, request: Request, *, as_
 
 def _scanned(game: Game, picture: Path) -> "Scan":
     # OpenCV takes longer to import than a ruling takes to make.
+    from server.camera.lenses import saved_lens
     from server.scanning import scan
     from vision.pictures import read_picture
 
-    return scan(game, read_picture(picture))
+    image = read_picture(picture)
+    return scan(game, image, saved_lens(picture.name, image))
 
 
 def _caveats(seen: "Scan", verdict: Verdict) -> list[str]:

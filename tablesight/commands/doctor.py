@@ -10,13 +10,13 @@ from pathlib import Path
 
 import click
 
-from calibration.lens_profiles import find_lens
 from rules.game import Game
 from rules.game_file import load_game
 from server.addresses import lan_addresses
 from server.camera.briefing import brief_of
+from server.camera.lenses import saved_lens
 from server.demo.models import scene_of
-from server.folders import data_folder, lens_folder
+from server.folders import data_folder
 from server.scanning import scan
 from vision import simulator as sim
 from vision.decoding import zbar_reader
@@ -84,7 +84,7 @@ def _can_save(folder: Path) -> tuple[bool, str]:
 
 def _check_camera(game: Game, source: Source) -> bool:
     frame = _one_frame(source)
-    lens = find_lens(lens_folder(), source.name, frame.size_px)
+    lens = saved_lens(source.name, frame.image)
     report = assess(grey_of(frame.image), brief_of(game, lens), game.tag_size_mm)
     least, most = report.px_per_module
     will_do = game.tag_size_mm >= report.smallest_tag_mm

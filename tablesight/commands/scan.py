@@ -14,6 +14,7 @@ from rules.game_file import load_game
 from rules.pieces import Piece
 from rules.terrain import Terrain
 from rules.units import show_length
+from server.camera.lenses import saved_lens
 from server.scanning import Scan, scan
 from vision.drawing import Callout, annotated
 from vision.pictures import read_picture, write_picture
@@ -37,7 +38,7 @@ def command(game: Path, picture: Path, as_json: bool, annotate: Path | None) -> 
     loaded, image = load_game(game), read_picture(picture)
     if annotate and annotate.exists() and annotate.samefile(picture):
         raise click.ClickException(f"--annotate would overwrite {picture}. Give it another file's name.")
-    result = scan(loaded, image)
+    result = scan(loaded, image, saved_lens(picture.name, image))
     if annotate:
         write_picture(annotate, annotated(image, result.registration.calibration, _callouts(result)))
     if as_json:

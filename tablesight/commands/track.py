@@ -15,6 +15,7 @@ from rules.rulesets import ruleset_for
 from server.battle import Battle
 from server.battle.printing import event_json
 from server.battle.wording import describe
+from server.camera.lenses import saved_lens
 from server.camera.video import follow_video
 from server.errors import ServerError
 from vision.sources.video import video_frames, video_length_s
@@ -42,6 +43,7 @@ def command(game: Path, video: Path, battle_path: Path | None, as_json: bool) ->
         raise ServerError(f"{battle_path} exists already, and a video is recorded from its start. Give a new name.")
     frames = video_frames(video)
     first = next(frames)
+    whole, lens = chain([first], frames), saved_lens(video.name, first.image)
     errors = Console(stderr=True)
     with ExitStack() as stack:
         path = battle_path or Path(stack.enter_context(tempfile.TemporaryDirectory())) / "video.battle"
@@ -51,7 +53,7 @@ def command(game: Path, video: Path, battle_path: Path | None, as_json: bool) ->
         )
         task = bar.add_task("Tracking", total=video_length_s(video))
         printed = 0
-        for t_s in follow_video(battle, chain([first], frames), lambda warning: errors.print(warning, markup=False)):
+        for t_s in follow_video(battle, whole, lens, lambda warning: errors.print(warning, markup=False)):
             for entry in battle.entries(printed):
                 printed = entry.number
                 if as_json:

@@ -29,7 +29,8 @@ _BLOCKS_A_FRAME = 150
 class Track:
     """A tag at one place."""
 
-    sighting: Sighting
+    sighting: Sighting  # as it settled
+    latest: Sighting
     since_s: float
     seen_s: float
     settled: bool = False
@@ -133,10 +134,11 @@ class Tracker:
             if track.present and not after:
                 self._changes.ask_for_all()
             track.sighting, track.present = after or before, after is not None
-            track.seen_s = self._t_s if after else track.seen_s
+            if after:
+                track.latest, track.seen_s = after, self._t_s
 
     def _new_track(self, sighting: Sighting, settled: bool = False) -> Track:
-        return Track(sighting, since_s=self._t_s, seen_s=self._t_s, looked_s=self._t_s, settled=settled)
+        return Track(sighting, sighting, since_s=self._t_s, seen_s=self._t_s, looked_s=self._t_s, settled=settled)
 
     def _touches(self, sighting: Sighting, blocks: NDArray[np.bool_]) -> bool:
         return bool(blocks[self._changes.window(sighting.corners_px)].any())
@@ -182,7 +184,7 @@ class Tracker:
             track.looked_s = self._t_s
             track.present = sighting is not None and not has_shifted(track.sighting, sighting)
             if sighting and track.present:
-                track.seen_s = self._t_s
+                track.latest, track.seen_s = sighting, self._t_s
                 if not track.settled:
                     track.sighting = sighting  # the average is better with every frame
             elif sighting and not self._is_waiting(sighting):

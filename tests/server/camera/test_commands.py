@@ -2,15 +2,19 @@
 
 import json
 import math
+from dataclasses import replace
 
 import cv2
 import pytest
 from PIL import Image
 
+from calibration.lens_fit import LensFit
+from calibration.lens_profiles import save_lens
 from rules.game_file import save_game
 from server.battle import Battle
 from server.demo.models import scene_of
-from tests.server.camera.rig import MODELS, ROSTER, camera, hand_at, man, usual_simulator
+from server.folders import lens_folder
+from tests.server.camera.rig import MODELS, ROSTER, TABLE_MM, camera, hand_at, man, usual_simulator
 from vision import simulator as sim
 
 
@@ -32,10 +36,10 @@ def picture(tmp_path):
     return path
 
 
-def film(path, scenes):
+def film(path, scenes, simulator=None):
     video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, camera().lens.size_px)
     for scene in scenes:
-        video.write(usual_simulator().frame(scene))
+        video.write((simulator or usual_simulator()).frame(scene))
     video.release()
     return path
 
@@ -84,6 +88,40 @@ def test_track_refuses_a_video_without_marks(tablesight, game, tmp_path):
     result = tablesight("track", game, film(tmp_path / "bare.avi", [sim.Scene((700.0, 500.0))] * 2), "--json")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "No frame of the video could be calibrated. None of the corner marks" in result.stderr
+
+
+def test_a_lens_saved_for_a_file_straightens_what_the_marks_cannot(tablesight, game, tmp_path):
+    wide = camera(fill=0.8)
+    wide = replace(wide, lens=replace(wide.lens, principal_px=(478.0, 310.0), radial=(-0.3, 0.25, -0.15)))
+    scene, simulator = scene_of(MODELS).without(*sim.marks(TABLE_MM)[4:]), sim.Simulator(wide)
+    picture, video = tmp_path / "wide.png", film(tmp_path / "wide.avi", [scene] * 2, simulator)
+    cv2.imwrite(str(picture), simulator.frame(scene))
+    ash, ewart = (MODELS.piece(name).placed.xy for name in ("Ash", "Ewart"))
+
+    def misses_mm():
+        scanned = json.loads(tablesight("scan", game, picture, "--json").stdout)["pieces"][0]
+        events = map(json.loads, tablesight("track", game, video, "--json").stdout.splitlines())
+        tracked = next(event for event in events if event.get("tag") == 11)
+        shot = tablesight("shot", game, "--from", "Ash", "--to", "Ewart", "--picture", picture, "--json")
+        return (
+            math.dist((scanned["x_mm"], scanned["y_mm"]), ash),
+            math.dist(tracked["to_mm"], ash),
+            abs(json.loads(shot.stdout)["range_mm"] - math.dist(ash, ewart)),
+        )
+
+    assert min(misses_mm()) > 0.6
+    for path in (picture, video):
+        save_lens(lens_folder(), path.name, LensFit(wide.lens, 12, 0.2, 0.002, 0.8, "good", ()))
+    assert max(misses_mm()) < 0.3
+
+
+def test_burnt_tags_are_blamed_on_the_exposure(tablesight, game, picture, tmp_path):
+    cv2.imwrite(
+        str(burnt := tmp_path / "burnt.png"), sim.Simulator(camera(), sim.Webcam(exposure=2.8)).frame(scene_of(MODELS))
+    )
+    for words in (("scan", game), ("doctor", game, "--camera")):
+        assert "over-exposed" in tablesight(*words, burnt).stdout
+        assert "over-exposed" not in tablesight(*words, picture).stdout
 
 
 def test_doctor_passes_a_good_camera_and_fails_a_coarse_glaring_one(tablesight, game, picture, tmp_path):

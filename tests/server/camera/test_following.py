@@ -264,3 +264,11 @@ def test_a_piece_added_again_is_found_again_and_a_renamed_one_stays_where_the_re
     rig.battle.record(events.PieceEdited("Birch", replace(birch, name="Sgt Birch")), author=REFEREE)
     rig.film(0.2)
     assert rig.news() == [("placed", "Ash")]
+
+
+def test_a_warning_comes_and_goes_with_the_exposure_and_nothing_moves(rig):
+    for exposure, warned in ((2.8, True), (1.0, False)):
+        rig.simulator = sim.Simulator(camera(), sim.Webcam(exposure=exposure))
+        rig.film(2.0)
+        assert any("over-exposed" in warning for warning in rig.follower.view().warnings) == warned
+    assert rig.news() == []
