@@ -11,12 +11,13 @@ from rules.geometry import Distance
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines import dice
 from rules.rulesets.behind_enemy_lines.rows import Card, Damage, Plate
-from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of, card_of
 from rules.rulesets.behind_enemy_lines.wrecks import fatal, roll_damage
 from rules.rulesets.play import Play, Procedure
 from rules.rulesets.verdict import Odds, Verdict
 
 _DESTROYED: Mapping[str, Damage] = {dice.ALWAYS: "destroyed"}
+_BLOWN_APART: Mapping[str, Damage] = {dice.ALWAYS: "blown apart"}
 _SHELLED: Mapping[str, Damage] = {"5-": "track", "6+": "destroyed"}
 
 
@@ -28,9 +29,9 @@ class Strike:
     resolve: Procedure
     plates: tuple[Verdict, ...] = ()
 
-
-def card_of(case: Ruling, vehicle: Piece) -> Card:
-    return case.book.vehicles[vehicle.vehicle or ""]
+    @property
+    def harmless(self) -> bool:
+        return not any(entry.chance for entry in self.odds)
 
 
 def strike(case: Ruling, vehicle: Piece, length: Distance) -> Strike:
@@ -42,7 +43,7 @@ def strike(case: Ruling, vehicle: Piece, length: Distance) -> Strike:
     if arm.wrecks_light and card.build != "tank":
         return by_table(case, vehicle, {arm.wrecks_light: "destroyed"})
     if arm.penetration is None:
-        return by_table(case, vehicle, _SHELLED if card.build == "tank" else _DESTROYED)
+        return by_table(case, vehicle, _SHELLED if card.build == "tank" else _BLOWN_APART)
     far = arm.far_penetration is not None and not case.within(length, case.book.gunnery.far, "where it pierces less")
     penetration = (arm.far_penetration if far else arm.penetration) or 0
     case.explain(f"Its penetration value is {penetration}.", ours=arm.borrowed)
@@ -67,6 +68,10 @@ def pierced(play: Play, label: str, highest: int) -> bool:
 
 def pierced_table(card: Card, plate: Plate) -> Mapping[str, Damage]:
     return card.pierced.get(plate, _DESTROYED)
+
+
+def under_barrage(card: Card) -> Mapping[str, Damage]:
+    return pierced_table(card, "hull side") if card.build == "tank" else _BLOWN_APART
 
 
 def _aspect(case: Ruling, vehicle: Piece) -> tuple[str, list[Plate]]:

@@ -15,7 +15,7 @@ from rules.rulesets.behind_enemy_lines.cover import cover_from
 from rules.rulesets.behind_enemy_lines.movement import is_moving
 from rules.rulesets.behind_enemy_lines.rows import Damage
 from rules.rulesets.behind_enemy_lines.soldier import require_in_range
-from rules.rulesets.behind_enemy_lines.tables import LEVELS, Ruling, arm_of
+from rules.rulesets.behind_enemy_lines.tables import LEVELS, Ruling, arm_of, card_of
 from rules.rulesets.behind_enemy_lines.wounds import stun, wound, wound_by_dice
 from rules.rulesets.centres import caught_by_centre
 from rules.rulesets.effects import SetState
@@ -122,7 +122,7 @@ def _under_mortars(sheet: Ruling, caught: geometry.Hit, shared: float, ranging: 
     tables, piece = sheet.book.barrage, caught.piece
     if piece.is_vehicle:
         sheet.modify("moving", "Moving", int(is_moving(sheet, piece)), "geometry")
-        plating = 0 if armour.card_of(sheet, piece).build == "soft" else 2
+        plating = 0 if card_of(sheet, piece).build == "soft" else 2
         needs = tables.mortar_vehicle + shared + sheet.total
         return rolled(
             sheet,
@@ -170,7 +170,7 @@ def _artillery(case: Ruling, template: Template) -> Verdict:
 def _under_shells(sheet: Ruling, caught: geometry.Hit, level: int) -> Peril:
     tables, piece = sheet.book.barrage, caught.piece
     if piece.is_vehicle:
-        table = armour.pierced_table(armour.card_of(sheet, piece), "hull side")
+        table = armour.under_barrage(card_of(sheet, piece))
         note = "A direct hit, which pierces."
         return rolled(
             sheet, caught, tables.vehicle[level - 1], note, lambda play: wrecks.roll_damage(play, sheet, piece, table)

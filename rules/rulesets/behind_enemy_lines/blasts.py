@@ -11,7 +11,7 @@ from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import dice
 from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, unharmed
 from rules.rulesets.behind_enemy_lines.cover import cover_from, worth
-from rules.rulesets.behind_enemy_lines.rows import Ring
+from rules.rulesets.behind_enemy_lines.rows import Ring, Risk
 from rules.rulesets.behind_enemy_lines.soldier import checks, stat
 from rules.rulesets.behind_enemy_lines.tables import Blast, Ruling, arm_of
 from rules.rulesets.behind_enemy_lines.view import room_of
@@ -96,7 +96,7 @@ def _scorched(sheet: Ruling, caught: geometry.Hit, ring: Ring) -> Peril:
         if dice.passes(play, f"The back-blast catches {man.name}", ring.on):
             wound_by_dice(play, sheet, man, ring.wounds, _BACK_BLAST_SEVERITY)
 
-    return Peril(listed(sheet, caught, dice.chance(ring.on), f"In the back-blast: {_effect(ring)}"), resolve)
+    return Peril(listed(sheet, caught, dice.chance(ring.on), f"In the back-blast: {ring.effect}"), resolve)
 
 
 def _named(blast: Blast, rings: tuple[Ring, ...]) -> dict[str, Ring]:
@@ -126,8 +126,7 @@ def _peril(sheet: Ruling, burst: _Burst, rings: dict[str, Ring], caught: geometr
     indoors = room is not None and room == his_room
     ring, cover = rings.get(caught.zone, blast.rings[-1]), cover_from(sheet, burst.at, man)
     if blast.direct and burst.direct and burst.direct.name == man.name:
-        ring, caught = Ring(radius=1, wounds=blast.direct), replace(caught, zone="inner")
-        return _exposed(sheet, blast, caught, ring, "none", indoors=indoors)
+        return _exposed(sheet, blast, replace(caught, zone="inner"), Risk(wounds=blast.direct), "none", indoors=indoors)
     if indoors and blast.room:
         inside = (
             entry for entry in _named(blast, blast.room).items() if caught.distance.within(_radius_mm(sheet, entry[1]))
@@ -137,16 +136,14 @@ def _peril(sheet: Ruling, burst: _Burst, rings: dict[str, Ring], caught: geometr
     elif room and his_room and not indoors and room[0] == his_room[0]:
         if blast.next_room is None:
             return unharmed(sheet, caught, "On another floor.", "enclosed")
-        return _exposed(
-            sheet, blast, replace(caught, zone="outer"), Ring(radius=1, on=blast.next_room), "none", indoors=True
-        )
+        return _exposed(sheet, blast, replace(caught, zone="outer"), Risk(on=blast.next_room), "none", indoors=True)
     # Ducking keeps off bullets and a grenade's fragments, but only a wall stops a heavier blast.
     if cover.kind == "enclosed" and (caught.exposure == 0 or blast.cover == "stops"):
         return unharmed(sheet, caught, f"Safe {cover.why.removeprefix('ducked down ')}.", "enclosed")
     return _exposed(sheet, blast, caught, ring, "hard" if cover.kind == "enclosed" else cover.kind, indoors=indoors)
 
 
-def _exposed(sheet: Ruling, blast: Blast, caught: geometry.Hit, ring: Ring, cover: str, *, indoors: bool) -> Peril:
+def _exposed(sheet: Ruling, blast: Blast, caught: geometry.Hit, ring: Risk, cover: str, *, indoors: bool) -> Peril:
     man, hard = caught.piece, cover == "hard"
     if hard and ring.on_covered:
         ring = ring.model_copy(update={"on": ring.on_covered})
@@ -155,7 +152,7 @@ def _exposed(sheet: Ruling, blast: Blast, caught: geometry.Hit, ring: Ring, cove
         shelter = sheet.modify(
             "cover", f"{cover.capitalize()} cover", worth(sheet, cover, caught.distance), "geometry", ours=True
         )
-    chance, note = dice.chance(ring.on, -shelter), _effect(ring)
+    chance, note = dice.chance(ring.on, -shelter), ring.effect
     may_duck = hard and blast.cover == "stops"
     if may_duck:
         chance *= 1 - odds.at_most(stat(sheet, man, "agility"))
@@ -184,9 +181,3 @@ def _is_stunned(play: Play, sheet: Ruling, blast: Blast, man: Piece, *, near: bo
         return near or indoors or dice.passes(play, f"{man.name} is stunned", "7+")
     shock = _ENCLOSED_SHOCK if indoors and blast.stun == "stamina" else 0
     return not checks(play, sheet, man, blast.stun, "to keep his wits", shock)
-
-
-def _effect(ring: Ring) -> str:
-    wounds = "1 wound" if ring.wounds == "1" else f"{ring.wounds} wounds"
-    on = "" if ring.on == dice.ALWAYS else f" on {dice.spoken(ring.on)}"
-    return f"{wounds}{on}{f', rolled at {ring.severity:+d}' if ring.severity else ''}."

@@ -9,7 +9,7 @@ from rules.rulesets import odds
 from rules.rulesets.behind_enemy_lines import armour, blasts, dice, wrecks
 from rules.rulesets.behind_enemy_lines.rows import Arm, Damage, Plate
 from rules.rulesets.behind_enemy_lines.soldier import require_able
-from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of, card_of
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Odds, Verdict
 
@@ -27,7 +27,7 @@ def lay_charge(case: Ruling) -> Verdict:
     case.measure(geometry.distance(case.actor, at))
     if target is None or not target.is_vehicle:
         case.assume("The charge has been laid there, and is set off now.")
-        return case.conclude(blasts.burst(case, at).verdict("Blast"))
+        return case.conclude(blasts.burst(case, at, direct=target).verdict("Blast"))
     if not case.within(geometry.distance(case.actor, target, edges=True), _ARMS_LENGTH, "arm's length"):
         case.forbid("range", f"{case.actor.name} must be within {_ARMS_LENGTH} yd to place it.", ours=True)
     return case.conclude(on_armour(case, target, arm_of(case)))
@@ -85,7 +85,7 @@ def _units(case: Ruling) -> int:
 
 
 def on_armour(case: Ruling, vehicle: Piece, arm: Arm) -> Verdict:
-    card = armour.card_of(case, vehicle)
+    card = card_of(case, vehicle)
     plate: Plate = "hull rear"
     held: dict[str, Damage] = {arm.breaks_track: "track"} if arm.breaks_track else {}
     if not held:

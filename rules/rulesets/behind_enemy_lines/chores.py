@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from rules import geometry
 from rules.rulesets import odds
-from rules.rulesets.behind_enemy_lines import armour, dice
-from rules.rulesets.behind_enemy_lines.soldier import checks, require_able, stat
-from rules.rulesets.behind_enemy_lines.tables import Ruling
+from rules.rulesets.behind_enemy_lines import dice
+from rules.rulesets.behind_enemy_lines.soldier import checks, count_of, require_able, stat
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of, card_of
 from rules.rulesets.behind_enemy_lines.wounds import setting
 from rules.rulesets.effects import Casualty, Effect, SetState
 from rules.rulesets.play import Play
@@ -79,7 +79,12 @@ def clear_jam(case: Ruling) -> Verdict:
     case.modify("skill", "Skill", -case.state(man, "skill").whole, "state")
     still = setting(man, jammed=max(tries - 1, 0))
     return _simple(
-        case, _CLEARS_JAM if tries > 1 else 2, "It clears", setting(man, jammed=0), "It is still jammed", still
+        case,
+        _CLEARS_JAM if tries > 1 else 2,
+        "It clears",
+        setting(man, jammed=0, jammed_weapon=""),
+        "It is still jammed",
+        still,
     )
 
 
@@ -87,26 +92,26 @@ def reload(case: Ruling) -> Verdict:
     man = case.actor
     require_able(case)
     case.explain("Reloading takes 3 seconds.", ours=True)
-    return _simple(case, 2, "Reloads", setting(man, spent=0), "He fumbles")
+    line = f"{man.name} reloads the {arm_of(case).name}."
+    filled = [SetState(man.name, count, 0)] if (count := count_of(case)) else []
+    return case.conclude(Verdict("Reloads", procedure=lambda play: play.say(line, *filled)))
 
 
 def burning(case: Ruling) -> Verdict:
     vehicle = case.actor
     if not case.state(vehicle, "burning"):
         case.forbid("not-burning", f"{vehicle.name} is not on fire.")
-    return _simple(
-        case, armour.card_of(case, vehicle).explodes, "It explodes", (Casualty(vehicle.name),), "It burns on"
-    )
+    return _simple(case, card_of(case, vehicle).explodes, "It explodes", (Casualty(vehicle.name),), "It burns on")
 
 
 def bogging(case: Ruling) -> Verdict:
     vehicle = case.actor
-    case.modify("weight", "Its weight", -armour.card_of(case, vehicle).bogging, "state")
+    case.modify("weight", "Its weight", -card_of(case, vehicle).bogging, "state")
     return _simple(case, _BOGS, "It bogs down", setting(vehicle, immobilised=True), "It keeps going")
 
 
 def force_hedgerow(case: Ruling) -> Verdict:
-    if armour.card_of(case, case.actor).build != "tank":
+    if card_of(case, case.actor).build != "tank":
         case.forbid("too-light", "Only a tank can force a hedgerow.")
     case.explain("Each try takes 2D+3 minutes.")
     return _simple(case, _FORCES_HEDGEROW, "It breaks through", (), "The hedgerow holds")

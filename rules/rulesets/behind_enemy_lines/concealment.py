@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from rules import geometry
-from rules.geometry import Distance, Sight
+from rules.geometry import Distance, Place, Sight
 from rules.ground import Region, as_region
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines import view
@@ -14,7 +14,8 @@ from rules.rulesets.behind_enemy_lines.movement import is_moving
 from rules.rulesets.behind_enemy_lines.tables import Ruling
 from rules.rulesets.verdict import Source
 
-_NIGHT = ("moonlit", "moonless")
+_BRIGHTER = {"moonless": "moonlit", "moonlit": "twilight"}
+_CAMOUFLAGE_LIMIT = "where camouflage starts to work"
 
 
 @dataclass(frozen=True)
@@ -44,25 +45,27 @@ class Veiling:
 
 
 def is_night(case: Ruling) -> bool:
-    return case.condition("light").text in _NIGHT
+    return case.condition("light").text in _BRIGHTER
+
+
+def light_at(case: Ruling, place: Place) -> str:
+    """A flare or a searchlight makes the night one step brighter."""
+    light = case.condition("light").text
+    return _BRIGHTER[light] if is_night(case) and is_lit(case, place) else light
 
 
 def veiling(case: Ruling, line: Sight, target: Piece) -> Veiling:
-    tables, light = case.book.sighting, case.condition("light").text
-    lit = is_night(case) and is_lit(case, target)
-    beyond = tables.camouflage_beyond["vehicle" if target.is_vehicle else light]
-    camouflaged = (
-        bool(case.state(target, "camouflaged"))
-        and not is_moving(case, target)
-        and not case.within(geometry.distance(case.actor, target), beyond, "where camouflage starts to work")
-    )
-    if lit:
-        light = "moonlit" if light == "moonless" else "twilight"
-    terrain = _terrain_row(case, target)
+    light, terrain = light_at(case, target), _terrain_row(case, target)
     poor = poor_visibility(case, line, light)
     if terrain in ("thick woods", "jungle") and "vegetation" not in poor:
         poor += ("vegetation",)
-    return Veiling(terrain, light, lit, poor, camouflaged)
+    lit = light != case.condition("light").text
+    return Veiling(terrain, light, lit, poor, _is_camouflaged(case, target, terrain))
+
+
+def is_far_enough_to_blend(case: Ruling, length: Distance) -> bool:
+    """For the camouflage of a vehicle or a building."""
+    return not case.under(length, case.book.sighting.camouflage_beyond["vehicle"], _CAMOUFLAGE_LIMIT)
 
 
 def field_of_view(case: Ruling) -> Region:
@@ -92,6 +95,19 @@ def _sighting_limit(case: Ruling, poor: tuple[str, ...]) -> tuple[float, str]:
     if tables.weather_limit.get(weather, math.inf) < limit:
         return tables.weather_limit[weather], f" in {weather}"
     return limit, why
+
+
+def _is_camouflaged(case: Ruling, target: Piece, terrain: str) -> bool:
+    if not case.state(target, "camouflaged") or is_moving(case, target):
+        return False
+    if terrain == "open" and target.posture == "standing" and view.is_above(case, target, case.actor):
+        case.explain(f"{target.name} stands against the sky, so camouflage does not count.", ours=True)
+        return False
+    length = geometry.distance(case.actor, target)
+    if target.is_vehicle:
+        return is_far_enough_to_blend(case, length)
+    beyond = case.book.sighting.camouflage_beyond[case.condition("light").text]
+    return not case.within(length, beyond, _CAMOUFLAGE_LIMIT)
 
 
 def _terrain_row(case: Ruling, target: Piece) -> str:

@@ -11,7 +11,7 @@ from rules.geometry import Crossing, Distance, Place, Sight
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines.movement import carrier_of
-from rules.rulesets.behind_enemy_lines.tables import Ruling
+from rules.rulesets.behind_enemy_lines.tables import Ruling, card_of
 from rules.rulesets.verdict import Source
 from rules.terrain import Terrain
 
@@ -79,7 +79,8 @@ def _by_shape(case: Ruling, line: Sight, man: Piece) -> list[Cover]:
 
 def _by_ground(case: Ruling, line: Sight, man: Piece) -> list[Cover]:
     """Where the shape of the model cannot tell."""
-    claims = [Cover("hard", f"riding in {carrier.name}")] if (carrier := carrier_of(case, man)) else []
+    carrier = carrier_of(case, man)
+    claims = [Cover("hard", f"riding in {carrier.name}")] if carrier and card_of(case, carrier).build != "tank" else []
     eye = shapely.Point(line.eye[:2])
     for item in geometry.position(case.scene, man).inside:
         where, shared = f"in {item.name}", footprint(item).covers(eye)

@@ -3,19 +3,16 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-import shapely
-
 from rules import geometry
 from rules.geometry import Distance
 from rules.geometry.measure import pose_of
-from rules.ground import footprint
-from rules.pieces import Point
+from rules.pieces import Piece, Point
 from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import armour, blasts, dice, smoke, view
+from rules.rulesets.behind_enemy_lines.aim import Aim
 from rules.rulesets.behind_enemy_lines.area import Area
-from rules.rulesets.behind_enemy_lines.gunnery import Aim
 from rules.rulesets.behind_enemy_lines.soldier import checks, require_able, stat
-from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of, card_of
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Odds, Verdict
 
@@ -49,12 +46,13 @@ def throw(case: Ruling) -> Verdict:
         case.forbid("too-close", "A rifle grenade cannot be fired at point blank range.")
     if case.look(thrower, aim.place).verdict == "blocked" and not aim.building:
         case.assume(f"It is lobbed over or past {case.blocked_by}.")
+    _require_openings(case, aim)
     column = list(arm.bands).index(band or list(limits)[-1])
     opening = case.option("opening").text or (_opening_of(aim) if aim.building else "none")
     if arm.kind == "grenade":
         _by_hand(case, aim, length, column, opening)
     else:
-        _by_rifle(case, column, opening)
+        _by_rifle(case, aim, column, opening)
     needs = min(arm.needs[column] - case.total, _SURE)
     case.explain(f"At this range it lands on 3 to {arm.needs[column]}. Modifiers add to the roll, and a 2 is a dud.")
     strike = _against_vehicle(case, aim, length, opening)
@@ -93,6 +91,7 @@ def throw(case: Ruling) -> Verdict:
             shapes=area.shapes,
             hits=area.hits,
             parts=strike.plates if strike else (),
+            harmless=aim.vehicle is not None and (strike is None or strike.harmless),
             procedure=resolve,
         )
     )
@@ -124,6 +123,15 @@ def throw_back(case: Ruling) -> Verdict:
     )
 
 
+def _require_openings(case: Ruling, aim: Aim) -> None:
+    """A grenade goes over a wall, but not through a roof."""
+    view.require_window(case, aim.place)
+    if aim.building:
+        inside = Piece("the grenade", pose=pose_of(aim.place))
+        if not geometry.at_gaps(case.scene, inside, case.actor):
+            case.forbid("no-opening", f"No door, window or slit of {aim.building.name} faces him.", ours=True)
+
+
 def _opening_of(aim: Aim) -> str:
     return "slit" if aim.building and aim.building.kind == "bunker" else "window"
 
@@ -133,9 +141,7 @@ def _by_hand(case: Ruling, aim: Aim, length: Distance, column: int, opening: str
     if not view.rise(case, thrower, aim.place).within(case.mm(tables.highest)):
         case.forbid("too-high", f"Nobody can throw more than {tables.highest} yd up.")
     if opening == "none":
-        if view.is_above(case, aim.place, thrower):
-            worse = needs[min(column + 1, len(needs) - 1)]
-            case.modify("higher", "Target is over 5 yd higher", needs[column] - worse, "geometry")
+        _uphill(case, aim, column)
     elif case.under(aim.gap_to(thrower), tables.sure_within, "arm's length"):
         case.modify("opening", f"Posted through the {opening}", needs[column] - _SURE, "geometry")
     else:
@@ -145,11 +151,21 @@ def _by_hand(case: Ruling, aim: Aim, length: Distance, column: int, opening: str
         elif not case.within(
             aim.gap_to(thrower) if aim.building else length, tables.window_within, "the limit for windows"
         ):
-            case.forbid("window", f"A window can be hit only from within {tables.window_within} yd.")
+            case.forbid("window-range", f"A window can be hit only from within {tables.window_within} yd.")
 
 
-def _by_rifle(case: Ruling, column: int, opening: str) -> None:
+def _uphill(case: Ruling, aim: Aim, column: int) -> None:
+    needs = arm_of(case).needs
+    if view.is_above(case, aim.place, case.actor):
+        worse = needs[min(column + 1, len(needs) - 1)]
+        case.modify(
+            "higher", f"Target is over {case.book.rulings.higher:g} yd higher", needs[column] - worse, "geometry"
+        )
+
+
+def _by_rifle(case: Ruling, aim: Aim, column: int, opening: str) -> None:
     tables, band = case.book.throwing, list(arm_of(case).bands)[column]
+    _uphill(case, aim, column)
     if opening == "none":
         return
     penalty = tables.rifle_slit if opening == "slit" else tables.rifle_window[band]
@@ -163,7 +179,7 @@ def _against_vehicle(case: Ruling, aim: Aim, length: Distance, opening: str) -> 
     arm, vehicle = arm_of(case), aim.vehicle
     if vehicle is None or arm.blast is None:
         return None
-    card = armour.card_of(case, vehicle)
+    card = card_of(case, vehicle)
     if arm.magnetic and case.state(vehicle, "anti_magnetic"):
         case.forbid("coating", f"It will not stick to the coating on {vehicle.name}.")
     if opening != "none" or (card.build == "soft" and arm.penetration is None):
@@ -175,7 +191,8 @@ def _against_vehicle(case: Ruling, aim: Aim, length: Distance, opening: str) -> 
 
 
 def _scatter(play: Play, case: Ruling, aim: Aim) -> Point:
-    start = _outside(case, aim)
+    # One that misses a window scatters from the foot of that wall, not from inside the room.
+    start = aim.at_the_wall(case.actor, -_OFF_THE_WALL_MM).xy
     turn_deg = case.book.throwing.scatter_deg[play.roll("Scatter: 1-2 short, 3 left, 4 right, 5-6 long", 1) - 1]
     yards = play.roll("Yards that it scatters")
     play.say(f"It lands {yards} yd {_DIRECTIONS[turn_deg]}.")
@@ -191,12 +208,3 @@ def _scatter(play: Play, case: Ruling, aim: Aim) -> Point:
         return end
     play.say(f"It drops at the foot of {walls[0].name}.")
     return geometry.step(start, geometry.bearing_deg(start, end), max(walls[0].start_mm - _OFF_THE_WALL_MM, 0.0))
-
-
-def _outside(case: Ruling, aim: Aim) -> Point:
-    """A grenade that misses a window scatters from the foot of that wall, not from inside the room."""
-    start, end = case.actor.placed.xy, pose_of(aim.place).xy
-    if aim.building is None:
-        return end
-    wall_mm = shapely.Point(start).distance(shapely.LineString([start, end]).intersection(footprint(aim.building)))
-    return geometry.step(start, geometry.bearing_deg(start, end), max(wall_mm - _OFF_THE_WALL_MM, 0.0))

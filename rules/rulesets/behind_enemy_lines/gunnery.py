@@ -1,56 +1,21 @@
 """Aimed shots with flamethrowers, rockets and guns, at a piece or at a point."""
 
-from dataclasses import dataclass
-
-import shapely
-
 from rules import geometry
-from rules.geometry import Distance, Place
-from rules.ground import footprint
-from rules.pieces import Piece
+from rules.geometry import Distance
+from rules.geometry.buildings import WALL_MM
 from rules.rulesets import odds, shapes
-from rules.rulesets.behind_enemy_lines import armour, blasts, buildings, concealment, dice, smoke, view
+from rules.rulesets.behind_enemy_lines import armour, blasts, buildings, concealment, dice, flak, sighting, smoke, view
+from rules.rulesets.behind_enemy_lines.aim import Aim
 from rules.rulesets.behind_enemy_lines.area import Area
 from rules.rulesets.behind_enemy_lines.movement import pace_of
 from rules.rulesets.behind_enemy_lines.rows import GUNS
 from rules.rulesets.behind_enemy_lines.soldier import require_ready, spend
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
-from rules.rulesets.behind_enemy_lines.wounds import wound_by_dice
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
-from rules.rulesets.verdict import Verdict
-from rules.terrain import Terrain
+from rules.rulesets.verdict import Odds, Verdict
 
 _SKILL_FOR_CAPTURED = 2
-
-
-@dataclass(frozen=True)
-class Aim:
-    """A point on a vehicle is that vehicle. Whoever is indoors, it is the building that is fired at."""
-
-    place: Place
-    man: Piece | None
-    vehicle: Piece | None
-    building: Terrain | None
-
-    @staticmethod
-    def of(case: Ruling) -> "Aim":
-        piece = case.target if case.request.target and not case.request.point_mm else None
-        if piece is None:
-            point = shapely.Point(case.point_mm)
-            others = (other for other in case.scene.vehicles if other.name != case.request.actor)
-            piece = next((other for other in others if geometry.base_outline(other).covers(point)), None)
-        place = piece or case.point_mm
-        if piece and piece.is_vehicle:
-            return Aim(piece, None, piece, None)
-        room, own = view.room_of(case, place), view.room_of(case, case.actor)
-        return Aim(place, piece, None, room[0] if room and not (own and own[0] == room[0]) else None)
-
-    def gap_to(self, firer: Piece) -> Distance:
-        """From the edge of the firer's base to the wall or hull."""
-        if self.building is None:
-            return geometry.distance(firer, self.place, edges=True)
-        return Distance(geometry.base_outline(firer).distance(footprint(self.building)), firer.placed.error_mm)
 
 
 def fire(case: Ruling) -> Verdict:
@@ -59,17 +24,19 @@ def fire(case: Ruling) -> Verdict:
     require_ready(case)
     view.require_bearing(case, aim.place)
     base = _base_number(case, aim, length)
-    _require_sight(case, aim, length)
-    _modifiers(case, aim, length)
+    sighted = _require_sight(case, aim, length)
+    _modifiers(case, aim)
     needs = base + case.total
     lays_smoke = case.request.template == "smoke"
     strike = armour.strike(case, aim.vehicle, length) if aim.vehicle and not lays_smoke else None
     if lays_smoke:
         area = Area.of(case, (), shapes.zones_drawn(smoke.first_smoke(case, case.point_mm)))
-    elif arm.blast:
-        area = blasts.burst(case, aim.place, direct=aim.vehicle or (None if aim.building else aim.man))
+    elif arm.kind == "flak":
+        area = flak.aimed(case, aim.place, needs)
+    elif arm.kind == "launcher" and aim.man and aim.building:
+        area = blasts.burst(case, aim.at_the_wall(firer, 2 * WALL_MM))
     else:
-        area = Area.of(case, (), ())
+        area = blasts.burst(case, aim.place, direct=aim.vehicle or (None if aim.building else aim.man))
     behind = blasts.back_blast(case, aim.place)
 
     def resolve(play: Play) -> None:
@@ -96,12 +63,12 @@ def fire(case: Ruling) -> Verdict:
             needs,
             odds.at_least(needs),
             shots=1,
-            odds=strike.odds if strike else (),
+            odds=(*(strike.odds if strike else ()), *sighted),
             shapes=(*area.shapes, *behind.shapes),
             hits=(*area.hits, *behind.hits),
             parts=strike.plates if strike else (),
-            procedure=resolve,
-            harmless=strike is not None and not any(entry.chance for entry in strike.odds),
+            procedure=area.resolve if arm.kind == "flak" else resolve,
+            harmless=strike is not None and strike.harmless,
         )
     )
 
@@ -111,8 +78,6 @@ def _land(play: Play, case: Ruling, aim: Aim, strike: armour.Strike | None, area
         strike.resolve(play)
     if area.perils:
         area.resolve(play)
-    if aim.man and arm_of(case).kind == "flak":
-        wound_by_dice(play, case, aim.man, "1D")
     if aim.building:
         buildings.bombard(play, case, aim.building)
 
@@ -141,21 +106,27 @@ def _base_number(case: Ruling, aim: Aim, length: Distance) -> int:
     return number
 
 
-def _require_sight(case: Ruling, aim: Aim, length: Distance) -> None:
+def _require_sight(case: Ruling, aim: Aim, length: Distance) -> tuple[Odds, ...]:
+    """Gives the odds of sighting a piece, where that takes a roll."""
     line = view.look(case, case.actor, aim.place)
     if aim.building is None or line.blocked_by != aim.building.name:
         view.require_line(case, line)
-    piece = aim.vehicle or aim.man
-    concealment.require_in_sighting_range(case, length, concealment.veiling(case, line, piece).poor if piece else ())
+    piece = aim.vehicle or (None if aim.building else aim.man)
+    if piece is None:
+        poor = concealment.poor_visibility(case, line, concealment.light_at(case, aim.place))
+        concealment.require_in_sighting_range(case, length, poor)
+        return ()
+    concealment.require_in_sighting_range(case, length, concealment.veiling(case, line, piece).poor)
+    return sighting.before_a_shot(case, line, piece)
 
 
-def _modifiers(case: Ruling, aim: Aim, length: Distance) -> None:
+def _modifiers(case: Ruling, aim: Aim) -> None:
     firer, arm, tables = case.actor, arm_of(case), case.book.gunnery
     if arm.kind in GUNS and firer.is_vehicle:
         pace, source = pace_of(case, firer)
         case.modify("moving", "Firing on the move", 0 if pace == "still" else tables.moving, source)
-    if arm.kind == "flak" and firer.is_vehicle and case.within(length, 5, "the least range"):
-        case.forbid("too-close", "Flak on a vehicle cannot hit within 5 yd.")
+    if arm.kind == "flak" and aim.man and view.is_under_the_guns(case, firer, arm, aim.man):
+        case.forbid("under-the-guns", f"{aim.man.name} is too close for flak on a vehicle to bear.")
     if arm.kind == "launcher":
         skill = case.state(firer, "skill").whole
         case.modify("skill", "Skill", -skill, "state")

@@ -6,9 +6,10 @@ from fractions import Fraction
 import shapely
 
 from rules import geometry
-from rules.geometry import Template, templates
+from rules.geometry import Place, Template, templates
+from rules.geometry.measure import pose_of
 from rules.ground import Region, as_region
-from rules.pieces import Piece, Point
+from rules.pieces import Point
 from rules.rulesets import shapes
 from rules.rulesets.behind_enemy_lines import dice, view
 from rules.rulesets.behind_enemy_lines.soldier import require_able
@@ -36,8 +37,8 @@ def lit_ground(case: Ruling) -> Region:
     return as_region(shapely.union_all([light.region for light in lights]))
 
 
-def is_lit(case: Ruling, piece: Piece) -> bool:
-    return bool(shapely.dwithin(lit_ground(case), shapely.Point(piece.placed.xy), SAME_LENGTH_MM))
+def is_lit(case: Ruling, place: Place) -> bool:
+    return bool(shapely.dwithin(lit_ground(case), shapely.Point(pose_of(place).xy), SAME_LENGTH_MM))
 
 
 def flare(case: Ruling) -> Verdict:

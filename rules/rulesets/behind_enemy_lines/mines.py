@@ -5,15 +5,17 @@ import shapely
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets import odds
-from rules.rulesets.behind_enemy_lines import armour, blasts, dice, wrecks
+from rules.rulesets.behind_enemy_lines import blasts, dice, wrecks
 from rules.rulesets.behind_enemy_lines.charges import on_armour
 from rules.rulesets.behind_enemy_lines.movement import pace_of
-from rules.rulesets.behind_enemy_lines.tables import Ruling
+from rules.rulesets.behind_enemy_lines.rows import Risk
+from rules.rulesets.behind_enemy_lines.tables import Ruling, card_of
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Odds, Verdict
 from rules.terrain import Terrain
 
 _MAN_TRIPS, _VEHICLE_TRIPS, _PROBED_MINE_FIRES = 12, 9, 11
+_INSIDE, _OUTSIDE = Risk(wounds="1D-4", on="9+"), Risk(on="10+")
 
 
 def cross(case: Ruling) -> Verdict:
@@ -59,7 +61,7 @@ def _field_crossed(case: Ruling) -> Terrain | None:
 
 
 def _driving_through(case: Ruling, vehicle: Piece, *, anti_tank: bool) -> Verdict:
-    soft = armour.card_of(case, vehicle).build == "soft"
+    soft = card_of(case, vehicle).build == "soft"
     heavy_mine = on_armour(case.part("mine"), vehicle, case.book.weapons["anti-tank-mine"]).procedure
 
     def resolve(play: Play) -> None:
@@ -69,11 +71,12 @@ def _driving_through(case: Ruling, vehicle: Piece, *, anti_tank: bool) -> Verdic
             heavy_mine(play)
         elif soft:
             wrecks.damage(play, case, vehicle, "engine")
-            play.say("Each rider takes 1D-4 wounds on 9+.")
+            play.say(f"Each man in it takes {_INSIDE.effect}")
+            wrecks.hurt_riders(play, case, vehicle, _INSIDE)
             wrecks.roll_damage(play, case, vehicle, {"11+": "fire"})
         else:
             wrecks.roll_damage(play, case, vehicle, {"9+": "track"})
-            play.say("Each man riding outside takes a wound on 10+.")
+            wrecks.hurt_riders(play, case, vehicle, _OUTSIDE)
 
     return Verdict(
         dice.headline("A mine", _VEHICLE_TRIPS), _VEHICLE_TRIPS, odds.at_least(_VEHICLE_TRIPS), 1, procedure=resolve

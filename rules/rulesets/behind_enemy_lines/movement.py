@@ -12,7 +12,7 @@ from rules.geometry.going import IMPASSABLE
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines.soldier import incapacity
-from rules.rulesets.behind_enemy_lines.tables import Ruling
+from rules.rulesets.behind_enemy_lines.tables import Ruling, card_of
 from rules.rulesets.ruleset import Allowance
 from rules.rulesets.verdict import Source
 from rules.terrain import Terrain
@@ -22,7 +22,7 @@ UPRIGHT_PACES = ("slow walk", "walk", "trot", "run")
 FAST_PACES = ("trot", "run", "evade")
 
 _YARDS_A_TURN_PER_MPH = 1760 / 360
-_LOW_WALL = 5 / 6  # of a man's height
+_MAN_FT, _LOW_WALL_FT, _HIGHEST_WALL_FT = 6, 5, 12
 _SURFACES = {"firm": "open", "sand": "sand", "ploughland": "crops"}  # snow, mud and rubble are all "rubble"
 
 
@@ -37,6 +37,10 @@ def carrier_of(case: Ruling, piece: Piece) -> Piece | None:
         if geometry.distance(hull, piece).within(hull.base.length_mm + hull.base.width_mm)
     )
     return next((vehicle for vehicle in near if geometry.base_outline(vehicle).covers(centre)), None)
+
+
+def riders_of(case: Ruling, vehicle: Piece) -> list[Piece]:
+    return [man for man in case.game.in_play if (carrier := carrier_of(case, man)) and carrier.name == vehicle.name]
 
 
 def pace_of(case: Ruling, piece: Piece) -> tuple[str, Source]:
@@ -93,7 +97,11 @@ def _on_foot(case: Ruling, man: Piece) -> Allowance:
         if going := _going(case, item):
             per_mm[item.name] = turn_yd / yards(going) if yards(going) else IMPASSABLE
         if item.kind == "wall":
-            crossing_mm[item.name] = turn_mm / 2 if item.tall_mm < _LOW_WALL * man.height_mm else turn_mm
+            feet = round(_MAN_FT * item.tall_mm / man.height_mm, 6)
+            turns = 0.5 if feet < _LOW_WALL_FT else 1 if feet <= _HIGHEST_WALL_FT else IMPASSABLE
+            crossing_mm[item.name] = turns * turn_mm
+        elif item.kind == "hill" and (climb := case.book.climbs.get(case.state(item, "slope").text)):
+            crossing_mm[item.name] = turn_mm * item.tall_mm / case.mm(climb)
     case.explain("Half of it may be used in each phase. Over mixed ground, each stretch takes its share.", ours=True)
     paces_mm = {pace: case.mm(_yards(case, pace, ground)) for pace in paces if _yards(case, pace, ground)}
     slowest_first = dict(sorted(paces_mm.items(), key=lambda entry: entry[1]))
@@ -115,7 +123,7 @@ def _paces_open_to(case: Ruling, man: Piece) -> list[str]:
 
 
 def _driving(case: Ruling, vehicle: Piece) -> Allowance:
-    card = case.book.vehicles[vehicle.vehicle or ""]
+    card = card_of(case, vehicle)
     per_mm = {"water": IMPASSABLE}
     if card.mph and case.condition("full_speed"):
         mph = card.off_road_mph or card.mph

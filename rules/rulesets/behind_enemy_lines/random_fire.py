@@ -14,7 +14,7 @@ from rules.rulesets.behind_enemy_lines import dice, view
 from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, unharmed
 from rules.rulesets.behind_enemy_lines.cover import cover_from
 from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS, Arm
-from rules.rulesets.behind_enemy_lines.soldier import incapacity, require_ready
+from rules.rulesets.behind_enemy_lines.soldier import incapacity, is_jammed, require_ready
 from rules.rulesets.behind_enemy_lines.tables import LEVELS, BlindFire, Ruling, arm_of
 from rules.rulesets.behind_enemy_lines.wounds import wound
 from rules.rulesets.centres import caught_by_centre
@@ -49,17 +49,16 @@ def by_one(case: Ruling) -> Verdict:
     require_ready(case)
     view.require_bearing(case, case.point_mm)
     case.measure(geometry.distance(case.actor, case.point_mm))
-    if view.viewpoint(case, case.actor, case.point_mm) is None:
-        case.forbid("window", f"No door, window or slit near {case.actor.name} bears that way.")
+    view.require_window(case, case.point_mm)
     return case.conclude(_beaten(case, [firer], case.option("men").whole or case.actor.figures))
 
 
 def by_unit(case: Ruling) -> Verdict:
     firers = []
     for piece in case.game.unit_of(case.actor):
-        weapon = next((key for key in weapons_of(case.book, piece) if case.book.weapons[key].kind in SMALL_ARMS), None)
-        able = not (incapacity(case, piece) or case.state(piece, "jammed"))
-        if weapon and able and view.viewpoint(case, piece, case.point_mm):
+        carried = (key for key in weapons_of(case.book, piece) if case.book.weapons[key].kind in SMALL_ARMS)
+        weapon = next((key for key in carried if not is_jammed(case, piece, key)), None)
+        if weapon and not incapacity(case, piece) and view.viewpoint(case, piece, case.point_mm):
             firers.append(_Firer(piece, weapon, case.book.weapons[weapon]))
     if not firers:
         case.forbid("nobody", "Nobody in the unit can fire that way.")
@@ -79,9 +78,12 @@ def _beaten(case: Ruling, firers: list[_Firer], men: int) -> Verdict:
     threats: dict[str, list[_Threat]] = {}
     for firer, template in zip(firers, cones, strict=True):
         for caught in caught_by_centre(case, template):
-            if not caught.piece.is_vehicle and caught.piece.name not in shooting:
-                cover = cover_from(case, template.origin, caught.piece).kind
-                threats.setdefault(caught.piece.name, []).append(_Threat(firer, caught, cover))
+            man = caught.piece
+            if not (
+                man.is_vehicle or man.name in shooting or view.is_under_the_guns(case, firer.piece, firer.arm, man)
+            ):
+                cover = cover_from(case, template.origin, man).kind
+                threats.setdefault(man.name, []).append(_Threat(firer, caught, cover))
     perils = [_peril(case.part(name), level, on_him) for name, on_him in threats.items()]
     return Area.of(case, perils, _drawn(case, cones)).verdict(f"{LEVELS[level].capitalize()} fire")
 

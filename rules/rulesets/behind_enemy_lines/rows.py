@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from rules.rulesets.behind_enemy_lines.dice import ALWAYS, Amount, Span
+from rules.rulesets.behind_enemy_lines.dice import ALWAYS, Amount, Span, spoken
 from rules.rulesets.book import Declared, Distance, Length, Vehicle, Weapon
 
 SMALL_ARMS = ("pistol", "rifle", "automatic-rifle", "submachine-gun", "machine-gun")
@@ -23,24 +23,35 @@ Damage = Literal[
     "main gun",
     "engine",
     "fire",
+    "slow fire",
     "stun",
     "escape 1D-3",
     "escape 1 or 2",
     "escape 2",
     "escape 3",
     "destroyed",
+    "blown apart",
     "lost",
 ]
 
 
-class Ring(Declared):
-    radius: Length
-    growth: Distance = 0
+class Risk(Declared):
     wounds: Amount = "1"
     on: Span = ALWAYS
     on_covered: Span | None = None
     """With hard cover between the man and the burst."""
     severity: Small = 0
+
+    @property
+    def effect(self) -> str:
+        wounds = "1 wound" if self.wounds == "1" else f"{self.wounds} wounds"
+        on = "" if self.on == ALWAYS else f" on {spoken(self.on)}"
+        return f"{wounds}{on}{f', rolled at {self.severity:+d}' if self.severity else ''}."
+
+
+class Ring(Risk):
+    radius: Length
+    growth: Distance = 0
 
 
 class Arm(Weapon):
@@ -90,7 +101,8 @@ class Arm(Weapon):
     def _check_columns(self) -> Self:
         if self.kind in ("grenade", "rifle-grenade", "flamethrower", "launcher") and len(self.needs) < len(self.bands):
             raise ValueError("`needs` must hold a number for each of its bands")
-        if self.blast is None and self.kind not in (*SMALL_ARMS, "flak", "light") and self.template != "smoke":
+        is_smoke = self.kind in ("grenade", "rifle-grenade") and self.template == "smoke"
+        if self.blast is None and self.kind not in (*SMALL_ARMS, "flak", "light") and not is_smoke:
             raise ValueError('it needs a blast, such as blast = "shell"')
         if not self.bands and (self.kind not in ("charge", "light") or self.template in ("barrage", "flak")):
             raise ValueError("it needs bands of range")

@@ -13,7 +13,9 @@ from rules.rulesets import odds
 from rules.rulesets.behind_enemy_lines import dice, view
 from rules.rulesets.behind_enemy_lines.concealment import (
     Veiling,
+    is_far_enough_to_blend,
     is_night,
+    light_at,
     poor_visibility,
     require_in_sighting_range,
     veiling,
@@ -63,6 +65,19 @@ def sighting_number(case: Ruling, line: Sight, target: Piece) -> float | None:
     return case.total
 
 
+def before_a_shot(case: Ruling, line: Sight, target: Piece) -> tuple[Odds, ...]:
+    """The odds of sighting the target, where that takes a roll."""
+    looking = case.part("sighting")
+    needs = sighting_number(looking, line, target)
+    if looking.forbidden:
+        case.explain(f"The target must be sighted first. {looking.forbidden.text}")
+        return ()
+    if needs is None or needs <= 2:
+        return ()
+    case.explain(f"The target must be sighted first, which needs {needs:g}.")
+    return (Odds("Sighting the target", odds.at_least(needs)),)
+
+
 def spot(case: Ruling) -> Verdict:
     observer, target = case.actor, case.target
     case.measure(geometry.distance(observer, target))
@@ -103,7 +118,7 @@ def spot_building(case: Ruling) -> Verdict:
     line = view.look(case, observer, roof)
     if line.blocked_by != building.name:
         view.require_line(case, line)
-    light = case.condition("light").text
+    light = light_at(case, roof)
     poor = poor_visibility(case, line, light)
     require_in_sighting_range(case, length, poor)
     size = "tall building" if building.floors > 1 else "building"
@@ -112,6 +127,8 @@ def spot_building(case: Ruling) -> Verdict:
     _range_number(case, length, steps, poor, above=view.is_above(case, observer, building.placed))
     case.modify("size", f"A {size}", 0 if own_row else tables.size[size], "geometry")
     _light(case, light)
+    if building.roofed and case.state(building, "camouflaged") and is_far_enough_to_blend(case, length):
+        case.modify("camouflage", "Camouflage", tables.camouflage, "state")
     needs = case.total
 
     def resolve(play: Play) -> None:

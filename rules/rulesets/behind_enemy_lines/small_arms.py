@@ -11,16 +11,14 @@ from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import concealment, dice, sighting, view
 from rules.rulesets.behind_enemy_lines.cover import Cover, cover_on, worth
 from rules.rulesets.behind_enemy_lines.movement import carrier_of, is_moving, pace_of
-from rules.rulesets.behind_enemy_lines.soldier import require_ready, spend, stat
-from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
+from rules.rulesets.behind_enemy_lines.soldier import jam, require_ready, spend, stat
+from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of, card_of
 from rules.rulesets.behind_enemy_lines.wounds import as_now, wound, wound_odds
 from rules.rulesets.centres import caught_by_centre
-from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
 from rules.rulesets.verdict import Hit, Odds, Verdict
 
 _JAM = 2
-_TRIES_TO_CLEAR = 3
 _AVERAGE_HANDLING = 6
 _SPRAYED_ROW = {"point blank": "close", "close": "medium"}
 
@@ -50,7 +48,9 @@ def lane(case: Ruling) -> Verdict:
     aim = case.point_mm
     if case.measure(geometry.distance(case.actor, aim)) is None:
         case.forbid("range", f"That is beyond the range of the {arm_of(case).name}.")
-    if not _penetrates(case):
+    if not _is_automatic(case):
+        case.forbid("single-shots", "Only bursts carry through.")
+    elif not _penetrates(case):
         case.forbid("unbraced", "Its bursts carry through only when it is fired prone, or by a man of strength 9.")
     template = _lane(case, aim)
     hits = tuple(_in_lane(case, template, None)) if template else ()
@@ -81,7 +81,7 @@ def _at_one(case: Ruling, *, spraying: bool) -> Verdict:
     case.explain("A natural 2 jams the weapon, and misses.", ours=True)
     chance, severity, hard = odds.at_least(max(needs, _JAM + 1)), _severity(case, band), cover.kind == "hard"
     automatic, count = _is_automatic(case), case.option("shots").whole
-    template = _lane(case, target) if automatic and _penetrates(case) else None
+    template = _lane(case, target) if _penetrates(case) else None
     lane_needs = needs + case.book.rulings.lane_penalty
     behind = _in_lane(case, template, lane_needs)[: case.book.aiming.lane_men] if template else []
     hits_by_face = case.book.aiming.burst_hits.get(_SPRAYED_ROW.get(band, "") if spraying else band)
@@ -91,7 +91,7 @@ def _at_one(case: Ruling, *, spraying: bool) -> Verdict:
         for _ in range(1 if automatic else count):
             roll = play.roll(f"{firer.name} hits {target.name} on {max(needs, _JAM + 1):g}+")
             if roll == _JAM:
-                play.say(f"The {arm.name} of {firer.name} jams.", SetState(firer.name, "jammed", _TRIES_TO_CLEAR))
+                jam(play, case)
                 return
             if roll < needs:
                 play.say(f"{firer.name} misses {target.name}.")
@@ -138,14 +138,12 @@ def _through_cover(case: Ruling, band: str) -> Verdict:
 
 def _require_vulnerable(case: Ruling, target: Piece) -> None:
     firer = case.actor
-    if target.vehicle and case.book.vehicles[target.vehicle].build != "soft":
+    if target.is_vehicle and card_of(case, target).build != "soft":
         case.forbid("armour", f"Bullets do nothing to the armour of {target.name}.")
     if case.state(firer, "ducking"):
         case.forbid("ducking", f"{firer.name} has ducked, and cannot aim.")
-    if firer.is_vehicle and arm_of(case).mount and target.posture == "prone":
-        gap = geometry.distance(firer, target, edges=True)
-        if case.within(gap, case.book.aiming.under_tank_guns, "the ground below its guns"):
-            case.forbid("under-the-guns", f"{target.name} is lying too close for its machine guns to bear.")
+    if view.is_under_the_guns(case, firer, arm_of(case), target):
+        case.forbid("under-the-guns", f"{target.name} is lying too close for its machine guns to bear.")
 
 
 def _cover(case: Ruling, line: Sight, target: Piece) -> Cover:
@@ -210,15 +208,7 @@ def _target_modifiers(case: Ruling, line: Sight, length: Distance, cover: Cover)
     if case.band != "point blank":
         for name, source in veil.hindrances.items():
             case.modify(f"concealment-{name}", f"Concealed by {name}", 1, source)
-    looking = case.part("sighting")
-    needs = sighting.sighting_number(looking, line, target)
-    if looking.forbidden:
-        case.explain(f"He must be sighted first. {looking.forbidden.text}")
-        return ()
-    if needs is None or needs <= 2:
-        return ()
-    case.explain(f"He must be sighted first, which needs {needs:g}.")
-    return (Odds("Sighting him", odds.at_least(needs)),)
+    return sighting.before_a_shot(case, line, target)
 
 
 def _is_automatic(case: Ruling) -> bool:
@@ -262,7 +252,7 @@ def _strike(play: Play, case: Ruling, target: Piece, hits: int, severity: int, *
 def _penetrates(case: Ruling) -> bool:
     firer, kind = case.actor, arm_of(case).kind
     braced = firer.posture == "prone" or stat(case, firer, "strength") >= case.book.aiming.lane_strength
-    return kind == "machine-gun" or (kind == "automatic-rifle" and braced)
+    return _is_automatic(case) and (braced or kind != "automatic-rifle")
 
 
 def _lane(case: Ruling, aim: Place) -> Template | None:

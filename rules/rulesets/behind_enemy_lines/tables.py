@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from rules.files import suggestion
+from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines.dice import Amount, Span
 from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS, Arm, Card, Damage, Plate, Ring, Rulings
 from rules.rulesets.book import Book, Declared
@@ -200,6 +201,7 @@ class Tables(Book):
     melee: dict[str, Blow]
     command: Command
     paces: dict[str, dict[str, float]]
+    climbs: dict[str, float]
     checks: dict[str, Check]
 
     @model_validator(mode="after")
@@ -218,3 +220,7 @@ LEVELS = ("no", "light", "moderate", "heavy", "very heavy")
 
 def arm_of(case: Ruling) -> Arm:
     return case.book.weapons[case.weapon]
+
+
+def card_of(case: Ruling, vehicle: Piece) -> Card:
+    return case.book.vehicles[vehicle.vehicle or ""]

@@ -14,6 +14,7 @@ from rules.geometry.measure import pose_of
 from rules.geometry.templates import sector
 from rules.ground import as_region, footprint
 from rules.pieces import Piece
+from rules.rulesets.behind_enemy_lines.rows import Arm
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
 from rules.rulesets.ruleset import Rings
 from rules.terrain import Terrain
@@ -77,8 +78,14 @@ def look(case: Ruling, observer: Piece, target: Place) -> Sight:
         if shown and shown is not target:
             line = case.look(eye or observer, shown)
     if eye is None:
-        case.forbid("window", f"No door, window or slit near {observer.name} bears that way.")
+        _forbid_for_walls(case, observer)
     return line
+
+
+def require_window(case: Ruling, toward: Place) -> None:
+    """For fire that needs no line of sight, but must still leave the room."""
+    if viewpoint(case, case.actor, toward) is None:
+        _forbid_for_walls(case, case.actor)
 
 
 def require_line(case: Ruling, line: Sight) -> None:
@@ -101,6 +108,14 @@ def require_bearing(case: Ruling, target: Place) -> None:
     else:
         seconds = next(time for angle_deg, time in case.book.gunnery.traverse if turn.within(angle_deg))
         case.explain(f"The turret needs {seconds} seconds to turn {turn.off_deg:.0f} degrees.")
+
+
+def is_under_the_guns(case: Ruling, firer: Piece, arm: Arm, man: Piece) -> bool:
+    """A vehicle's machine guns cannot dip to a man who lies close by, nor its flak to one who stands there."""
+    if not firer.is_vehicle or not (arm.kind == "flak" or (arm.mount and man.posture == "prone")):
+        return False
+    gap = geometry.distance(firer, man, edges=True)
+    return case.within(gap, case.book.aiming.under_tank_guns, "the ground below its guns")
 
 
 def through_windows(case: Ruling, zone: FireZone, rings: Rings) -> FireZone:
@@ -143,3 +158,7 @@ def _see_over_smoke(case: Ruling, observer: Piece, target: Place) -> None:
                 overlooked.add(item.name)
     if overlooked:
         case.scene = Scene(case.game, {name: veil for name, veil in walls.items() if name not in overlooked})
+
+
+def _forbid_for_walls(case: Ruling, piece: Piece) -> None:
+    case.forbid("window", f"No door, window or slit near {piece.name} bears that way.")

@@ -5,13 +5,15 @@ from fractions import Fraction
 
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines import dice
-from rules.rulesets.behind_enemy_lines.rows import Damage
-from rules.rulesets.behind_enemy_lines.tables import Ruling
-from rules.rulesets.behind_enemy_lines.wounds import setting, stun
+from rules.rulesets.behind_enemy_lines.movement import riders_of
+from rules.rulesets.behind_enemy_lines.rows import Damage, Risk
+from rules.rulesets.behind_enemy_lines.tables import Ruling, card_of
+from rules.rulesets.behind_enemy_lines.wounds import setting, stun, wound_by_dice
 from rules.rulesets.effects import Casualty
 from rules.rulesets.play import Play
 
-_CREW_ROLL = "takes 1D-3 wounds at -2, unless he rolls 10+"
+_PIERCED = Risk(wounds="1D-3", on="9-", severity=-2)
+_SHELLED = Risk(wounds="1D", on="9-")
 _CRIPPLED: Mapping[str, tuple[str, tuple[str, ...]]] = {
     "track": ("loses a track", ("immobilised",)),
     "engine": ("is stopped, with its crew unhurt", ("immobilised",)),
@@ -19,6 +21,7 @@ _CRIPPLED: Mapping[str, tuple[str, tuple[str, ...]]] = {
     "guns": ("loses its gun and its coaxial machine gun", ("gun_out", "coaxial_out")),
     "main gun": ("loses its main gun", ("gun_out",)),
     "fire": ("catches fire; each man needs 1D turns to get out", ("burning",)),
+    "slow fire": ("catches fire; each man needs 1D-2 turns to get out", ("burning",)),
 }
 
 
@@ -43,13 +46,26 @@ def damage(play: Play, case: Ruling, vehicle: Piece, result: Damage | None) -> N
         play.say(f"{name} loses a track, and its crew bails out.", wreck)
     elif result == "lost":
         play.say(f"{name} is destroyed with all its crew.", wreck)
-    elif result == "destroyed":
-        play.say(f"{name} is destroyed. Each man in it {_CREW_ROLL}.", wreck)
     else:
-        play.say(
-            f"{name} is destroyed. Of its crew, {result.removeprefix('escape ')} get out; each other {_CREW_ROLL}.",
-            wreck,
-        )
+        _destroy(play, case, vehicle, result)
+
+
+def hurt_riders(play: Play, case: Ruling, vehicle: Piece, risk: Risk) -> None:
+    """The figures that stand on its base."""
+    for man in riders_of(case, vehicle):
+        if dice.passes(play, f"{man.name}, on {vehicle.name}, is wounded", risk.on):
+            wound_by_dice(play, case, man, risk.wounds, risk.severity)
+
+
+def _destroy(play: Play, case: Ruling, vehicle: Piece, result: Damage) -> None:
+    card, risk = card_of(case, vehicle), _SHELLED if result == "blown apart" else _PIERCED
+    crew = f"its crew of {card.crew}" if card.crew else "its crew"
+    escaping = result.removeprefix("escape ")
+    who = f"Of {crew}, {escaping} get out; each other" if escaping != result else f"Each of {crew}"
+    play.say(f"{vehicle.name} is destroyed. {who} takes {risk.effect}", Casualty(vehicle.name))
+    # Men on a tank ride outside it, where the burst deals with them.
+    if card.build != "tank":
+        hurt_riders(play, case, vehicle, risk)
 
 
 def fatal(table: Mapping[str, Damage]) -> Fraction:

@@ -142,6 +142,11 @@ def test_a_bar_has_a_lane_only_when_braced(state, caught):
     assert len(table(firer("bar", **state), foe(30), foe(50, name="C")).ask().hits) == caught
 
 
+@pytest.mark.parametrize(("weapon", "caught"), [("thompson-smg", {"C": in_36(15)}), ("m1-garand", {})])
+def test_a_submachine_guns_burst_carries_through_too(weapon, caught):
+    assert chances(table(firer(weapon), foe(10), foe(25, name="C"), foe(30, name="D")).ask()) == caught
+
+
 def test_a_45_wounds_at_minus_two_at_close_range_only():
     assert odds_of(table(firer("m1911-45-pistol"), foe(15)).ask())["Each wound: killed"] == in_36(10)
     assert odds_of(table(firer("m1911-45-pistol"), foe(16)).ask())["Each wound: killed"] == in_36(3)
@@ -156,6 +161,33 @@ def test_a_natural_two_jams_and_the_third_try_clears():
         setting = table(*game.pieces)
         game = after(setting, setting.ask("clear-jam"), *rolls)
     assert table(*game.pieces).ask().possible
+
+
+def test_a_jam_stops_only_that_weapon_until_a_second_jams():
+    setting = table(firer("mg42", "luger-p08-pistol"), foe(10))
+    jammed = table(*after(setting, setting.ask(), 2).pieces)
+    assert [bars(jammed.ask(weapon=weapon)) for weapon in ("mg42", "luger-p08-pistol")] == [["jammed"], []]
+    both = table(*after(jammed, jammed.ask(weapon="luger-p08-pistol"), 2).pieces)
+    assert [bars(both.ask(weapon=weapon)) for weapon in ("mg42", "luger-p08-pistol")] == [["jammed"]] * 2
+
+
+def test_each_weapon_has_its_own_rounds_and_is_reloaded_by_itself():
+    pistol, counting = {"weapon": "luger-p08-pistol"}, {"ammunition": True}
+    setting = table(firer("mg42", "luger-p08-pistol", spent=45), foe(10), conditions=counting)
+    assert bars(setting.ask()) == ["ammunition"]
+    fired = table(*after(setting, setting.ask(**pistol), 3).pieces, conditions=counting)
+    assert fired.game.piece("A").state == {"spent": 45, "spent_second": 1}
+    assert after(fired, fired.ask("reload", **pistol)).piece("A").state == {"spent": 45, "spent_second": 0}
+
+
+@pytest.mark.parametrize(("card", "cover"), [("truck", "hard"), ("panther", "none")])
+def test_a_truck_covers_those_in_it_but_a_tanks_deck_does_not(card, cover):
+    assert table(firer(), tank(card, 40, "Ride"), foe(40)).ask().cover == cover
+
+
+@pytest.mark.parametrize(("height_mm", "cover"), [(12, "none"), (18, "soft"), (25, "hard")])
+def test_a_wall_halfway_counts_by_how_much_it_hides(height_mm, cover):
+    assert table(firer(), foe(40), ground("wall", 20, height_mm=height_mm)).ask().cover == cover
 
 
 def test_two_men_firing_at_one_add_their_wounds():

@@ -183,3 +183,39 @@ def test_a_man_who_runs_through_mines_rolls_twice():
     verdict = table(firer(), field, moves=[walked("A", 30)]).ask("mines")
     assert odds_of(verdict)["One explodes"] == 1 - in_36(35) ** 2
     assert "A is killed" in told(verdict, 3, 12, 1, 2)
+
+
+@pytest.mark.parametrize(("yards", "needs"), [(20, 8), (60, 5), (100, 5)])
+def test_a_rifle_grenade_fired_uphill_is_a_column_worse(yards, needs):
+    hill = ground("hill", yards, size=(2, 2), height_mm=40)
+    assert table(firer("rifle-grenade"), foe(yards), hill).ask().needs == needs
+
+
+def test_a_grenade_needs_an_opening_to_enter_a_building_or_to_leave_one():
+    blind = {"size": (4, 4), "openings": ()}
+    thrower = firer("stick-grenade")
+    assert bars(table(thrower, ground("building", 20, **blind)).ask("template", at=spot(18))) == ["no-opening"]
+    assert bars(table(thrower, ground("building", 0, **blind)).ask("template", at=spot(18))) == ["window"]
+    assert table(thrower, ground("building", 20, size=(4, 4))).ask("template", at=spot(18)).possible
+
+
+def test_a_rocket_bursts_just_inside_the_wall_that_it_strikes():
+    men = foe(68), foe(54, 3, "C")
+    verdict = table(firer("bazooka"), ground("building", 62, size=(5, 5)), *men).ask()
+    assert zones(verdict) == {"C": "inner", "B": "outer"}
+
+
+def test_aimed_flak_is_rolled_for_everyone_in_its_circle():
+    verdict = table(firer("flak-20-mm"), foe(600), foe(600, 12.5, "C"), foe(600, -13, "D")).ask()
+    assert chances(verdict) == {"B": in_36(15), "C": in_36(15)}
+    assert told(verdict, 7, 8, 1, 2) == "B is not hit. C is killed."
+
+
+def test_a_vehicles_guns_cannot_beat_the_ground_beside_it():
+    setting = table(tank("panther", 0, "A"), foe(13, posture="prone"), foe(30, 0, "C", posture="prone"))
+    assert set(zones(setting.ask("template", at=spot(60), weapon="hull-mg34"))) == {"C"}
+    assert chances(setting.ask("template", at=spot(22), weapon="flak-20-mm"))["B"] == 0
+
+
+def test_a_mine_does_its_worst_to_the_man_on_it():
+    assert chances(table(firer("mine"), foe(30), foe(38, 0, "C")).ask()) == {"B": 1, "C": in_36(10)}

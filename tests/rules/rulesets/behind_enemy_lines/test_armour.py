@@ -119,3 +119,25 @@ def test_each_extra_molotov_makes_a_fire_likelier():
 def test_burning_and_bogging_depend_on_the_tank():
     assert table(tank("m4a1-sherman", 0, "A", burning=True)).ask("burning").needs == 8
     assert table(tank("tiger-i", 0, "A")).ask("bogging").needs == 8
+
+
+@pytest.mark.parametrize(("weapon", "harmless"), [("stick-grenade", True), ("magnetic-grenade", False)])
+def test_an_ordinary_grenade_is_harmless_to_a_tank(weapon, harmless):
+    assert table(firer(weapon), tank("panther", 14)).ask().harmless == harmless
+
+
+def test_the_men_in_a_truck_share_its_fate():
+    things = tank("truck", 60), foe(60, name="Rider")
+    hit, wrecked, caught, wounds, severity = 8, 4, 9, 1, 5
+    assert "Rider is killed" in told(table(firer("bazooka"), *things).ask(), hit, wrecked, caught, wounds, severity)
+    shelled = table(*things).ask("barrage", actor=None, at=spot(60), weapon="105-mm-artillery")
+    assert "takes 1D wounds on 9 or less" in told(shelled, 12)
+    assert shelled.resolve([12, 9]).question.label == "Wounds to Rider: 1D"
+
+
+def test_a_mine_may_wound_a_man_riding_on_a_tank():
+    setting = table(tank("panther", 0, "A"), foe(0, name="Rider"), ground("minefield", 0, size=(4, 4)))
+    assert [after(setting, setting.ask("mines"), 9, 2, *rolls).piece("Rider").casualty for rolls in ([9], [10, 2])] == [
+        False,
+        True,
+    ]

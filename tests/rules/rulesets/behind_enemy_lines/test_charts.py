@@ -174,7 +174,7 @@ def test_vehicles(rows):
 
 def damage(cell):
     words = {"T": "track", "J": "jam", "G": "guns", "F": "fire", "S": "engine", "X": "destroyed"}
-    words |= {"main gun out": "main gun", "X with all killed": "lost", "F (out in 1D-2 turns)": "fire"}
+    words |= {"main gun out": "main gun", "X with all killed": "lost", "F (out in 1D-2 turns)": "slow fire"}
     entries = (entry.split(" ", 1) for entry in cell.removesuffix(" [R27]").split(", ") if entry != "-")
     return {span: words.get(text) or re.sub(r"(W )?E\(?([^)]+)\)?", r"escape \2", text) for span, text in entries}
 

@@ -1,9 +1,11 @@
+import math
+
 import pytest
 
 from rules import geometry
 from rules.rulesets import Fired, Situation
 from rules.rulesets.effects import applied
-from tests.rules.rulesets.behind_enemy_lines.cast import YARD, after, firer, foe, ground, spot, table, told
+from tests.rules.rulesets.behind_enemy_lines.cast import YARD, after, firer, foe, ground, spot, table, tank, told
 from tests.rules.rulesets.tables import bars, inches, modifiers
 
 
@@ -85,6 +87,31 @@ def test_mixed_ground_takes_its_share_of_a_walk():
     path = [inches(*spot(7))]
     route = geometry.route(setting.ruleset.scene(setting.game), setting.game.piece("A"), path, allowed.costs)
     assert route.cost_mm == pytest.approx(allowed.allowance_mm, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("kind", "height_mm", "state", "turns"),
+    [
+        ("wall", 24, {}, 0.5),
+        ("wall", 25, {}, 1),
+        ("wall", 60, {}, 1),
+        ("wall", 61, {}, math.inf),
+        ("hill", 6 * YARD, {}, 0),
+        ("hill", 6 * YARD, {"slope": "steep"}, 2),
+        ("hill", 6 * YARD, {"slope": "steep and wooded"}, 3),
+    ],
+)
+def test_the_time_to_get_over_a_wall_or_up_a_slope(kind, height_mm, state, turns):
+    setting, allowed = allowance(firer(pace="walk"), ground(kind, 5, height_mm=height_mm, state=state))
+    path = [inches(*spot(10))]
+    route = geometry.route(setting.ruleset.scene(setting.game), setting.game.piece("A"), path, allowed.costs)
+    assert route.cost_mm / allowed.allowance_mm == pytest.approx(1 + turns)
+
+
+def test_thirty_miles_an_hour_is_26400_yards_in_thirty_minutes():
+    details = {"conditions": {"full_speed": True}, "house_rules": {"vehicles": {"m4a1-sherman": {"mph": 30}}}}
+    _, allowed = allowance(tank("m4a1-sherman", 0, "A"), **details)
+    assert allowed.allowance_mm * 30 * 6 == pytest.approx(26400 * YARD)
 
 
 def squad(*casualties, **state):

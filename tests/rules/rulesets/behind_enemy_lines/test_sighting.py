@@ -8,6 +8,8 @@ from tests.rules.rulesets.behind_enemy_lines.cast import (
     firer,
     foe,
     ground,
+    in_36,
+    odds_of,
     spot,
     table,
     tank,
@@ -110,3 +112,33 @@ def test_smoke_grows_downwind_blocks_aimed_fire_and_clears():
 def test_from_ten_yards_up_he_sees_over_smoke_that_is_nearer_to_him(yards, seen):
     hill = ground("hill", -1, size=(1.2, 2), height_mm=10 * YARD)
     assert table(firer(), foe(80), hill, ground("smoke", yards, size=(2, 2))).ask("spot").possible == seen
+
+
+def test_a_storm_makes_visibility_poor():
+    assert table(firer(), foe(20), conditions={"weather": "storm"}).ask("spot").needs == 6
+
+
+@pytest.mark.parametrize(("posture", "counts"), [("standing", False), ("prone", True)])
+def test_camouflage_does_nothing_for_a_man_on_the_skyline(posture, counts):
+    hill = ground("hill", 151, size=(1, 2), height_mm=40)
+    verdict = table(firer(), foe(150, camouflaged=True, posture=posture), hill).ask("spot")
+    assert ("camouflage" in modifiers(verdict)) == counts
+
+
+@pytest.mark.parametrize(("yards", "added"), [(99, None), (100, 5)])
+def test_vehicles_and_buildings_are_camouflaged_from_100_yards(yards, added):
+    assert modifiers(table(firer(), tank("panther", yards, camouflaged=True)).ask("spot")).get("camouflage") == added
+    box = ground("bunker", yards, size=(3, 3), state={"camouflaged": True})
+    assert modifiers(table(firer(), box).ask("spot-building", at=spot(yards))).get("camouflage") == added
+
+
+def test_a_gunner_is_told_what_he_needs_to_sight_his_target():
+    verdict = table(firer("57-mm"), foe(350, posture="prone")).ask()
+    assert odds_of(verdict)["Sighting the target"] == in_36(6)
+
+
+def test_a_gun_cannot_be_laid_on_a_point_beyond_sight_in_the_dark():
+    setting = table(firer("57-mm"), conditions=MOONLESS)
+    assert [bars(setting.ask("template", at=spot(yards))) for yards in (100, 101)] == [[], ["too-far-to-see"]]
+    beam = Fired(1, "template", "A", "searchlight", None, inches(*spot(101)))
+    assert table(firer("57-mm"), shots=[beam], conditions=MOONLESS).ask("template", at=spot(101)).possible
