@@ -4,13 +4,15 @@ from rules.errors import RulesError
 from rules.rulesets.effects import Effect, SetState
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import weapons_of
-from rules.rulesets.twilight_2000.moving import card_of, pace
-from rules.rulesets.twilight_2000.people import attribute, check_able
-from rules.rulesets.twilight_2000.tables import Arm, Round, Sheet, WeaponClass
+from rules.rulesets.twilight_2000.moving import pace
+from rules.rulesets.twilight_2000.people import aiming, attribute, check_able
+from rules.rulesets.twilight_2000.tables import ROUNDS_PER_TURN, Arm, Round, Sheet, WeaponClass, card_of
 from rules.rulesets.verdict import Source, Verdict
 
 THROWN = ("hand-grenade", "thrown")
+FIRM_MOUNTS = ("tripod", "vehicle")
 
+_COUNTS = ("spent", "spent_second", "spent_third", "spent_fourth")
 _IN_THE_SADDLE = {"still": "walk", "walk": "trot"}
 
 
@@ -28,6 +30,8 @@ def load_of(case: Sheet) -> Round:
         cure = f"Choose from: {', '.join(arm.rounds)}." if arm.rounds else "Leave the round unset."
         raise RulesError(f'{arm.name} has no "{chosen}" round. {cure}')
     load = arm.rounds[chosen] if chosen else arm.usual
+    if not chosen and not load.explodes and case.request.action == "template":
+        load = next((other for other in arm.rounds.values() if other.explodes), load)
     if load.doubtful:
         case.explain("The book's figures for this round look misprinted. Consider a house rule.", ours=True)
     return load
@@ -58,6 +62,10 @@ def check_ready(case: Sheet) -> None:
     """Whether he can fire at all, and what his own movement costs him."""
     firer, arm = case.actor, arm_of(case)
     check_able(case)
+    if class_of(case).mount == "tripod" and mount_of(case) not in FIRM_MOUNTS:
+        case.forbid("mount", f"The {arm.name} fires only from a tripod or a vehicle.")
+    if arm.set_up_turns and not firer.is_vehicle:
+        case.explain(f"After a move it takes {arm.set_up_turns * ROUNDS_PER_TURN} rounds to set up.")
     if firer.is_vehicle:
         is_main = card_of(case, firer).weapons[:1] == (case.weapon,)
         part = "launcher" if arm.kind == "missile" else "main_weapon" if is_main else None
@@ -83,7 +91,7 @@ def shots_of(case: Sheet, load: Round) -> int:
     arm = arm_of(case)
     most = (load.rate or arm.rate) * arm.shots_per_step
     if magazine := _magazine(case, arm):
-        left = magazine - (case.state(case.actor, "spent").whole if _is_counted(case) else 0)
+        left = magazine - (case.state(case.actor, count).whole if (count := _count_of(case)) else 0)
         if left <= 0:
             case.forbid("empty", f"The {arm.name} is empty.")
         most = min(most, max(left, 1))
@@ -92,29 +100,28 @@ def shots_of(case: Sheet, load: Round) -> int:
 
 def spend(case: Sheet, play: Play, shots: int) -> None:
     firer, arm = case.actor, arm_of(case)
-    effects: list[Effect] = [SetState(firer.name, "aimed", False)] if case.state(firer, "aimed") else []
+    effects: list[Effect] = [*aiming(firer)] if case.state(firer, "aimed") else []
     line = f"{firer.name} uses the {arm.name}"
-    if _is_counted(case):
-        spent = min(case.state(play.now(case.game).piece(firer.name), "spent").whole + shots, _magazine(case, arm))
-        effects.append(SetState(firer.name, "spent", spent))
+    if count := _count_of(case):
+        spent = min(case.state(play.now(case.game).piece(firer.name), count).whole + shots, _magazine(case, arm))
+        effects.append(SetState(firer.name, count, spent))
         line += f", leaving {_magazine(case, arm) - spent} loaded"
     play.say(f"{line}.", *effects)
 
 
 def reload(case: Sheet) -> Verdict:
-    piece, weapons = case.actor, weapons_of(case.book, case.actor)
+    piece, arm, count = case.actor, arm_of(case), _count_of(case)
     check_able(case)
-    spent, rounds = case.state(piece, "spent").whole, case.state(piece, "loading").whole + 1
-    if not weapons or not spent:
+    if count is None or not case.state(piece, count):
         return case.conclude(Verdict("Already loaded"))
-    arm = case.book.weapons[weapons[0]]
+    spent, rounds = case.state(piece, count).whole, case.state(piece, "loading").whole + 1
 
     def resolve(play: Play) -> None:
         if rounds < arm.reload_rounds:
             play.say(f"Loading: round {rounds} of {arm.reload_rounds}.", SetState(piece.name, "loading", rounds))
             return
         left = max(spent - (arm.shots_per_reload or spent), 0)
-        effects = SetState(piece.name, "spent", left), SetState(piece.name, "loading", 0)
+        effects = SetState(piece.name, count, left), SetState(piece.name, "loading", 0)
         play.say(f"The {arm.name} has {_magazine(case, arm) - left} loaded.", *effects)
 
     return case.conclude(Verdict(f"Loads the {arm.name}", procedure=resolve))
@@ -124,5 +131,7 @@ def _magazine(case: Sheet, arm: Arm) -> int:
     return arm.large_magazine if arm.large_magazine and case.state(case.actor, "large_magazine") else arm.magazine
 
 
-def _is_counted(case: Sheet) -> bool:
-    return arm_of(case).magazine > 0 and weapons_of(case.book, case.actor)[:1] == (case.weapon,)
+def _count_of(case: Sheet) -> str | None:
+    """The switch that keeps this weapon's spent shots. None if he does not carry it, or loading is part of firing."""
+    counts = dict(zip(weapons_of(case.book, case.actor), _COUNTS, strict=False))
+    return counts.get(case.weapon) if arm_of(case).magazine else None

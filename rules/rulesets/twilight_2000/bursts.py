@@ -13,7 +13,7 @@ from rules.rulesets.twilight_2000 import memory
 from rules.rulesets.twilight_2000.damage import Cover, Damage, cover_of
 from rules.rulesets.twilight_2000.hulls import Hull
 from rules.rulesets.twilight_2000.people import knock_down, passes
-from rules.rulesets.twilight_2000.tables import ROUNDS_PER_TURN, Round, Sheet
+from rules.rulesets.twilight_2000.tables import ROUNDS_PER_TURN, Round, Sheet, card_of
 from rules.rulesets.twilight_2000.wounds import Body, stagger
 from rules.rulesets.verdict import Hit
 from rules.terrain import Terrain, rectangle
@@ -142,12 +142,14 @@ class Burst:
     def _listed(self, caught: Caught, whole: Template) -> Hit:
         case, piece = self.case, caught.piece
         notes = ["direct hit"] if caught.touched else []
-        chance: Fraction | None = Fraction(_FRAGMENT_PERCENT.get(caught.ring or "", 0), 100)
+        if self.load.effect == "bomblets":
+            notes = [f"a direct hit on {_bomblet_percent(piece)} or less"] if caught.knocked_down else []
+        chance = Fraction(_FRAGMENT_PERCENT.get(caught.ring or "", 0), 100)
         cover = None
         if not piece.is_vehicle:
             cover = self._cover(piece).described(case.book.locations["biped"])
             notes += ["knocked down"] * caught.knocked_down
-        elif case.book.vehicles[str(piece.vehicle)].armour:
+        elif card_of(case, piece).armour:
             chance = Fraction(0)
             notes.append("proof against fragments")
         else:
@@ -159,12 +161,12 @@ class Burst:
     def _suffer(self, play: Play, caught: Caught, *, touched: bool) -> None:
         case, piece, bomblets = self.case, caught.piece, self.load.effect == "bomblets"
         if bomblets:
-            touched = caught.knocked_down and passes(play, f"A bomblet on {piece.name}", 30 if piece.is_vehicle else 10)
+            touched = caught.knocked_down and passes(play, f"A bomblet on {piece.name}", _bomblet_percent(piece))
         origin = case.actor if case.request.actor and case.actor.name != piece.name else self.point_mm
         if piece.is_vehicle:
             if touched and self.load.damage:
                 Hull.of(case, piece, origin, Cover(), above=bomblets).strike(case, play, Damage.of(self.load))
-            if caught.ring and not case.book.vehicles[str(piece.vehicle)].armour:
+            if caught.ring and not card_of(case, piece).armour:
                 play.say(
                     f"Each man aboard {piece.name} is hit by fragments on {_FRAGMENT_PERCENT[caught.ring]} or less."
                 )
@@ -194,3 +196,7 @@ class Burst:
             if not play.now(self.case.game).piece(piece.name).casualty:
                 hits += body.strike(self.case, play, damage)
         return hits
+
+
+def _bomblet_percent(piece: Piece) -> int:
+    return 30 if piece.is_vehicle else 10

@@ -9,7 +9,7 @@ from rules.geometry.measure import pose_of
 from rules.pieces import Piece
 from rules.rulesets.odds import totals
 from rules.rulesets.play import Play
-from rules.rulesets.twilight_2000.tables import Round, Sheet
+from rules.rulesets.twilight_2000.tables import Round, Sheet, card_of
 
 _LOW = frozenset({"abdomen", "right leg", "left leg", "forequarter", "hindquarter"})
 _SHOWN_TO_FIRE = frozenset({"head", "right arm"})
@@ -55,7 +55,7 @@ class Damage:
         total = self.times * play.roll(f"Damage, {self}", self.dice) if self.dice else 0
         return self.plus + total * (play.roll("Damage, the second die", 1) if self.burning else 1)
 
-    def through(self, hits: int, armour: float) -> int:
+    def through(self, hits: float, armour: float) -> int:
         """What is left behind the armour. Negative where it does not get through."""
         return math.floor(hits - armour * self.armour_factor)
 
@@ -124,7 +124,7 @@ def _light_cover(case: Sheet, origin: Place, target: Piece, line: Sight) -> tupl
 
 def _armour_of(case: Sheet, crossing: Crossing) -> float:
     if crossing.kind == "vehicle":
-        plates = case.book.vehicles[str(case.game.piece(crossing.name).vehicle)].armour
+        plates = card_of(case, case.game.piece(crossing.name)).armour
         return 2 * plates.hull_side if plates else _value(case, "plank")
     return _value(case, case.book.rulings.cover_of_material.get(crossing.material, "stone wall"))
 

@@ -2,56 +2,48 @@
 
 import math
 from dataclasses import replace
-from fractions import Fraction
 
-from rules.geometry import Place, Sight, distance, scatter
-from rules.pieces import Piece, Point
-from rules.rulesets.effects import SetState
+from rules.geometry import Place, Sight, bearing_deg, distance, scatter, step
+from rules.pieces import Point
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000 import arms, hit_numbers
 from rules.rulesets.twilight_2000.bursts import Burst
 from rules.rulesets.twilight_2000.damage import Cover, Damage, cover_of, is_from_above
 from rules.rulesets.twilight_2000.hulls import Hull
 from rules.rulesets.twilight_2000.moving import pace
-from rules.rulesets.twilight_2000.people import attribute, check_able, passes, percent
-from rules.rulesets.twilight_2000.seeing import look
+from rules.rulesets.twilight_2000.people import aiming, attribute, check_able, passes, percent
+from rules.rulesets.twilight_2000.seeing import aim_of, look, look_at_aim
 from rules.rulesets.twilight_2000.tables import Round, Sheet
 from rules.rulesets.twilight_2000.wounds import Body, stagger
 from rules.rulesets.verdict import Odds, Verdict
 
 _LEAST, _MOST = 1, 90
+_STRAY_PERCENT = 10
+_OFF_THE_WALL_MM = 2.0
 _DIRECTIONS = ("long", "long and right", "right", "short and right", "short", "short and left", "left", "long and left")
 
 
-def aim_of(case: Sheet) -> Place:
-    """The target, or else a man standing at the point: fire is aimed at a place, not at the dirt."""
-    if case.request.target:
-        return case.target
-    return Piece("the point").at(*case.point_mm, case.game.ground_height(case.point_mm))
-
-
 def fire(case: Sheet, load: Round) -> Verdict:
-    firer, arm, aim = case.actor, arms.arm_of(case), aim_of(case)
+    firer, arm = case.actor, arms.arm_of(case)
     bands, thrown = arms.bands_of(case, load), arm.kind in arms.THROWN
-    if (band := case.measure(distance(firer, aim), bands)) is None:
+    if (band := case.measure(distance(firer, aim_of(case)), bands)) is None:
         case.forbid("range", "Out of range." if bands else "That round has no direct fire.")
         band = next(reversed(bands), "long")
-    line = look(case, firer, aim)
+    line = look_at_aim(case, firer, walls_count=not thrown)
     arms.check_ready(case)
-    shots = arms.shots_of(case, load)
-    victim = _victim(case, line) if case.request.target else None
+    victim = _victim(case, line, steed=bool(case.option("at_mount"))) if case.request.target else None
     chosen = _chosen_location(case, victim)
     if thrown:
         needs = hit_numbers.for_throw(case, band)
+    elif arm.kind == "missile":
+        needs = hit_numbers.for_missile(case, line)
     else:
-        needs = (
-            hit_numbers.for_missile(case, line)
-            if arm.kind == "missile"
-            else hit_numbers.for_shot(case, band, line, chosen)
-        )
-    damage = _damage(case, load, band)
+        needs = hit_numbers.for_shot(case, band, line, chosen)
+    shots = arms.shots_of(case, load)
+    shots = 1 if needs.later is None else shots
+    damage, impact_mm = _damage(case, load, band), _impact(case, line)
     first, later = (
-        percent(number) if thrown else percent(min(max(number, _LEAST), _MOST)) for number in (needs.first, needs.later)
+        percent(number if thrown else min(max(number, _LEAST), _MOST)) for number in (needs.first, needs.later or 0)
     )
 
     def resolve(play: Play) -> None:
@@ -61,15 +53,21 @@ def fire(case: Sheet, load: Round) -> Verdict:
             chance = later if number else first
             if victim and play.now(case.game).piece(victim.piece.name).casualty and not load.explodes:
                 break
-            if not passes(play, f"{firer.name}, shot {number + 1} of {shots}", float(100 * chance)):
-                _miss(case, play, load, band, chance)
+            if passes(play, f"{firer.name}, shot {number + 1} of {shots}", float(100 * chance)):
+                play.say(f"Shot {number + 1} hits.")
+                if victim and (load.damage or not load.explodes):
+                    hits += victim.strike(case, play, damage, None if number else chosen)
+                if load.explodes:
+                    Burst(case.part("burst"), load, impact_mm).explode(play, struck=victim.piece if victim else None)
                 continue
-            play.say(f"Shot {number + 1} hits.")
-            if victim and (load.damage or not load.explodes):
-                hits += victim.strike(case, play, damage, None if number else chosen)
-            if load.explodes:
-                Burst(case.part("burst"), load, case.point_mm).explode(play, struck=victim.piece if victim else None)
-        if victim and hits and not load.knockdown:
+            play.say("A miss.")
+            if load.explodes and (thrown or arms.class_of(case).strays):
+                Burst(case.part("burst"), load, _stray(case, play, band, impact_mm)).explode(play)
+            elif isinstance(victim, Body) and case.state(victim.piece, "riding"):
+                other = "the rider" if victim.steed else "his mount"
+                if passes(play, f"It strikes {other} instead", min(_STRAY_PERCENT, float(100 * chance) / 2)):
+                    hits += _victim(case, line, steed=not victim.steed).strike(case, play, damage)
+        if victim and not load.knockdown:
             stagger(case, play, victim.piece, hits)
 
     odds = [Odds(f"At least one of {shots} hits", 1 - (1 - first) * (1 - later) ** (shots - 1))] * (shots > 1)
@@ -82,7 +80,7 @@ def fire(case: Sheet, load: Round) -> Verdict:
         verdict = replace(verdict, cover=victim.cover.described(victim.locations), harmless=harmless)
         case.explain(f"It strikes from the {victim.side} for {damage}; armour counts x{damage.armour_factor:g}.")
     if load.explodes:
-        burst = Burst(case, load, case.point_mm)
+        burst = Burst(case, load, impact_mm)
         verdict = replace(verdict, shapes=burst.shapes(), hits=burst.hits())
         case.assume("Those listed are caught if it lands on the aim point.")
     return case.conclude(replace(verdict, odds=tuple(odds)))
@@ -95,8 +93,10 @@ def aim(case: Sheet) -> Verdict:
     look(case, firer, case.target)
     if pace(case, firer) != "still":
         case.forbid("moving", f"{firer.name} cannot aim on the move.")
-    line, aimed = f"{firer.name} aims at {case.target.name}.", SetState(firer.name, "aimed", True)
-    return case.conclude(Verdict("Aims, doubling his next first shot", procedure=lambda play: play.say(line, aimed)))
+    line = f"{firer.name} aims at {case.target.name}."
+    # Others can read his state, so it must not name a hidden piece.
+    aimed = aiming(firer, case.situation.turn, "" if case.target.hidden else case.target.name)
+    return case.conclude(Verdict("Aims, doubling his next first shot", procedure=lambda play: play.say(line, *aimed)))
 
 
 def deviate(case: Sheet, play: Play, origin: Place, centre: Point, metres: float) -> Point:
@@ -109,11 +109,22 @@ def deviate(case: Sheet, play: Play, origin: Place, centre: Point, metres: float
     return scatter(origin, centre, clockwise_deg, case.mm(metres))
 
 
-def _victim(case: Sheet, line: Sight) -> Body | Hull:
+def _impact(case: Sheet, line: Sight) -> Point:
+    """A round aimed into a building, with no opening on its way, bursts against the wall."""
+    if line.blocked_at is None or case.blocked_by:
+        return case.point_mm
+    case.explain(f"It bursts against the wall of {line.blocked_by}.", ours=True)
+    wall_mm = line.blocked_at[:2]
+    return step(wall_mm, bearing_deg(wall_mm, case.actor), _OFF_THE_WALL_MM)
+
+
+def _victim(case: Sheet, line: Sight, *, steed: bool) -> Body | Hull:
     target = case.target
     above = bool(case.option("from_above")) or is_from_above(case, case.actor, target)
     cover = Cover() if case.option("from_above") else cover_of(case, case.actor, target, line)
-    return (Hull if target.is_vehicle else Body).of(case, target, case.actor, cover, above=above)
+    if target.is_vehicle:
+        return Hull.of(case, target, case.actor, cover, above=above)
+    return Body.of(case, target, case.actor, cover, above=above, steed=steed and bool(case.state(target, "riding")))
 
 
 def _chosen_location(case: Sheet, victim: Body | Hull | None) -> str | None:
@@ -123,7 +134,7 @@ def _chosen_location(case: Sheet, victim: Body | Hull | None) -> str | None:
     if chosen not in victim.locations:
         case.forbid("location", f"The {chosen} cannot be hit from the {victim.side}.")
         return None
-    if not case.state(case.actor, "aimed"):
+    if not hit_numbers.is_aimed(case):
         case.forbid("unaimed", "Only an aimed shot may choose its location.")
     return chosen
 
@@ -136,16 +147,9 @@ def _damage(case: Sheet, load: Round, band: str) -> Damage:
     return Damage.of(load, case.book.bands.get(band, case.book.bands["close"]).dice)
 
 
-def _miss(case: Sheet, play: Play, load: Round, band: str, chance: Fraction) -> None:
-    play.say("A miss.")
-    is_thrown = arms.arm_of(case).kind == "hand-grenade"
-    if load.explodes and (is_thrown or arms.class_of(case).strays):
-        metres: float = play.roll("Distance of the miss", 1, 10)
-        if is_thrown:
-            half_throw_m = distance(case.actor, case.point_mm).mm / case.mm_per_unit / 2
-            metres = min(metres * (1 if band == "effective" else 2), round(half_throw_m, 2))
-        Burst(case.part("burst"), load, deviate(case, play, case.actor, case.point_mm, metres)).explode(play)
-    elif case.request.target and case.state(case.target, "riding"):
-        mount_needs = min(10, float(100 * chance) / 2)
-        if passes(play, "It strikes his mount instead", mount_needs):
-            play.say(f"It strikes {case.target.name}'s mount.")
+def _stray(case: Sheet, play: Play, band: str, aim_mm: Point) -> Point:
+    metres: float = play.roll("Distance of the miss", 1, 10)
+    if arms.arm_of(case).kind in arms.THROWN:
+        half_throw_m = distance(case.actor, aim_mm).mm / case.mm_per_unit / 2
+        metres = min(metres * (1 if band == "effective" else 2), round(half_throw_m, 2))
+    return deviate(case, play, case.actor, aim_mm, metres)

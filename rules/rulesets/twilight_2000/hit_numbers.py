@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from rules.geometry import Sight
+from rules.geometry import Sight, distance
 from rules.rulesets.twilight_2000 import arms
-from rules.rulesets.twilight_2000.moving import card_of, is_fast, pace
+from rules.rulesets.twilight_2000.moving import is_fast, pace
 from rules.rulesets.twilight_2000.people import DIFFICULTIES, shifted, skill
-from rules.rulesets.twilight_2000.seeing import obscured_by
-from rules.rulesets.twilight_2000.tables import Sheet
+from rules.rulesets.twilight_2000.seeing import building_at_point, obscured_by
+from rules.rulesets.twilight_2000.tables import Sheet, card_of
 
 _MISSILE_M_PER_ROUND = 1000
 
@@ -18,34 +18,35 @@ class HitNumber:
     """Aiming helps only the first shot."""
 
     first: int
-    later: int
+    later: int | None
+    """None where only an aimed shot reaches."""
 
 
 def for_shot(case: Sheet, band: str, line: Sight, chosen: str | None) -> HitNumber:
-    firer, arm, row, aimed = case.actor, arms.arm_of(case), case.book.bands[band], _is_aimed(case)
+    firer, arm, row, aimed = case.actor, arms.arm_of(case), case.book.bands[band], is_aimed(case)
     level = _skill(case)
     base = level * row.tenths // 10
     case.explain(f"Skill {level} gives a base of {base} at {band} range.")
     tired = max(-row.fatigue * case.state(firer, "fatigue").whole, -base)
     base += int(case.modify("fatigue", "Fatigue", tired, "state"))
     finder = _rangefinder(case) if aimed else None
-    large = case.request.target is None or case.target.is_vehicle
-    bonus = case.modify("rangefinder", "Rangefinder", finder or 0 if large else 0, "state")
+    bonus = case.modify("rangefinder", "Rangefinder", finder if finder and _is_large(case) else 0, "state")
     if case.option("firing_port") and not arm.port_weapon and (band != "close" or not arms.class_of(case).firing_port):
         case.forbid("port", "From a firing port, only rifles and submachine guns fire, and only at close range.")
-    doubles = aimed
-    if band == "extreme":
-        doubles = _check_extreme(case, aimed=aimed, has_rangefinder=finder is not None)
+    needs_aim = band == "extreme" and not _reaches_unaimed(case)
+    if needs_aim:
+        _check_extreme(case, aimed=aimed, has_rangefinder=finder is not None)
     _target_factors(case, line)
-    steady = case.factor
+    later = None if needs_aim and aimed else math.floor(base * case.factor)
+    doubles = aimed and (band != "extreme" or _is_mounted(case) or arms.class_of(case).extreme == "aimed")
     case.modify("aimed", "Aimed", 2 if doubles else 1, "state", times=True)
     if chosen and not (arm.kind == "sniper-rifle" and not case.target.is_vehicle):
         case.modify("location", f"Aimed at the {chosen}", 0.5, "state", times=True)
-    return HitNumber(math.floor((base + bonus) * case.factor), math.floor(base * steady))
+    return HitNumber(math.floor((base + bonus) * case.factor), later)
 
 
 def for_missile(case: Sheet, line: Sight) -> HitNumber:
-    if not _is_aimed(case):
+    if not is_aimed(case):
         case.forbid("aim", "A missile must be aimed first.")
     level = max(_skill(case) - 5 * case.state(case.actor, "fatigue").whole, 0)
     case.explain(f"A missile hits on twice the skill of {level}.")
@@ -70,19 +71,26 @@ def for_throw(case: Sheet, band: str) -> HitNumber:
     return HitNumber(needs, needs)
 
 
+def is_aimed(case: Sheet) -> bool:
+    firer = case.actor
+    if not case.state(firer, "aimed"):
+        return False
+    if firer.is_vehicle and pace(case, firer) != "still":
+        case.explain("There is no aiming from a moving vehicle.")
+        return False
+    mark = case.state(firer, "aimed_at").text
+    if mark and case.request.target and mark != case.request.target:
+        case.explain(f"His aim was at {mark}.")
+        return False
+    return True
+
+
 def _skill(case: Sheet) -> int:
     keys = arms.arm_of(case).skills or arms.class_of(case).skills
     level = max(skill(case, case.actor, key, fresh=True) for key in keys)
     if not level:
         case.forbid("skill", f"{case.actor.name} has no skill with this weapon.")
     return level
-
-
-def _is_aimed(case: Sheet) -> bool:
-    on_the_move = case.actor.is_vehicle and pace(case, case.actor) != "still"
-    if on_the_move and case.state(case.actor, "aimed"):
-        case.explain("There is no aiming from a moving vehicle.")
-    return bool(case.state(case.actor, "aimed")) and not on_the_move
 
 
 def _rangefinder(case: Sheet) -> int | None:
@@ -92,22 +100,35 @@ def _rangefinder(case: Sheet) -> int | None:
     return card_of(case, firer).rangefinder if firer.is_vehicle else case.book.rulings.towed_rangefinder
 
 
-def _check_extreme(case: Sheet, *, aimed: bool, has_rangefinder: bool) -> bool:
-    """Forbids the extreme band to those who may not use it, and says whether aiming still doubles there."""
-    rule, mount = arms.class_of(case).extreme, arms.mount_of(case)
-    if rule == "mounted" and mount in ("tripod", "vehicle"):
-        return aimed
+def _is_large(case: Sheet) -> bool:
+    if case.request.target:
+        return case.target.is_vehicle
+    on_a_hull = any(distance(case.point_mm, hull, edges=True).within(0) for hull in case.scene.vehicles)
+    return on_a_hull or building_at_point(case) is not None
+
+
+def _is_mounted(case: Sheet) -> bool:
+    return arms.class_of(case).extreme == "mounted" and arms.mount_of(case) in arms.FIRM_MOUNTS
+
+
+def _reaches_unaimed(case: Sheet) -> bool:
+    """To the extreme band."""
+    return _is_mounted(case) or (arms.arm_of(case).port_weapon and bool(case.option("firing_port")))
+
+
+def _check_extreme(case: Sheet, *, aimed: bool, has_rangefinder: bool) -> None:
+    rule = arms.class_of(case).extreme
     if rule == "aimed":
-        if not aimed:
-            case.forbid("extreme", "Extreme range needs an aimed shot.")
-        return aimed
-    if rule == "rangefinder":
-        if not has_rangefinder:
-            case.forbid("extreme", "Extreme range needs an aimed shot and a rangefinder.")
+        allowed, needed = aimed, "an aimed shot"
+    elif rule == "rangefinder":
+        allowed, needed = has_rangefinder, "an aimed shot and a rangefinder"
         case.modify("extreme-range", "Extreme range", 0.5, "geometry", times=True)
-    elif not (aimed and mount != "held") and not (arms.arm_of(case).port_weapon and case.option("firing_port")):
-        case.forbid("extreme", "Extreme range needs an aimed shot from a rest.")
-    return False
+    else:
+        allowed, needed = aimed and arms.mount_of(case) != "held", "an aimed shot from a rest"
+    if allowed:
+        case.explain("Only the first shot is aimed, so only that one reaches extreme range.")
+    else:
+        case.forbid("extreme", f"Extreme range needs {needed}.")
 
 
 def _target_factors(case: Sheet, line: Sight) -> None:

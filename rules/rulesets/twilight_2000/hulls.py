@@ -1,5 +1,6 @@
 """Hits on vehicles: the aspect, the plate that is struck, and the chance of getting through it."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,7 +10,7 @@ from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000.damage import Cover, Damage
 from rules.rulesets.twilight_2000.interior import Shot
 from rules.rulesets.twilight_2000.people import check_panic
-from rules.rulesets.twilight_2000.tables import Card, Sheet
+from rules.rulesets.twilight_2000.tables import Card, Sheet, card_of
 from rules.rulesets.verdict import Odds
 
 _ASPECT_LIMITS_DEG = {"front": 22.5, "front oblique": 67.5, "side": 112.5, "rear oblique": 157.5}
@@ -37,7 +38,7 @@ class Hull:
 
     @staticmethod
     def of(case: Sheet, piece: Piece, origin: Place, cover: Cover, *, above: bool = False) -> "Hull":
-        card, angle = case.book.vehicles[str(piece.vehicle)], off_facing(piece, origin)
+        card, angle = card_of(case, piece), off_facing(piece, origin)
         arcs = (name for name, limit in _ASPECT_LIMITS_DEG.items() if case.in_arc(angle, limit, f"the {name} aspect"))
         aspect = "above" if above else next(arcs, "rear")
         entries = case.book.locations["cycle" if card.two_wheeled else aspect]
@@ -71,7 +72,9 @@ class Hull:
         if plate is None:
             play.say(f"It passes {name} by: there is nothing at that location.")
         else:
-            self._meet(case, play, plate, damage, damage.through(damage.roll(play), self.cover.at(plate.location)))
+            self._meet(
+                case, play, plate, damage, damage.roll(play) - self.cover.at(plate.location) * damage.armour_factor
+            )
         return 0
 
     def mined(self, case: Sheet, play: Play, damage: Damage) -> None:
@@ -80,15 +83,16 @@ class Hull:
         shot.hit_suspension()
         if shot.energy > 0:
             side = play.pick("Under which side", ("right", "left"))
-            card = case.book.vehicles[str(self.piece.vehicle)]
+            card = card_of(case, self.piece)
             if plate := _plate(card, "N lower hull", side, ruined=False):
                 self._meet(case, play, plate, damage, shot.energy)
 
     def _open_to(self, chosen: str | None) -> tuple[Plate | None, ...]:
         return tuple(plate for plate in self.chart if plate and plate.location == chosen) or self.chart
 
-    def _meet(self, case: Sheet, play: Play, plate: Plate, damage: Damage, hits: int) -> None:
-        card = case.book.vehicles[str(self.piece.vehicle)]
+    def _meet(self, case: Sheet, play: Play, plate: Plate, damage: Damage, arriving: float) -> None:
+        """What arrives may hold half a hit, which is kept until the plate has had its share."""
+        card, hits = card_of(case, self.piece), math.floor(arriving)
         if hits <= 0:
             play.say(f"{self.cover.name or 'Nothing'} takes the hit meant for the {plate.label}.")
             return
@@ -98,14 +102,14 @@ class Hull:
             shot.hit_suspension()
             return
         shot.pass_outside(tank=card.outside_tank and plate.location == "hull back")
-        shot.energy = damage.through(shot.energy, plate.armour)
+        shot.energy = damage.through(shot.energy + arriving - hits, plate.armour)
         if shot.energy < 0:
             play.say(f"Armour {plate.armour} stops it.")
             return
         play.say(f"It penetrates, with {shot.energy} energy.")
         shot.pass_inside(plate.contents, shuffled=plate.location == "deck", surely=card.two_wheeled)
         if card.armour and not shot.wrecked:
-            check_panic(case, play, self.piece, "is abandoned by its panicking crew")
+            check_panic(case, play, self.piece, f"is abandoned by its panicking crew of {card.crew}")
 
 
 def _plate(card: Card, entry: str, near: str, ruined: bool) -> Plate | None:

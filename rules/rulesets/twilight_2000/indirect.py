@@ -8,9 +8,9 @@ from rules.pieces import Piece, Point
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000 import arms, memory
 from rules.rulesets.twilight_2000.bursts import Burst
-from rules.rulesets.twilight_2000.direct import aim_of, deviate
+from rules.rulesets.twilight_2000.direct import deviate
 from rules.rulesets.twilight_2000.people import check_able, passes, percent, skill
-from rules.rulesets.twilight_2000.seeing import look
+from rules.rulesets.twilight_2000.seeing import look_at_aim
 from rules.rulesets.twilight_2000.tables import Indirect, Round, Sheet
 from rules.rulesets.verdict import Verdict
 
@@ -25,7 +25,7 @@ def fire(case: Sheet, load: Round) -> Verdict:
     if observer.name != firer.name:
         level = min(level, skill(case, observer, "fo"))
         case.explain(f"{observer.name} observes. The first call takes six rounds, and the gun is silent during any.")
-    look(case, observer, aim_of(case))
+    look_at_aim(case, observer)
     apart = distance(firer, case.point_mm)
     return _mission(case, load, firer, apart, level, arms.shots_of(case, load), sees_fall=observer.name == firer.name)
 
@@ -38,7 +38,7 @@ def call_fire(case: Sheet) -> Verdict:
         case, request=case.request.model_copy(update={"weapon": case.option("battery").text, "options": options})
     )
     check_able(case)
-    look(case, observer, aim_of(case))
+    look_at_aim(case, observer)
     given = case.option("battery_bearing")
     toward_deg = given.number if given.is_set else bearing_deg(observer, case.point_mm)
     range_mm = case.mm(case.option("battery_range").number)
@@ -49,7 +49,7 @@ def call_fire(case: Sheet) -> Verdict:
 
 def sees_point(case: Sheet, piece: Piece) -> bool:
     trial = case.part("trial")
-    look(trial, piece, aim_of(case))
+    look_at_aim(trial, piece)
     return trial.forbidden is None
 
 
@@ -72,7 +72,7 @@ def _mission(
         case.forbid("skill", "Indirect fire needs skill in both firer and observer.")
     pip_m = table.pip * (1 if case.within(apart, arm.indirect_range / 2, "half the gun's range") else 2)
     last = memory.mission(case)
-    corrected = last is not None and (sees_fall or bool(case.option("corrected")))
+    corrected = last is not None and ((sees_fall and not last.on_target) or bool(case.option("corrected")))
     corrections = last.corrections + corrected if last else 0
     if (given := case.option("corrections")).is_set:
         corrections, corrected = given.whole, True
@@ -89,19 +89,23 @@ def _mission(
     def resolve(play: Play) -> None:
         if case.request.action != "call-fire":
             arms.spend(case, play, shots)
-        centre = last.fall_mm if last else aim
-        for number in range(shots):
-            if needs is None or number:
+        centre, on_target = (last.fall_mm, last.on_target) if last else (aim, False)
+        made, number = corrections, needs
+        for shot in range(shots):
+            # A man who sees his own fall of shot corrects after each, until he hits.
+            if shot and number is not None and sees_fall and not (on_target or laser):
+                made, number = made + 1, min(number + _PER_CORRECTION, table.cap)
+            elif shot:
+                number = None
+            if number is None:
                 fall = stray(play, centre, table.reduction)
-            elif passes(play, "On the aim point", needs):
+            elif on_target := passes(play, "On the aim point", number):
                 play.say("It lands on the aim point.")
                 fall = centre = aim
             else:
-                fall = centre = stray(play, aim, reduction)
+                fall = centre = stray(play, aim, reduction if laser else min(made, table.reduction))
             Burst(case.part("burst"), load, fall).explode(play)
-        play.say(
-            f"Corrections so far: {corrections}.", memory.Mission(aim, centre, corrections).kept_by(case.actor.name)
-        )
+        play.say(f"Corrections so far: {made}.", memory.Mission(aim, centre, made, on_target).kept_by(case.actor.name))
 
     case.explain(f"A miss strays 1D10 less {reduction if rolls else table.reduction} pips of {pip_m:g} m.")
     case.assume("Those listed are caught if it lands where it is drawn.")

@@ -6,7 +6,7 @@ from rules.pieces import Piece
 from rules.rulesets.effects import Casualty, SetState
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000.people import passes
-from rules.rulesets.twilight_2000.tables import Card, Component, Sheet
+from rules.rulesets.twilight_2000.tables import Card, Component, Sheet, card_of
 
 _STEP_PERCENT = 10
 
@@ -21,7 +21,7 @@ class Shot:
 
     @property
     def _card(self) -> Card:
-        return self.case.book.vehicles[str(self.vehicle.vehicle)]
+        return card_of(self.case, self.vehicle)
 
     def hit_suspension(self) -> None:
         self._hit_component(self.case.book.components["tracks" if self._card.tracked else "wheels"])

@@ -16,13 +16,11 @@ class Mission:
     fall_mm: Point
     """Where the last rolled shot fell: the aim point itself, once that has been hit."""
     corrections: int
-
-    @property
-    def on_target(self) -> bool:
-        return self.fall_mm == self.aim_mm
+    on_target: bool
+    """A roll to hit has succeeded. A miss can fall on the aim point too."""
 
     def kept_by(self, piece: str) -> SetState:
-        return SetState(piece, "mission", _line(*self.aim_mm, *self.fall_mm, self.corrections))
+        return SetState(piece, "mission", _line(*self.aim_mm, *self.fall_mm, self.corrections, self.on_target))
 
 
 @dataclass(frozen=True)
@@ -35,9 +33,9 @@ class Flare:
 def mission(case: Sheet) -> Mission | None:
     """The actor's, if it is on the point now asked about."""
     match _numbers(case.state(case.actor, "mission").text):
-        case [x, y, fall_x, fall_y, corrections] if corrections >= 0:
+        case [x, y, fall_x, fall_y, corrections, on_target] if corrections >= 0:
             if math.dist((x, y), case.point_mm) <= case.mm(case.book.rulings.same_point):
-                return Mission((x, y), (fall_x, fall_y), int(corrections))
+                return Mission((x, y), (fall_x, fall_y), int(corrections), bool(on_target))
     return None
 
 

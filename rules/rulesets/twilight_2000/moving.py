@@ -2,22 +2,18 @@
 
 import math
 
-from rules.geometry import MoveCosts
+from rules.geometry import MoveCosts, route
 from rules.pieces import Piece
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import Allowance
-from rules.rulesets.twilight_2000.people import attempt, hesitations, percent, skill, task
-from rules.rulesets.twilight_2000.tables import Card, Sheet
+from rules.rulesets.twilight_2000.people import attempt, hesitations, percent, skill, task, unhorsed
+from rules.rulesets.twilight_2000.tables import Sheet, card_of
 from rules.rulesets.twilight_2000.wounds import wound
 from rules.rulesets.verdict import Reason, Verdict
 
 FAST_TARGET_M = 30
 _FASTEST_RIDE_M = 40
-
-
-def card_of(case: Sheet, piece: Piece) -> Card:
-    return case.book.vehicles[str(piece.vehicle)]
 
 
 def moved_m(case: Sheet, piece: Piece) -> float:
@@ -65,6 +61,8 @@ def allowance(case: Sheet) -> Allowance:
     ] * case.book.rulings.terrain_slows
     if piece.is_vehicle:
         speeds = _vehicle_speeds(case, card_of(case, piece).off_road_speed)
+        if (card := card_of(case, piece)).armour and case.state(piece, "passengers").whole > card.seats:
+            reasons.append(Reason(f"It has room inside for only {card.seats} passengers."))
         reasons.append(Reason("Speeds are for open country, and a road stretches them. Beyond safe, test for speed."))
     else:
         speeds = gaits(case, piece)
@@ -97,6 +95,8 @@ def _costs(case: Sheet) -> MoveCosts:
     for item in case.scene.terrain:
         if item.kind == "water" and case.state(item, "depth").text == "deep":
             per_mm[item.name] = (per_mm["water"] if card.amphibious else math.inf) if card else _swimming_cost(case)
+        elif item.kind == "road" and case.state(item, "poor"):
+            per_mm[item.name] = 1.0
         elif item.kind in ("woods", "water") and item.placed.z_mm > 0:
             per_mm[item.name] = per_mm[item.kind] * per_mm["hill"]
     return MoveCosts(per_mm)
@@ -109,7 +109,7 @@ def _swimming_cost(case: Sheet) -> float:
 
 
 def speed(case: Sheet) -> Verdict:
-    piece, metres = case.actor, moved_m(case, case.actor) - case.book.rulings.pace_tolerance
+    piece, metres = case.actor, _effort_m(case) - case.book.rulings.pace_tolerance
     needs = _driving_chance(case, metres) if piece.is_vehicle else _riding_chance(case, metres)
     if needs is None:
         return case.conclude(Verdict("A safe speed: no roll", chance=percent(100)))
@@ -119,11 +119,7 @@ def speed(case: Sheet) -> Verdict:
         if margin >= 0:
             play.say(f"{piece.name} keeps control.")
         elif not piece.is_vehicle:
-            play.say(
-                f"{piece.name} falls off.",
-                SetState(piece.name, "riding", False),
-                SetState(piece.name, "animal", "none"),
-            )
+            play.say(f"{piece.name} falls off.", *unhorsed(piece))
             part = case.book.locations["biped"][play.roll("Where he lands", 1, 10) - 1]
             wound(case, play, piece, part, max(play.roll("The fall, less 3", 1, 6) - 3, 0))
         elif outcome == "catastrophic failure":
@@ -135,13 +131,21 @@ def speed(case: Sheet) -> Verdict:
     return case.conclude(Verdict(f"Keeps control on {needs} or less", needs, percent(needs), procedure=resolve))
 
 
+def _effort_m(case: Sheet) -> float:
+    """This round's move, as so much open country. Where it went through what is barred, only its length counts."""
+    piece, costs, total_mm = case.actor, _costs(case), 0.0
+    for move in case.situation.moves_of(piece.name):
+        way = route(case.scene, piece.at(*move.path_mm[0]), move.path_mm[1:], costs)
+        total_mm += way.length_mm if way.barred_by else way.cost_mm
+    return total_mm / case.mm_per_unit
+
+
 def _driving_chance(case: Sheet, metres: float) -> int | None:
     piece, card = case.actor, card_of(case, case.actor)
-    on_road = any(item.kind == "road" for item in case.scene.terrain_at(piece.placed.xy))
-    speeds = _vehicle_speeds(case, card.road_speed if on_road else card.off_road_speed)
-    case.explain(f"Its safe speed {'on' if on_road else 'off'} the road is {speeds['safe']:g} m a round.")
+    speeds = _vehicle_speeds(case, card.off_road_speed)
+    case.explain(f"Its safe speed is {speeds['safe']:g} m a round in open country, and {card.road_speed:g} by road.")
     if metres > max(speeds.values()):
-        case.forbid("too-fast", f"{piece.name} cannot go over {max(speeds.values()):g} m in a round.")
+        case.forbid("too-fast", f"{piece.name} cannot go over {max(speeds.values()):g} m of open country in a round.")
     if metres <= speeds["safe"]:
         return None
     difficulty = "average" if metres <= 2 * speeds["safe"] else "difficult"

@@ -7,8 +7,8 @@ from rules.geometry import distance, off_facing
 from rules.rulesets.effects import Effect, SetState
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000 import people, wounds
-from rules.rulesets.twilight_2000.moving import card_of, pace
-from rules.rulesets.twilight_2000.tables import Sheet
+from rules.rulesets.twilight_2000.moving import pace
+from rules.rulesets.twilight_2000.tables import Sheet, card_of
 from rules.rulesets.verdict import Odds, Verdict
 
 _CHARGE_M = 100
@@ -77,8 +77,12 @@ def stay_conscious(case: Sheet) -> Verdict:
 
 
 def recoveries(case: Sheet) -> Iterator[Effect]:
-    """As a round begins, owed hesitations are served and the unconscious come nearer to waking."""
+    """As a round begins, an old aim lapses, owed hesitations are served and the unconscious come nearer to waking."""
     for piece in case.game.in_play:
+        if 0 < case.state(piece, "aimed_round").whole < case.situation.turn - 1:
+            yield from people.aiming(piece)
+        if case.state(piece, "battered"):
+            yield SetState(piece.name, "battered", 0)
         owed = case.state(piece, "hesitations").whole
         if bool(owed) != bool(case.state(piece, "hesitating")):
             yield SetState(piece.name, "hesitating", bool(owed))

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from rules.pieces import Piece
+from rules.pieces import Piece, StateValue
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000.tables import Sheet
@@ -74,6 +74,12 @@ def check_able(case: Sheet) -> None:
         case.forbid("hesitating", f"{piece.name} is hesitating this round.")
 
 
+def aiming(piece: Piece, in_round: int = 0, mark: str = "") -> list[SetState]:
+    """Takes aim in that round, or without one gives it up."""
+    changes: dict[str, StateValue] = {"aimed": bool(in_round), "aimed_at": mark, "aimed_round": in_round}
+    return [SetState(piece.name, key, value) for key, value in changes.items()]
+
+
 def check_panic(case: Sheet, play: Play, piece: Piece, reaction: str = "panics", bonus: int = 0) -> bool:
     needs = coolness(case, piece) - bonus
     if needs < 1 or play.roll(f"Panic for {piece.name}: {needs} or less panics", 1, 10) > needs:
@@ -90,6 +96,11 @@ def knock_down(case: Sheet, play: Play, piece: Piece) -> None:
         play.say(f"{piece.name} is knocked down.", SetState(piece.name, "posture", "prone"))
         if not is_beast(case, piece):
             check_panic(case, play, piece)
+
+
+def unhorsed(rider: Piece) -> list[SetState]:
+    changes: dict[str, StateValue] = {"riding": False, "animal": "none", "mount_hits": 0, "posture": "prone"}
+    return [SetState(rider.name, key, value) for key, value in changes.items()]
 
 
 def is_beast(case: Sheet, piece: Piece) -> bool:

@@ -7,14 +7,14 @@ from dataclasses import replace
 import shapely
 
 from rules.game import Game
-from rules.geometry import Place, Scene, Sight, Veil, distance
-from rules.geometry.measure import pose_of
+from rules.geometry import Scene, Sight, Veil, distance, position
 from rules.geometry.templates import circle
 from rules.ground import Region, as_region
 from rules.pieces import Piece
 from rules.rulesets.twilight_2000 import memory
 from rules.rulesets.twilight_2000.moving import pace
 from rules.rulesets.twilight_2000.tables import Sheet, Tables
+from rules.terrain import Terrain
 
 _HORIZON_M = 5000
 _NIGHT_REACH_M = {"ir goggles": 300, "ir spotlight": 1000, "white spotlight": 2000}
@@ -47,18 +47,37 @@ def field_of_view(case: Sheet) -> Region:
     return as_region(dark | (lit & shapely.union_all(flares)))
 
 
-def look(case: Sheet, observer: Piece, target: Place) -> Sight:
+def aim_of(case: Sheet) -> Piece:
+    """The target, or else a man standing at the point: fire is aimed at a place, not at the dirt."""
+    if case.request.target:
+        return case.target
+    return Piece("the point").at(*case.point_mm, case.game.ground_height(case.point_mm))
+
+
+def building_at_point(case: Sheet) -> Terrain | None:
+    return None if case.request.target else position(case.scene, case.point_mm).building
+
+
+def look_at_aim(case: Sheet, observer: Piece, *, walls_count: bool = True) -> Sight:
+    """As `look`. For a point in a building it is enough to see that building, if its `walls_count`."""
+    return look(case, observer, aim_of(case), building_at_point(case) if walls_count else None)
+
+
+def look(case: Sheet, observer: Piece, target: Piece, structure: Terrain | None = None) -> Sight:
     """Records the view, and forbids the action if there is none."""
     woods_m = case.book.rulings.woods_sight
     line = through_optics(case, observer).look(observer, target)
     case.sight, case.exposure, case.blocked_by = line.verdict, line.exposure, line.blocked_by
-    if not line.blocked_by and line.depth_mm("woods") > case.mm(woods_m) + 1e-6:
+    if structure and line.blocked_by == structure.name:
+        case.sight, case.blocked_by = "partial", None
+    if not case.blocked_by and line.depth_mm("woods") > case.mm(woods_m) + 1e-6:
         last_wood = [crossing.name for crossing in line.crossings if crossing.kind == "woods"][-1]
         case.sight, case.exposure, case.blocked_by = "blocked", 0.0, last_wood
     if case.blocked_by:
         in_woods = any(item.name == case.blocked_by and item.kind == "woods" for item in case.game.terrain)
         case.forbid("sight", f"No line of sight: {case.blocked_by} is in the way.", ours=in_woods)
-    limit_m = _limit_m(case, observer, target, line)
+    size = (2 if target.is_vehicle or structure else 1) * (1 if pace(case, target) == "still" else 2)
+    limit_m = _limit_m(case, observer, target, line, size)
     if not case.within(distance(observer, target), limit_m, "the limit of sight"):
         case.forbid("visibility", f"Too far to see: the limit is {limit_m:g} m.")
     return line
@@ -83,14 +102,14 @@ def _has_thermal(case: Sheet, observer: Piece) -> bool:
     return case.state(observer, "optics").text == "thermal sight" and "snow" not in case.condition("weather").text
 
 
-def _limit_m(case: Sheet, observer: Piece, target: Place, line: Sight) -> float:
-    piece = target if isinstance(target, Piece) else None
-    is_vehicle = piece is not None and piece.is_vehicle
-    size = (2 if is_vehicle or piece is None else 1) * (2 if piece and pace(case, piece) != "still" else 1)
+def _limit_m(case: Sheet, observer: Piece, target: Piece, line: Sight, size: int) -> float:
+    """`size` is how many times further off he shows than a man who keeps still."""
     in_woods = any(crossing.kind == "woods" for crossing in line.crossings)
     in_smoke = any(crossing.kind == "smoke" and _is_smoke(case, crossing.name) for crossing in line.crossings)
     lit = _is_lit(case, observer, target)
-    return _reach_m(case, observer, lit=lit, size=size, is_vehicle=is_vehicle, in_woods=in_woods, in_smoke=in_smoke)
+    return _reach_m(
+        case, observer, lit=lit, size=size, is_vehicle=target.is_vehicle, in_woods=in_woods, in_smoke=in_smoke
+    )
 
 
 def _reach_m(
@@ -117,12 +136,10 @@ def _reach_m(
     return limit_m
 
 
-def _is_lit(case: Sheet, observer: Piece, target: Place) -> bool:
+def _is_lit(case: Sheet, observer: Piece, target: Piece) -> bool:
     """By a flare, or by a lamp of its own that the observer can see."""
-    lamp = case.state(target, "optics").text if isinstance(target, Piece) else ""
+    lamp = case.state(target, "optics").text
     sees_infrared = case.state(observer, "optics").text.startswith("ir ")
     if lamp == "white spotlight" or (lamp == "ir spotlight" and sees_infrared):
         return True
-    return any(
-        math.dist(flare.point_mm, pose_of(target).xy) <= case.mm(flare.radius_m) for flare in memory.flares(case)
-    )
+    return any(math.dist(flare.point_mm, target.placed.xy) <= case.mm(flare.radius_m) for flare in memory.flares(case))

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rules.pieces import Piece
 from rules.rulesets.book import Book, Declared, Distance, Length, Vehicle, Weapon
 from rules.rulesets.case import Case
 
@@ -230,3 +231,7 @@ class Tables(Book):
 
 
 Sheet = Case[Tables]
+
+
+def card_of(case: Sheet, piece: Piece) -> Card:
+    return case.book.vehicles[str(piece.vehicle)]

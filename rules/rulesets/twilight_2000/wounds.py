@@ -8,7 +8,7 @@ from rules.pieces import Piece
 from rules.rulesets.effects import Casualty, SetState
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000.damage import Cover, Damage
-from rules.rulesets.twilight_2000.people import attribute, is_beast, knock_down, passes, task
+from rules.rulesets.twilight_2000.people import attribute, is_beast, knock_down, passes, task, unhorsed
 from rules.rulesets.twilight_2000.tables import ROUNDS_PER_TURN, Sheet
 from rules.rulesets.verdict import Odds
 
@@ -26,10 +26,14 @@ class Body:
     chart: tuple[str | None, ...]
     """For each face of the D10. None misses."""
     cover: Cover
+    steed: bool = False
+    """It is the animal that he rides."""
 
     @staticmethod
-    def of(case: Sheet, piece: Piece, origin: Place, cover: Cover, *, above: bool = False) -> "Body":
-        angle, beast = off_facing(piece, origin), is_beast(case, piece)
+    def of(
+        case: Sheet, piece: Piece, origin: Place, cover: Cover, *, above: bool = False, steed: bool = False
+    ) -> "Body":
+        angle, beast = off_facing(piece, origin), steed or is_beast(case, piece)
         side = "above" if above else "front" if angle.within(45) else angle.side if angle.within(135) else "rear"
         chart = case.book.locations["quadruped" if beast else "biped"]
         if side in ("left", "right"):
@@ -37,7 +41,7 @@ class Body:
         missed = {"front": range(7 if beast else 5, 11), "rear": range(1, 5)}.get(side, range(0))
         lengthwise = beast or piece.posture == "prone"
         faces = (None if lengthwise and face in missed else part for face, part in enumerate(chart, start=1))
-        return Body(piece, side, tuple(faces), cover)
+        return Body(piece, side, tuple(faces), cover, steed)
 
     @property
     def locations(self) -> tuple[str, ...]:
@@ -48,7 +52,7 @@ class Body:
         for location in filter(None, chart):
             met = Fraction(_HELMET_PERCENT[self.side], 100) if location == "head" else Fraction(1)
             before = self.cover.at(location)
-            hurts += met * damage.chance_through(before + worn(case, self.piece, location), 1)
+            hurts += met * damage.chance_through(before + self._worn(case, location), 1)
             hurts += (1 - met) * damage.chance_through(before, 1)
         return (Odds("One shot hits and hurts", chance * hurts / len(chart)),)
 
@@ -63,25 +67,33 @@ class Body:
         if before and damage.through(hits, before) <= 0:
             play.say(f"{self.cover.name} stops {hits} hits meant for {name}'s {location}.")
             return 0
+        if self.steed:
+            _wound_steed(case, play, self.piece, location, damage.through(hits, before))
+            return 0
         wound(case, play, self.piece, location, damage.through(hits, before + self.armour_met(case, play, location)))
         return damage.through(hits, before)
 
     def armour_met(self, case: Sheet, play: Play, location: str) -> int:
-        armour = worn(case, self.piece, location)
+        armour = self._worn(case, location)
         if armour and location == "head" and not passes(play, "It meets the helmet", _HELMET_PERCENT[self.side]):
             return 0
         return armour
 
-
-def worn(case: Sheet, piece: Piece, location: str) -> int:
-    key = {"head": "helmet", "chest": "armour", "abdomen": "armour"}.get(location)
-    return case.book.armour.get(case.state(piece, key).text, 0) if key else 0
+    def _worn(self, case: Sheet, location: str) -> int:
+        key = {"head": "helmet", "chest": "armour", "abdomen": "armour"}.get(location)
+        return case.book.armour.get(case.state(self.piece, key).text, 0) if key and not self.steed else 0
 
 
 def stagger(case: Sheet, play: Play, piece: Piece, hits: int) -> None:
-    """Enough hits at once knock a man down, even if his armour stopped them."""
-    if hits >= attribute(case, piece, "sta") and not is_beast(case, piece):
+    """Enough hits in one round knock a man down, even if his armour stopped them."""
+    if hits <= 0 or is_beast(case, piece) or (now := play.now(case.game).piece(piece.name)).casualty:
+        return
+    total, stature = case.state(now, "battered").whole + hits, attribute(case, piece, "sta")
+    if total >= stature:
         knock_down(case, play, piece)
+    else:
+        line = f"{piece.name} keeps his feet: {total} hits this round, against a stature of {stature}."
+        play.say(line, SetState(piece.name, "battered", total))
 
 
 def wound(case: Sheet, play: Play, piece: Piece, location: str, hits: int) -> None:
@@ -107,6 +119,19 @@ def wound(case: Sheet, play: Play, piece: Piece, location: str, hits: int) -> No
         play.say(f"With {total} hits against {capacity}, {piece.name} is {fate}.", *kept, Casualty(piece.name))
     else:
         play.say(f"That makes {total} of {capacity}.", *kept)
+
+
+def _wound_steed(case: Sheet, play: Play, rider: Piece, location: str, hits: int) -> None:
+    rider = play.now(case.game).piece(rider.name)
+    if not case.state(rider, "riding"):
+        return
+    capacity = case.book.animals[case.state(rider, "animal").text.replace("none", "horse")].hits
+    total = case.state(rider, "mount_hits").whole + hits * (2 if location == "head" else 1)
+    line = f"{rider.name}'s mount takes {hits} hits in the {location}, which makes {total} of {capacity}."
+    if total <= capacity:
+        play.say(line, SetState(rider.name, "mount_hits", total))
+    else:
+        play.say(f"{line} It falls.", *unhorsed(rider))
 
 
 def _wound_character(case: Sheet, play: Play, piece: Piece, location: str, hits: int) -> None:

@@ -6,6 +6,7 @@ from itertools import product
 from random import Random
 
 import pytest
+import shapely
 
 from rules.errors import RulesError
 from rules.geometry import route
@@ -46,6 +47,99 @@ def test_a_large_gun_at_extreme_range():
     field = Field(hull("m1", 0, 0, "A", aimed=True), hull("t-72", 3000))
     assert field.ask().needs == (4 + 40) // 2
     assert field.ask(options={"round": "apfsds"}).band == "extreme"
+
+
+@pytest.mark.parametrize(
+    ("weapon", "mount", "metres", "shots"),
+    [("m16", "rested", 200, 4), ("m16", "rested", 201, 1), ("m21", "held", 241, 1), ("m60", "tripod", 481, 4)],
+)
+def test_where_extreme_range_takes_aim_only_the_first_shot_reaches(weapon, mount, metres, shots):
+    assert Field(firer(weapon, aimed=True, mount=mount), foe(metres)).ask().shots == shots
+
+
+def test_a_heavy_machine_gun_needs_its_mount():
+    assert bars(Field(firer("m2hb", mount="held"), foe(50)).ask()) == ["mount"]
+
+
+@pytest.mark.parametrize(
+    ("there", "needs"), [((), 48), ((hull("t-72", 100),), 128), ((ground("building", 100, 8),), 128)]
+)
+def test_a_rangefinder_helps_only_against_something_large(there, needs):
+    assert Field(hull("m1", 0, 0, "A", aimed=True), *there).at(100).needs == needs
+
+
+def test_a_building_is_a_target_though_nobody_sees_into_it():
+    house = ground("building", 104, 8, openings=())
+    direct = Field(firer("rpg-16"), house).at(104)
+    assert direct.possible
+    assert shapely.Polygon(direct.shapes[0].outline_mm).centroid.x == pytest.approx(100 * METRE, abs=3)
+    assert Field(firer("81mm"), house).at(104).possible
+    assert bars(Field(firer("rpg-16"), house, ground("hill", 50, 5)).at(104)) == ["sight"]
+    assert bars(Field(firer("hand-grenade"), ground("building", 14, 8, openings=())).at(14)) == ["sight"]
+
+
+def test_a_gun_laid_on_a_point_loads_a_round_that_bursts():
+    assert [hit.chance for hit in Field(firer("25mm"), foe(104)).at(100).hits] == [Fraction(3, 5)]
+
+
+def test_an_aim_serves_for_one_target_and_the_next_round():
+    field = Field(firer(), foe(20), foe(20, 10, "C"))
+    aimed = field.after(field.ask("aim"))
+    assert (aimed.ask().needs, aimed.ask(target="C").needs) == (48, 24)
+    later = (applied(aimed.game, aimed.ruleset.upkeep(replace(aimed.situation, turn=turn))) for turn in (2, 3))
+    assert [Field(*game.items).ask().needs for game in later] == [48, 24]
+
+
+def test_an_aim_does_not_give_away_a_hidden_name():
+    field = Field(firer(), replace(foe(20), hidden=True))
+    assert field.after(field.ask("aim")).state("A") == {"aimed": True, "aimed_at": "", "aimed_round": 1}
+
+
+def test_a_second_weapon_is_emptied_and_loaded_by_itself():
+    field = Field(replace(firer(), weapons=("m16", "m202")), foe(100))
+    empty = field.after(field.ask(weapon="m202"), 99, 99, 99, 99)
+    assert (bars(empty.ask(weapon="m202")), empty.ask().shots) == (["empty"], 4)
+    assert empty.after(empty.ask("reload", weapon="m202")).ask(weapon="m202").shots == 4
+
+
+def test_hits_add_up_to_a_knockdown_within_one_round_only():
+    def shot_again(field):
+        return field.after(field.ask(options={"shots": 1}), 1, 4, 4)
+
+    once = shot_again(Field(firer("makarov"), foe(10, armour="kevlar vest", coolness=0)))
+    assert "posture" not in once.state("B")
+    assert shot_again(once).state("B")["posture"] == "prone"
+    next_round = Field(*applied(once.game, once.ruleset.upkeep(replace(once.situation, turn=2))).items)
+    assert "posture" not in shot_again(next_round).state("B")
+
+
+def test_a_shot_at_a_horse_may_fell_it_and_a_miss_may_find_the_other():
+    field = Field(firer("fal"), foe(20, facing=90, riding=True, armour="kevlar vest", capacity=40, coolness=0))
+    at_rider, at_horse = (field.ask(options={"shots": 1, "at_mount": horse}) for horse in (False, True))
+    assert field.after(at_horse, 1, 5, 10).state("B")["mount_hits"] == 26
+    assert field.after(at_horse, 1, 1, 15).state("B")["riding"] is False
+    assert field.after(at_horse, 99, 10, 4, 10).state("B")["hits"] == 16
+    assert field.after(at_rider, 99, 10, 5, 10).state("B")["mount_hits"] == 26
+    assert field.after(at_rider, 99, 11).state("B") == field.state("B")
+
+
+def test_a_man_who_observes_for_himself_corrects_after_every_shot():
+    field = Field(firer("60mm"))
+    verdict = field.at(500)
+    assert verdict.resolve((99, 5, 1)).question.label == "On the aim point: 30 or less"
+    assert field.after(verdict, 99, 5, 1, 99, 5, 1).at(500).needs == 40
+    assert field.after(verdict, 99, 5, 1, 30).at(500).needs is None
+
+
+def test_a_miss_that_falls_on_the_aim_point_is_not_a_hit():
+    field = Field(firer("81mm"))
+    assert field.after(field.at(500, corrections=2), 99, 2).at(500).needs == 50
+
+
+def test_halves_of_armour_add_up_before_rounding():
+    target = hull("bmp-b", 30, 90, cover="full", behind="stone wall")
+    # 24 + 10 hits, less half of 15 for the wall and half of 15 for the hull.
+    assert "with 19 energy" in told(Field(firer("m2hb-slap"), target).ask(), 1, 5, 10)
 
 
 def test_the_chance_is_clamped_and_aiming_helps_one_shot():
@@ -210,6 +304,15 @@ def test_what_the_ground_costs_a_vehicle(kind, cost):
 @pytest.mark.parametrize(("metres", "needs"), [(30, None), (60, 40), (90, 20)])
 def test_driving_fast(metres, needs):
     assert Field(hull("lav-25", 0, 0, "A"), moves=[went("A", metres)]).ask("speed").needs == needs
+
+
+@pytest.mark.parametrize(
+    ("kind", "state", "metres", "needs"),
+    [("woods", {}, 15, None), ("woods", {}, 16, 40), ("road", {}, 60, None), ("road", {"poor": True}, 60, 40)],
+)
+def test_safe_speed_depends_on_the_ground_crossed(kind, state, metres, needs):
+    field = Field(hull("lav-25", metres, 0, "A"), ground(kind, 30, 80, state=state), moves=[went("A", metres)])
+    assert field.ask("speed").needs == needs
 
 
 def test_house_rules_and_overruling():
