@@ -4,11 +4,24 @@ import json
 import os
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from server.errors import ServerError
 
 FORMAT = 1
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(strict=True, extra="allow")
+
+    format: Annotated[int, Field(ge=1)]
+    keys: dict[str, Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]] = {}  # by the role's id
+    taken: list[str] = []  # the sides that somebody has joined
+    dice: str = ""  # the seed of the dice that are rolled for players
+    camera: str | None = None  # as typed
+    projector: str = ""  # its layers and pins
 
 
 class Sidecar:
@@ -43,16 +56,12 @@ class Sidecar:
             return {"format": FORMAT}
         except (OSError, ValueError, RecursionError):
             raise ServerError(f"The links in {self.path} cannot be read. {cure}") from None
-        if not isinstance(values, dict) or not isinstance(values.get("format"), int):
-            raise ServerError(f"The links in {self.path} are damaged. {cure}")
-        if values["format"] > FORMAT:
+        if isinstance(values, dict) and isinstance(values.get("format"), int) and values["format"] > FORMAT:
             raise ServerError(f"{self.path} is from a newer Tablesight. Update Tablesight.")
-        keys = values.get("keys", {})
-        if not isinstance(values.get("camera"), str | None):
-            raise ServerError(f"The camera named in {self.path} is damaged. {cure}")
-        if not isinstance(keys, dict) or not all(isinstance(key, str) and key for key in keys.values()):
-            raise ServerError(f"The links in {self.path} are damaged. {cure}")
-        return values
+        try:
+            return _Stored.model_validate(values).model_dump(exclude_unset=True)
+        except ValidationError:
+            raise ServerError(f"The links in {self.path} are damaged. {cure}") from None
 
     def _write(self) -> None:
         draft = self.path.with_name(self.path.name + ".new")

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+import tomllib
 from contextlib import suppress
 from dataclasses import MISSING, fields
 from pathlib import Path
@@ -121,6 +122,13 @@ def test_a_saved_game_loads_the_same(tmp_path):
     save_game(FULL, tmp_path / "game.toml")
     assert load_game(tmp_path / "game.toml") == FULL
     assert [path.name for path in tmp_path.iterdir()] == ["game.toml"]
+
+
+def test_every_key_that_the_first_release_saved_is_still_read():
+    """Never write version-1.toml again."""
+    path = Path(__file__).with_name("version-1.toml")
+    assert game_tables(game := load_game(path)) == tomllib.loads(path.read_text(encoding="utf-8"))
+    assert (game.width_mm, game.piece(11).pose, game.terrain_item(201).openings) == (1828.8, POSE, (WINDOW,))
 
 
 def test_saving_keeps_comments_and_spellings(tmp_path):

@@ -139,7 +139,14 @@ def test_links_survive_a_restart_and_are_kept_private(tmp_path):
         assert (tmp_path / "test.battle.keys").stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize(("text", "cure"), [("{", "Delete that file"), ('{"format": 2}', "Update Tablesight")])
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [
+        ("{", "Delete that file"),
+        ('{"format": 1, "taken": 3}', "Delete that file"),
+        ('{"format": 2}', "Update Tablesight"),
+    ],
+)
 def test_damaged_or_newer_links_are_explained(tmp_path, text, cure):
     (tmp_path / "test.battle.keys").write_text(text)
     with pytest.raises(ServerError, match=cure), running(tmp_path):
