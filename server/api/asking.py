@@ -66,9 +66,9 @@ def body(model: type[_Body]) -> _Body:
         raise ServerError(f'The request\'s "{place}" is refused. {fault["msg"][:400]}.') from None
 
 
-def upload() -> bytes:
+def upload(most_bytes: int = MOST_UPLOAD_BYTES) -> bytes:
     """The request's body as a file, which may be far larger than JSON may."""
-    request.max_content_length = MOST_UPLOAD_BYTES
+    request.max_content_length = most_bytes
     return request.get_data(cache=False)
 
 

@@ -23,11 +23,13 @@ from server.views.knowledge import Knowledge
 from server.views.table import Json
 from vision.pictures import Picture, decode_picture
 from vision.sources import PushedSource
+from vision.sources.pushed import MAX_FRAME_BYTES
+
+UPLOADS_AT_ONCE = 3
 
 _PICTURE_LIFE_S = 0.5
 _WIDTH_STEP_PX = 160
 _WIDEST_PX = 4000
-_UPLOADS_AT_ONCE = 3
 
 blueprint = Blueprint("camera", __name__, url_prefix="/camera")
 
@@ -59,7 +61,7 @@ class _Pictures:
     def __init__(self, table: Host) -> None:
         self._jpegs: dict[tuple[str, int], tuple[float, object, bytes]] = {}
         self._encoding = threading.Lock()
-        self._uploads = threading.Semaphore(_UPLOADS_AT_ONCE)
+        self._uploads = threading.Semaphore(UPLOADS_AT_ONCE)
 
     def jpeg(self, kind: str, make: Callable[[int], Picture | None]) -> Response:
         if not known().may_see_pictures:
@@ -80,11 +82,13 @@ class _Pictures:
             return Response(self._jpegs[kind, width_px][2], mimetype="image/jpeg")
 
     @contextmanager
-    def uploading(self) -> Iterator[bytes]:
+    def uploading(self, most_bytes: int = asking.MOST_UPLOAD_BYTES) -> Iterator[bytes]:
         if not self._uploads.acquire(blocking=False):
-            raise ServiceUnavailable("Other photos are being read. Send yours again in a moment.", retry_after=2)
+            raise ServiceUnavailable(
+                f"{UPLOADS_AT_ONCE} other pictures are being read. Send yours again in a moment.", retry_after=2
+            )
         try:
-            yield asking.upload()
+            yield asking.upload(most_bytes)
         finally:
             self._uploads.release()
 
@@ -132,7 +136,8 @@ def frames() -> Json:
     source = host().watcher.source
     if not isinstance(source, PushedSource):
         raise Conflict('The table is not using a phone as its camera. Choose "phone" on the referee\'s page.')
-    source.push(asking.upload(), sender=str(request.remote_addr))
+    with host().service(_Pictures).uploading(MAX_FRAME_BYTES) as data:
+        source.push(data, sender=str(request.remote_addr))
     return {}
 
 

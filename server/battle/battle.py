@@ -138,7 +138,10 @@ class Battle:
         what changes the table is there for all to see. `t` is the time into a video.
         """
         if not 1 <= len(happened) <= MOST_EVENTS_AT_ONCE:
-            raise ServerError(f"One action holds 1 to {MOST_EVENTS_AT_ONCE} events, and this has {len(happened)}.")
+            raise ServerError(
+                f"One action holds 1 to {MOST_EVENTS_AT_ONCE} events, and this has {len(happened)}. "
+                "Do it in parts, or give a very large game file to `tablesight serve`."
+            )
 
         def compose(draft: _Draft) -> None:
             for given in happened:

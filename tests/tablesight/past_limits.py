@@ -2,13 +2,17 @@
 
 import json
 import resource
+import socket
 import struct
 import sys
 import threading
+import time
 import zipfile
 import zlib
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 from click.testing import CliRunner
 
@@ -72,14 +76,17 @@ def files(folder):
     yield "endless file", refusal("tags", "/dev/zero")
 
 
-def pictures(folder):
-    (game := folder / "game.toml").write_text(GAME, encoding="utf-8")
-    picture = folder / "picture.png"
+def vast_png():
     header = b"IHDR" + struct.pack(">IIBBBBB", 60_000, 60_000, 8, 2, 0, 0, 0)
     chunks = (
         struct.pack(">I", len(part) - 4) + part + struct.pack(">I", zlib.crc32(part)) for part in (header, b"IDAT")
     )
-    picture.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
+
+
+def pictures(folder):
+    (game := folder / "game.toml").write_text(GAME, encoding="utf-8")
+    (picture := folder / "picture.png").write_bytes(vast_png())
     yield "pixels", refusal("scan", game, picture)
     with picture.open("ab") as file:
         file.truncate(2_000_000_000)  # a hole, which takes no room on the disk
@@ -90,6 +97,7 @@ def pictures(folder):
 
 def requests(folder):
     from tests.server.running import running
+    from vision.sources import PushedSource
 
     with zipfile.ZipFile(folder / "book.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as workbook:
         workbook.writestr("xl/worksheets/sheet1.xml", " " * 11_000_000)
@@ -99,7 +107,7 @@ def requests(folder):
         "columns": b"Name" + b",x" * 60,
         "count": b"Name,Count\nPrivate,999999",
     }
-    with running(folder) as table, ExitStack() as streams:
+    with running(folder, source=PushedSource()) as table, ExitStack() as streams:
         send = table.referee.send
         for case, roster in rosters.items():
             yield case, send("POST", "setup/files/force?name=roster", roster).error
@@ -108,10 +116,54 @@ def requests(folder):
         yield "json nesting", send("POST", "changes", b"[" * 900_000).error
         yield "note", send("POST", "changes", {"kind": "note", "text": "x" * 10_001}).error
         yield "path", send("POST", "ask/ruler", {"points": [[1, 1]] * 201}).error
+        yield "events", send("POST", "setup/files/game", entries("piece", 2001).encode()).error
+        yield from frames(table)
+        yield from projector(table)
         player = table.player("Blue")
         for _ in range(60):
             streams.enter_context(player.stream())
         yield "clients", player.send("GET", "stream").error
+        yield "rate", hurried(table.client())
+
+
+def frames(table):
+    from tests.server.running import eventually
+
+    send = table.referee.send
+    yield "frame", send("POST", "camera/frames", b"", {"Content-Length": "20000001"}).error
+    yield "frame's pixels", send("POST", "camera/frames", vast_png()).error
+    start = f"POST /api/v1/camera/frames HTTP/1.1\r\nCookie: {table.referee.cookie}\r\nX-Tablesight: 1\r\n"
+    with ExitStack() as phones:
+
+        def one_more_that_stalls():
+            phone = phones.enter_context(socket.create_connection(table.referee.address.split(":")))
+            phone.sendall(f"{start}Content-Length: 20000000\r\n\r\n".encode())
+            reply = send("POST", "camera/frames", b"")
+            return reply.status == 503 and reply.error
+
+        yield "frames at once", eventually(one_more_that_stalls)
+
+
+def projector(table):
+    send = table.referee.send
+    yield "window", send("POST", "projector/screen", {"screen": "wide", "window_px": [5121, 1080]}).error
+    for index in range(16):
+        table.referee.post("projector/screen", screen=f"page {index}")
+    yield "screens", send("POST", "projector/screen", {"screen": "one more"}).error
+    rulers = [{"kind": "ruler", "points": [[0, 0], [100, index]], "pin": True} for index in range(13)]
+    for ruler in rulers[:12]:
+        table.referee.post("projector/show", **ruler)
+    yield "pins", send("POST", "projector/show", rulers[12]).error
+
+
+def hurried(stranger):
+    """With the clock stopped, so that a slow machine is too fast as well."""
+    from server import guard
+
+    later_s = time.monotonic() + 60
+    with patch.object(guard, "time", SimpleNamespace(monotonic=lambda: later_s)):
+        assert {stranger.send("GET", "state").status for _ in range(1000)} == {401}
+        return stranger.send("GET", "state").error
 
 
 def cap():

@@ -9,12 +9,11 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
-from calibration.projector import gray_code
 from rules import files, game, sheets, terrain, units
 from rules.game_file import document, values
 from rules.rulesets.own import tables
 from server import guard, listening
-from server.api import asking, state
+from server.api import asking, camera, projector, state
 from server.battle import admission, battle, entries, events
 from server.projector import programme, screens
 from vision import pictures, symbols
@@ -59,10 +58,11 @@ FIGURES = {
     "Requests from one device": [guard.REQUESTS_PER_SECOND, guard.BURST],
     "A request's JSON": [asking.MOST_JSON_BYTES / MILLION],
     "An upload": [asking.MOST_UPLOAD_BYTES / MILLION],
+    "Photos and frames being read at once": [camera.UPLOADS_AT_ONCE],
     "A connection that stays silent": [listening.TIMEOUT_S],
     "Pages open": [screens.MOST_SCREENS],
     "Things pinned": [programme.MOST_PINS],
-    "A window's edge": [gray_code.MAX_WINDOW_PX],
+    "A window's edge": [projector.WIDEST_WINDOW_PX],
 }
 
 REFUSALS = {
@@ -104,6 +104,14 @@ REFUSALS = {
     "note": "10000",
     "path": "200",
     "clients": "60 pages",
+    "events": "2000 events",
+    "frame": "20 MB",
+    "frame's pixels": "120 megapixels",
+    "frames at once": "3 other pictures",
+    "screens": "16 projector pages",
+    "window": "5120",
+    "pins": "12 things",
+    "rate": "200 requests a second",
 }
 
 
