@@ -32,6 +32,8 @@ def apply(state: State, event: Event, state_at: Callable[[int], State]) -> State
             game = _game_after(state.game, event)
             after = state if game is state.game else replace(state, game=game)
             after = _with_guide(_with_history(after, event), event, state)
+    if isinstance(event, events.Hidden | events.Undone | events.Redone) and not after.playing:
+        after = _with_hiding_noted(after, state)
     return replace(after, number=state.number + 1)
 
 
@@ -107,10 +109,16 @@ def _with_history(state: State, event: Event) -> State:
             )
         case events.PieceRemoved(name):
             return replace(state, moves=_without(state.moves, name), shots=_without(state.shots, name))
-        case events.Hidden(names) if not state.playing:
-            sides = {state.items[name].side or "": state.number + 1 for name in names}
-            return replace(state, hidden_in_set_up={**state.hidden_in_set_up, **sides})
     return state
+
+
+def _with_hiding_noted(state: State, before: State) -> State:
+    """Whatever has just gone into hiding before play, however it came to."""
+    was_in_view = {item.name for item in before.game.items if not item.hidden}
+    sides = {
+        item.side or "": before.number + 1 for item in state.game.items if item.hidden and item.name in was_in_view
+    }
+    return replace(state, hidden_in_set_up={**state.hidden_in_set_up, **sides})
 
 
 def _with_guide(state: State, event: Event, before: State) -> State:

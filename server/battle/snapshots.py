@@ -12,7 +12,7 @@ from rules.terrain import Opening, Terrain
 from server.battle.events import Fire
 from server.battle.state import Move, Shot, State
 
-_FOLD_VERSION = 1
+_FOLD_VERSION = 2
 """Raise it when the fold changes its results but no field."""
 _PARTS = (State, Move, Shot, Fire, Game, Area, Piece, Base, Pose, Terrain, Opening)
 _STAMP = zlib.crc32(

@@ -190,6 +190,15 @@ def test_what_was_hidden_during_set_up_is_not_in_the_replay(table):
     assert red.refused("changes", kind="hide", names=["Kohl"]).status == 403
 
 
+def test_what_is_hidden_again_by_a_redo_is_not_in_the_replay_either(table):
+    red = table.player("Red")
+    red.change("hide", names=["Eck"])
+    red.post("undo")
+    red.post("redo")
+    table.referee.change("turn", turn=1)
+    assert not re.search(rb"\bEck\b", everything_given_to(table.player("Blue")))
+
+
 def test_without_a_referee_a_player_cannot_unhide_a_piece_by_undoing(ambush):
     ambush.referee.change("options", values={"no_referee": True})
     ambush.player("Red").change("hide", names=["Eck"])
