@@ -24,7 +24,7 @@ def report_bytes(battle: Battle, ending: str, reader: Reader) -> bytes:
             return csv_report(battle, reader).encode("utf-8-sig")  # Without the mark, Excel garbles accents.
         case "jsonl":
             return "".join(map(_json_line, reader.lines(battle, battle.state))).encode()
-    raise ServerError(f'A report cannot be a ".{ending[:20]}" file. End its name with .html, .jsonl or .csv.')
+    raise ServerError("The name of a report says what kind it is. End it with .html, .jsonl or .csv.")
 
 
 def _json_line(line: Line) -> str:

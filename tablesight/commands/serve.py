@@ -40,6 +40,8 @@ def command(
     from server.sidecar import Sidecar
     from vision.sources import open_source
 
+    if game_path and game_path.suffix.lower() == ".battle":
+        raise click.ClickException(f"{game_path} is named like a battle, not a game file. Put --battle before it.")
     game = load_game(game_path) if game_path else shelf.EMPTY_GAME
     check_playable(game)
     if new and battle_file and battle_file.exists():

@@ -88,6 +88,7 @@ def test_serve_refuses_what_it_cannot_run(tablesight, game_path, tmp_path):
     (existing := tmp_path / "old.battle").write_text("Not a battle at all, but somebody's letter.")
     assert "exists already" in refusal("serve", game_path, "--new", "--battle", existing)
     assert "old.battle" in refusal("serve", game_path, "--battle", existing)
+    assert "Put --battle before it" in refusal("serve", existing)
     assert "no camera, file or folder" in refusal("serve", game_path, "--camera", tmp_path / "none.jpg")
     assert 'Did you mean "fire-and-maneuver"' in refusal("demo", "--ruleset", "fire-and-manoeuvre")
     save_game(replace(GAME, options={"no_refree": True}), game_path)
