@@ -37,6 +37,11 @@ class Aim:
         room, own = view.room_of(case, place), view.room_of(case, case.actor)
         return Aim(place, piece, None, room[0] if room and not (own and own[0] == room[0]) else None)
 
+    def require_opening(self, case: Ruling) -> None:
+        """For what cannot go through a wall."""
+        if self.building and not geometry.at_gaps(case.scene, Piece("the aim", pose=pose_of(self.place)), case.actor):
+            case.forbid("no-opening", f"No door, window or slit of {self.building.name} faces that way.", ours=True)
+
     def gap_to(self, firer: Piece) -> Distance:
         """From the edge of the firer's base to the wall or hull."""
         if self.building is None:

@@ -13,8 +13,8 @@ from rules.rulesets.behind_enemy_lines import armour, blasts, buildings, dice, s
 from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, rolled, unharmed
 from rules.rulesets.behind_enemy_lines.cover import cover_from
 from rules.rulesets.behind_enemy_lines.movement import is_moving
+from rules.rulesets.behind_enemy_lines.readiness import require_in_range
 from rules.rulesets.behind_enemy_lines.rows import Damage
-from rules.rulesets.behind_enemy_lines.soldier import require_in_range
 from rules.rulesets.behind_enemy_lines.tables import LEVELS, Ruling, arm_of, card_of
 from rules.rulesets.behind_enemy_lines.wounds import stun, wound, wound_by_dice
 from rules.rulesets.centres import caught_by_centre

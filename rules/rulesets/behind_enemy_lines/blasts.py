@@ -124,7 +124,7 @@ def _peril(sheet: Ruling, burst: _Burst, rings: dict[str, Ring], caught: geometr
         return unharmed(sheet, caught, "Blast does not pierce armour.")
     room, his_room = room_of(sheet, burst.at), room_of(sheet, man)
     indoors = room is not None and room == his_room
-    ring, cover = rings.get(caught.zone, blast.rings[-1]), cover_from(sheet, burst.at, man)
+    ring = rings.get(caught.zone, blast.rings[-1])
     if blast.direct and burst.direct and burst.direct.name == man.name:
         return _exposed(sheet, blast, replace(caught, zone="inner"), Risk(wounds=blast.direct), "none", indoors=indoors)
     if indoors and blast.room:
@@ -137,6 +137,7 @@ def _peril(sheet: Ruling, burst: _Burst, rings: dict[str, Ring], caught: geometr
         if blast.next_room is None:
             return unharmed(sheet, caught, "On another floor.", "enclosed")
         return _exposed(sheet, blast, replace(caught, zone="outer"), Risk(on=blast.next_room), "none", indoors=True)
+    cover = cover_from(sheet, burst.at, man)
     # Ducking keeps off bullets and a grenade's fragments, but only a wall stops a heavier blast.
     if cover.kind == "enclosed" and (caught.exposure == 0 or blast.cover == "stops"):
         return unharmed(sheet, caught, f"Safe {cover.why.removeprefix('ducked down ')}.", "enclosed")

@@ -6,7 +6,8 @@ from fractions import Fraction
 from rules import geometry
 from rules.rulesets import odds
 from rules.rulesets.behind_enemy_lines import dice
-from rules.rulesets.behind_enemy_lines.soldier import checks, count_of, require_able, stat
+from rules.rulesets.behind_enemy_lines.readiness import count_of
+from rules.rulesets.behind_enemy_lines.soldier import checks, require_able, stat
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of, card_of
 from rules.rulesets.behind_enemy_lines.wounds import setting
 from rules.rulesets.effects import Casualty, Effect, SetState

@@ -9,7 +9,7 @@ from rules.rulesets import shapes
 from rules.rulesets.behind_enemy_lines import armour, view
 from rules.rulesets.behind_enemy_lines.area import Area, Peril, rolled, unharmed
 from rules.rulesets.behind_enemy_lines.cover import cover_from
-from rules.rulesets.behind_enemy_lines.soldier import require_in_range
+from rules.rulesets.behind_enemy_lines.readiness import require_in_range
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
 from rules.rulesets.behind_enemy_lines.wounds import wound_by_dice
 from rules.rulesets.centres import caught_by_centre

@@ -6,7 +6,7 @@ from fractions import Fraction
 from rules import geometry
 from rules.geometry import Distance
 from rules.geometry.measure import pose_of
-from rules.pieces import Piece, Point
+from rules.pieces import Point
 from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import armour, blasts, dice, smoke, view
 from rules.rulesets.behind_enemy_lines.aim import Aim
@@ -46,7 +46,9 @@ def throw(case: Ruling) -> Verdict:
         case.forbid("too-close", "A rifle grenade cannot be fired at point blank range.")
     if case.look(thrower, aim.place).verdict == "blocked" and not aim.building:
         case.assume(f"It is lobbed over or past {case.blocked_by}.")
-    _require_openings(case, aim)
+    # A grenade goes over a wall, but not through a roof.
+    view.require_window(case, aim.place)
+    aim.require_opening(case)
     column = list(arm.bands).index(band or list(limits)[-1])
     opening = case.option("opening").text or (_opening_of(aim) if aim.building else "none")
     if arm.kind == "grenade":
@@ -121,15 +123,6 @@ def throw_back(case: Ruling) -> Verdict:
     return case.conclude(
         Verdict("Roll for the fuse, then for agility", chance=sum(by_face, Fraction(0)) / 6, procedure=resolve)
     )
-
-
-def _require_openings(case: Ruling, aim: Aim) -> None:
-    """A grenade goes over a wall, but not through a roof."""
-    view.require_window(case, aim.place)
-    if aim.building:
-        inside = Piece("the grenade", pose=pose_of(aim.place))
-        if not geometry.at_gaps(case.scene, inside, case.actor):
-            case.forbid("no-opening", f"No door, window or slit of {aim.building.name} faces him.", ours=True)
 
 
 def _opening_of(aim: Aim) -> str:

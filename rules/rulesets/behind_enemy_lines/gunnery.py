@@ -8,8 +8,8 @@ from rules.rulesets.behind_enemy_lines import armour, blasts, buildings, conceal
 from rules.rulesets.behind_enemy_lines.aim import Aim
 from rules.rulesets.behind_enemy_lines.area import Area
 from rules.rulesets.behind_enemy_lines.movement import pace_of
+from rules.rulesets.behind_enemy_lines.readiness import require_ready, spend
 from rules.rulesets.behind_enemy_lines.rows import GUNS
-from rules.rulesets.behind_enemy_lines.soldier import require_ready, spend
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
@@ -25,6 +25,8 @@ def fire(case: Ruling) -> Verdict:
     view.require_bearing(case, aim.place)
     base = _base_number(case, aim, length)
     sighted = _require_sight(case, aim, length)
+    if arm.kind == "flamethrower":
+        aim.require_opening(case)
     _modifiers(case, aim)
     needs = base + case.total
     lays_smoke = case.request.template == "smoke"

@@ -13,8 +13,9 @@ from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import dice, view
 from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, unharmed
 from rules.rulesets.behind_enemy_lines.cover import cover_from
+from rules.rulesets.behind_enemy_lines.readiness import is_jammed, require_ready
 from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS, Arm
-from rules.rulesets.behind_enemy_lines.soldier import incapacity, is_jammed, require_ready
+from rules.rulesets.behind_enemy_lines.soldier import incapacity
 from rules.rulesets.behind_enemy_lines.tables import LEVELS, BlindFire, Ruling, arm_of
 from rules.rulesets.behind_enemy_lines.wounds import wound
 from rules.rulesets.centres import caught_by_centre

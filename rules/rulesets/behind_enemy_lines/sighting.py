@@ -67,6 +67,8 @@ def sighting_number(case: Ruling, line: Sight, target: Piece) -> float | None:
 
 def before_a_shot(case: Ruling, line: Sight, target: Piece) -> tuple[Odds, ...]:
     """The odds of sighting the target, where that takes a roll."""
+    if case.forbidden:
+        return ()
     looking = case.part("sighting")
     needs = sighting_number(looking, line, target)
     if looking.forbidden:

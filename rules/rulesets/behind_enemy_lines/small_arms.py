@@ -11,7 +11,8 @@ from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import concealment, dice, sighting, view
 from rules.rulesets.behind_enemy_lines.cover import Cover, cover_on, worth
 from rules.rulesets.behind_enemy_lines.movement import carrier_of, is_moving, pace_of
-from rules.rulesets.behind_enemy_lines.soldier import jam, require_ready, spend, stat
+from rules.rulesets.behind_enemy_lines.readiness import jam, require_ready, spend
+from rules.rulesets.behind_enemy_lines.soldier import stat
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of, card_of
 from rules.rulesets.behind_enemy_lines.wounds import as_now, wound, wound_odds
 from rules.rulesets.centres import caught_by_centre

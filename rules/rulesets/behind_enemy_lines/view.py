@@ -43,23 +43,13 @@ def is_above(case: Ruling, high: Place, low: Place) -> bool:
     return not rise(case, low, high).within(case.mm(case.book.rulings.higher))
 
 
-def window_arc_deg(case: Ruling, piece: Piece, at: AtGap) -> float:
-    """The whole arc that an opening leaves him. 0 is only the line through it."""
-    tables = case.book.sighting
-    arcs = (arc_deg for back, arc_deg in tables.window_arcs if at.back_mm <= case.mm(back))
-    arc_deg = next(arcs, 0)
-    if at.gap.kind == "slit":
-        return min(arc_deg, tables.slit_arc_deg)
-    return 180 if arc_deg and case.state(piece, "leaning_out") else arc_deg
-
-
 def viewpoint(case: Ruling, piece: Piece, other: Place) -> Piece | None:
     """Where a man looks from: at his window, if he is indoors and the other is not. None if no window bears."""
     room, other_room = room_of(case, piece), room_of(case, other)
     if piece.is_vehicle or room is None or (other_room and other_room[0].name == room[0].name):
         return piece
     for at in geometry.at_gaps(case.scene, piece, other):
-        arc_deg = window_arc_deg(case, piece, at)
+        arc_deg = _window_arc_deg(case, piece, at)
         if arc_deg and case.in_arc(at.toward, arc_deg / 2, f"the arc of the {at.gap.kind}"):
             return _at_the_sill(piece, at, arc_deg)
         if not arc_deg and at.in_line:
@@ -127,7 +117,7 @@ def through_windows(case: Ruling, zone: FireZone, rings: Rings) -> FireZone:
     for gap in gaps(room[0]):
         outside = geometry.step(gap.centre, gap.outward_deg, 1.0)
         for at in geometry.at_gaps(case.scene, man, outside):
-            if at.gap == gap and (arc_deg := window_arc_deg(case, man, at)):
+            if at.gap == gap and (arc_deg := _window_arc_deg(case, man, at)):
                 seen = geometry.fire_zone(case.scene, _at_the_sill(man, at, arc_deg)).visible
                 views.append(seen & sector(gap.centre, gap.outward_deg, arc_deg, across_mm))
     if not views:
@@ -162,3 +152,13 @@ def _see_over_smoke(case: Ruling, observer: Piece, target: Place) -> None:
 
 def _forbid_for_walls(case: Ruling, piece: Piece) -> None:
     case.forbid("window", f"No door, window or slit near {piece.name} bears that way.")
+
+
+def _window_arc_deg(case: Ruling, piece: Piece, at: AtGap) -> float:
+    """The whole arc that an opening leaves him. 0 is only the line through it."""
+    tables = case.book.sighting
+    arcs = (arc_deg for back, arc_deg in tables.window_arcs if at.back_mm <= case.mm(back))
+    arc_deg = next(arcs, 0)
+    if at.gap.kind == "slit":
+        return min(arc_deg, tables.slit_arc_deg)
+    return 180 if arc_deg and case.state(piece, "leaning_out") else arc_deg

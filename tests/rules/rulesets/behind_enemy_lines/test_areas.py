@@ -191,11 +191,12 @@ def test_a_rifle_grenade_fired_uphill_is_a_column_worse(yards, needs):
     assert table(firer("rifle-grenade"), foe(yards), hill).ask().needs == needs
 
 
-def test_a_grenade_needs_an_opening_to_enter_a_building_or_to_leave_one():
+@pytest.mark.parametrize("weapon", ["stick-grenade", "flamethrower"])
+def test_a_grenade_or_a_flame_needs_an_opening_to_enter_a_building_or_to_leave_one(weapon):
     blind = {"size": (4, 4), "openings": ()}
-    thrower = firer("stick-grenade")
+    thrower = firer(weapon)
     assert bars(table(thrower, ground("building", 20, **blind)).ask("template", at=spot(18))) == ["no-opening"]
-    assert bars(table(thrower, ground("building", 0, **blind)).ask("template", at=spot(18))) == ["window"]
+    assert "window" in bars(table(thrower, ground("building", 0, **blind)).ask("template", at=spot(18)))
     assert table(thrower, ground("building", 20, size=(4, 4))).ask("template", at=spot(18)).possible
 
 
