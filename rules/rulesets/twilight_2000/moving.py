@@ -16,10 +16,6 @@ FAST_TARGET_M = 30
 _FASTEST_RIDE_M = 40
 
 
-def moved_m(case: Sheet, piece: Piece) -> float:
-    return case.situation.moved_mm(piece.name) / case.mm_per_unit
-
-
 def gaits(case: Sheet, piece: Piece) -> dict[str, float]:
     """Metres a round, slowest first."""
     riding, animal = case.state(piece, "riding"), case.state(piece, "animal").text
@@ -33,7 +29,7 @@ def pace(case: Sheet, piece: Piece) -> str:
     """As declared, or else the slowest gait that covers this round's move."""
     if (declared := case.state(piece, "pace")).is_set:
         return declared.text
-    metres = moved_m(case, piece) - case.book.rulings.pace_tolerance
+    metres = _moved_m(case, piece) - case.book.rulings.pace_tolerance
     if metres <= 0:
         return "still"
     open_gaits = {
@@ -44,7 +40,7 @@ def pace(case: Sheet, piece: Piece) -> str:
 
 def is_fast(case: Sheet, piece: Piece) -> bool:
     """Whether it covers 30 m this round, by measure or else by its declared pace."""
-    metres, declared = moved_m(case, piece), case.state(piece, "pace")
+    metres, declared = _moved_m(case, piece), case.state(piece, "pace")
     if declared.is_set and (not metres or declared.text == "still"):
         metres = gaits(case, piece).get(declared.text, 0)
     return metres + case.book.rulings.pace_tolerance >= FAST_TARGET_M
@@ -159,3 +155,7 @@ def _riding_chance(case: Sheet, metres: float) -> int | None:
     if metres <= gaits(case, piece)["trot"] + math.ceil(riding / 5):
         return None if riding else task(case, piece, "agl", "easy")
     return max(riding, task(case, piece, "agl", "difficult"))
+
+
+def _moved_m(case: Sheet, piece: Piece) -> float:
+    return case.situation.moved_mm(piece.name) / case.mm_per_unit
