@@ -1,10 +1,10 @@
-"""The camera: its health and questions, its pictures, photos and frames from phones, and the demo's hand."""
+"""The camera: its pictures, photos and frames from phones, answers to its questions, and the demo's hand."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Protocol, runtime_checkable
+from typing import Annotated
 
 import cv2
 import numpy as np
@@ -12,14 +12,12 @@ from flask import Blueprint, Response, request
 from pydantic import Field
 from werkzeug.exceptions import Conflict, ServiceUnavailable
 
-from rules.pieces import Point
-from rules.rulesets import to_json
 from server import guard
-from server.access import CAMERA_PHONE, Forbidden, Role
+from server.access import CAMERA_PHONE, Forbidden
 from server.api import asking
 from server.api.asking import Body, Name, PointMm, body, host, known, role
 from server.host import Host
-from server.views.knowledge import Knowledge
+from server.views.camera import camera_json, demo_table, may_know
 from server.views.table import Json
 from vision.pictures import Picture, decode_picture
 from vision.sources import PushedSource
@@ -44,15 +42,6 @@ class _DemoOrder(Body):
     piece: Name | None = None
     to_mm: PointMm | None = None
     facing_deg: Annotated[float, Field(ge=-3600, le=3600)] | None = None
-
-
-@runtime_checkable
-class _Simulated(Protocol):
-    """The demo's table, described here so that a real game never loads the simulator."""
-
-    playing: bool
-
-    def drag(self, name: str, to_mm: Point, facing_deg: float | None = None, /) -> None: ...
 
 
 class _Pictures:
@@ -94,7 +83,7 @@ class _Pictures:
 
 
 def attach(table: Host) -> None:
-    table.state_parts["camera"] = lambda viewer: _camera_json(table, viewer)
+    table.state_parts["camera"] = lambda viewer: camera_json(table, viewer)
 
 
 @blueprint.get("/picture")
@@ -147,7 +136,7 @@ def answers() -> Json:
     answer, watcher = body(_Answer), host().watcher
     # A question that has gone was answered by somebody, or by this very request if it is a retry.
     for question in watcher.view.questions:
-        if question.id == answer.question and _may_know(known(), question.name, question.text):
+        if question.id == answer.question and may_know(known(), question.name, question.text):
             watcher.answer(question.id, answer.yes, role().author)
     asking.require_saved()
     return {}
@@ -155,7 +144,7 @@ def answers() -> Json:
 
 @blueprint.post("/demo")
 def demo() -> Json:
-    order, simulated = body(_DemoOrder), _demo_table(host())
+    order, simulated = body(_DemoOrder), demo_table(host())
     asking.require_player()
     if simulated is None:
         raise Conflict("This is a real table, so move the model itself. `tablesight demo` runs a simulated one.")
@@ -167,47 +156,3 @@ def demo() -> Json:
         simulated.playing = order.playing
     host().battle.touch()
     return {}
-
-
-def _demo_table(table: Host) -> _Simulated | None:
-    source = table.watcher.source
-    return source if isinstance(source, _Simulated) else None
-
-
-def _may_know(knowledge: Knowledge, name: str, text: str) -> bool:
-    return name in knowledge.state.items and not knowledge.betrayed_by(text)
-
-
-def _camera_json(table: Host, viewer: Role) -> Json:
-    watcher, knowledge = table.watcher, table.known_to(viewer)
-    view, health, simulated = watcher.view, watcher.health, _demo_table(table)
-    calibration, powers = view.calibration, viewer.has_powers(knowledge.game)
-    questions = [question for question in view.questions if _may_know(knowledge, question.name, question.text)]
-    return {
-        "name": watcher.source.name if watcher.source else None,
-        "health": health and to_json(health) | {"live": health.live},
-        "calibration": calibration
-        and {"residual_mm": round(calibration.residual_mm, 2), "error_mm": round(calibration.error_mm, 2)},
-        "marks_seen": sorted(view.marks_seen),
-        "refusal": _discreet(knowledge, view.refusal),
-        "warnings": knowledge.discreet(view.warnings),
-        "picture": knowledge.may_see_pictures and watcher.picture() is not None,
-        "demo": simulated and {"playing": simulated.playing},
-        "unseen": {
-            name: {
-                "in_view": seen.in_view,
-                "since_s": seen.at_s,
-                "by_photo": seen.by_photo,
-                "doubt": _discreet(knowledge, seen.doubt),
-            }
-            for name, seen in view.seen.items()
-            if name in knowledge.state.items and (seen.doubt or not seen.in_view)
-        },
-        "questions": to_json(questions) if powers else [],
-        "doubled": [name for name in view.doubled if name in knowledge.state.items] if powers else [],
-        "unknown": [{"tag": tag, "pose": to_json(pose)} for tag, pose in view.unknown.items() if viewer.is_referee],
-    }
-
-
-def _discreet(knowledge: Knowledge, sentence: str | None) -> str | None:
-    return None if sentence is None or knowledge.betrayed_by(sentence) else sentence

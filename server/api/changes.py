@@ -16,6 +16,7 @@ from server.errors import ServerError
 from server.host import Host
 from server.views.knowledge import Knowledge
 from server.views.table import Json
+from server.views.turns import next_turn_json
 
 _LOOK_BACK = 30
 
@@ -30,7 +31,7 @@ def attach(table: Host) -> None:
     table.state_parts |= {
         "undo": lambda viewer: _label(table.known_to(viewer), _undoable(table, viewer)),
         "redo": lambda viewer: _label(table.known_to(viewer), _redoable(table, viewer)),
-        "next_turn": lambda viewer: _next_turn(table.known_to(viewer)),
+        "next_turn": lambda viewer: next_turn_json(table.known_to(viewer)),
     }
 
 
@@ -109,15 +110,3 @@ def _may_reverse(knowledge: Knowledge, action: Action) -> bool:
 
 def _label(knowledge: Knowledge, action: Action | None) -> str | None:
     return describe_action([entry for entry in map(knowledge.told, action or ()) if entry], knowledge.state)
-
-
-def _next_turn(knowledge: Knowledge) -> Json:
-    """What follows in the book's sequence of play, ready to be sent as a change."""
-    state, book = knowledge.state, knowledge.ruleset.book
-    sides = knowledge.whole.game.sides if book.sides_alternate else ()
-    steps = [(side, phase) for side in sides or [None] for phase in [one.name for one in book.sequence] or [None]]
-    now = (state.side if sides else None, state.phase)
-    following = steps.index(now) + 1 if now in steps else len(steps)
-    turns_on, step = divmod(following, len(steps)) if state.playing else (0, 0)
-    side, phase = steps[step]
-    return {"kind": "turn", "turn": state.turn + turns_on, "phase": phase, "side": side}
