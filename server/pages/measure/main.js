@@ -5,13 +5,12 @@ import { get, pageUrl, Refusal, upload } from "../shared/api.js";
 import { followBackButton } from "../shared/back.js";
 import { mountCameraBanner } from "../shared/banner.js";
 import { note } from "../shared/controls.js";
-import { h, patch } from "../shared/dom.js";
+import { h, part, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { recall, remember } from "../shared/remembered.js";
+import { withUnit } from "../shared/words.js";
 import { Measuring } from "./measuring.js";
 import { steps, tableFrom } from "./steps.js";
-
-const part = (id) => document.getElementById(id);
 
 /** `table` is { width, depth, unit }, with the edges as they were typed. */
 const page = { table: null, reading: false, refusal: null, redraw, takePhoto };
@@ -25,11 +24,10 @@ const followDepth = followBackButton(
 
 async function takePhoto(file) {
   const { width, depth, unit } = page.table;
-  const withUnit = (typed) => (/^[\d.,/ ]+$/.test(typed) ? `${typed} ${unit}` : typed);
   Object.assign(page, { reading: true, refusal: null });
   redraw();
   try {
-    const photo = await upload("/measure/photos", file, { width: withUnit(width), depth: withUnit(depth) });
+    const photo = await upload("/measure/photos", file, { width: withUnit(width, unit), depth: withUnit(depth, unit) });
     remember("measure-table", { ...page.table, whenGameWas: gameSize() });
     measuring ??= new Measuring(part("photo"), part("reading"), choices);
     show("work");

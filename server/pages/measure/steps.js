@@ -1,11 +1,12 @@
 // Before there is a photo: the marks, the table's size, and the camera.
 
-import { paper } from "../referee/printing.js";
-import { marksSketch, photoSketch, sizeSketch } from "../referee/sketches.js";
 import { url } from "../shared/api.js";
-import { choice, note } from "../shared/controls.js";
+import { choice, fileButton, note } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { paper } from "../shared/paper.js";
+import { PHOTO_TYPES } from "../shared/photo.js";
+import { marksSketch, photoSketch, sizeSketch } from "../shared/sketches.js";
 import { MM_PER_UNIT } from "../shared/words.js";
 
 const UNITS = [
@@ -84,25 +85,12 @@ function sizeBoxes({ table, redraw }) {
 }
 
 function photoButtons({ reading, takePhoto }) {
-  const onchange = ({ currentTarget: input }) => {
-    const [file] = input.files;
-    input.value = "";
-    if (file) takePhoto(file);
-  };
-  const button = (look, text, more) =>
-    h(
-      `label.button.${look}`,
-      more.capture && icon("camera"),
-      text,
-      h("input", { type: "file", "aria-label": text, onchange, ...more }),
-    );
   if (reading) return h("button.primary", { disabled: true }, "Finding the marks\u2026");
-  // Naming only common formats makes an iPhone send JPEG.
-  const accept = "image/jpeg,image/png";
-  if (!matchMedia("(pointer: coarse)").matches)
-    return button("primary", "Choose a photo", { accept: `${accept},.heic,.webp` });
+  if (!matchMedia("(pointer: coarse)").matches) {
+    return fileButton("open", "Choose a photo", takePhoto, { accept: `${PHOTO_TYPES},.heic,.webp` }, "primary");
+  }
   return [
-    button("primary", "Take the photo", { accept, capture: "environment" }),
-    button("quiet", "Choose a photo", { accept }),
+    fileButton("camera", "Take the photo", takePhoto, { accept: PHOTO_TYPES, capture: "environment" }, "primary"),
+    fileButton(null, "Choose a photo", takePhoto, { accept: PHOTO_TYPES }, "quiet"),
   ];
 }

@@ -1,27 +1,25 @@
 // The phone page, for a player or a spectator.
 
+import "../shared/theme.js";
 import { followBackButton } from "../shared/back.js";
 import { mountBanner } from "../shared/banner.js";
 import { iconButton } from "../shared/controls.js";
-import { h, patch } from "../shared/dom.js";
+import { h, part, patch } from "../shared/dom.js";
 import { undoButtons } from "../shared/history.js";
 import { Live } from "../shared/live.js";
 import { TableMap } from "../shared/map/map.js";
 import { photoButton } from "../shared/photo.js";
 import { mountPicture } from "../shared/picture.js";
-import { mountPlay } from "../shared/play/play.js";
+import { Play } from "../shared/play/play.js";
 import { sideMark } from "../shared/sides.js";
-import "../shared/theme.js";
 import { sidePicker } from "./join.js";
 import { mountMenu } from "./menu.js";
 import { mountGrip } from "./sheet.js";
 
-const part = (id) => document.getElementById(id);
-
 const live = new Live();
 const map = new TableMap(part("map"));
 live.subscribe(() => live.state && map.show(live.state));
-const play = mountPlay(part("play"), live, map);
+const play = new Play(part("play"), live, map);
 const menuButton = iconButton("more", "Menu", () => show(part("menu").hidden ? "menu" : "play"));
 
 const putBackButton = h("button.put-back.warn", { hidden: true, onclick: () => play.home() });

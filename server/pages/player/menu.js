@@ -100,7 +100,7 @@ function phone(play, link, redraw) {
     link &&
       section(
         "Bring in another phone",
-        h(".row", h("img.code", { src: link.qr, alt: "This page's link, as a QR code" }), h("small", purpose)),
+        h(".row", h("img.qr", { src: link.qr, alt: "This page's link, as a QR code" }), h("small", purpose)),
       ),
   ];
 }

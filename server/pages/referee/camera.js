@@ -4,10 +4,11 @@ import { get, post, url } from "../shared/api.js";
 import { attempt, choice, field, note, toggle } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { paper } from "../shared/paper.js";
+import { marksSketch, rigSketch } from "../shared/sketches.js";
 import { age, percent } from "../shared/words.js";
-import { buttons, draftBox, edit, form, group, heading, lengthBox, linkButton } from "./parts.js";
-import { paper } from "./printing.js";
-import { marksSketch, rigSketch } from "./sketches.js";
+import { buttons, draftBox, form, group, heading, lengthBox, linkButton } from "./parts.js";
+import { setting } from "./requests.js";
 
 const WAYS = [
   ["none", "Photos"],
@@ -181,11 +182,14 @@ function unseenGroup(live) {
 }
 
 function heightGroup({ setup }) {
-  const set = (height) => edit("settings", { values: { camera_height: height } });
   const help = "Roughly. It puts right whatever stands on hills and roofs.";
   return group(
     "Height",
-    field("Lens above the table", help, lengthBox("Camera height", setup.game.camera?.height, set, "cm", "cm")),
+    field(
+      "Lens above the table",
+      help,
+      lengthBox("Camera height", setup.game.camera?.height, setting("camera_height"), "cm", "cm"),
+    ),
   );
 }
 

@@ -2,19 +2,17 @@
 
 import { get } from "../shared/api.js";
 import { attempt } from "../shared/controls.js";
-import { h, patch } from "../shared/dom.js";
+import { h, part, patch } from "../shared/dom.js";
 import { undoButtons } from "../shared/history.js";
 import { icon } from "../shared/icons.js";
 import { TableMap } from "../shared/map/map.js";
 import { photoButton } from "../shared/photo.js";
 import { mountPicture } from "../shared/picture.js";
-import { mountPlay } from "../shared/play/play.js";
+import { Play } from "../shared/play/play.js";
 import { CameraView } from "./camera-view.js";
 import { Prompts } from "./prompts.js";
 import { firstPlace, MODES, PLAY } from "./sections.js";
 import { topBar } from "./top-bar.js";
-
-const part = (id) => document.getElementById(id);
 
 /**
  * A section is { id, label, icon, mount(element, desk) }. `mount` runs once, and may return `enter`, `leave` and `draw`.
@@ -35,7 +33,7 @@ export class Desk {
     this.map = new TableMap(part("map"));
     this.map.show(live.state);
     const playPanel = this.#panelFor(PLAY);
-    this.play = mountPlay(playPanel, live, this.map);
+    this.play = new Play(playPanel, live, this.map);
     this.#mounted.set(PLAY, { element: playPanel });
     mountPicture(this.map, live);
     part("tools").append(photoButton(live), undoButtons(live));

@@ -3,8 +3,9 @@
 import { choice, dropDown, iconButton, field as row, switchField } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { draftFields, draftOf, LAID, laidName, layKeys } from "../shared/play/laying.js";
-import { change, group, heading } from "./parts.js";
-import { swatch } from "./terrain-editor.js";
+import { swatch } from "../shared/terrain.js";
+import { group, heading, hideButton } from "./parts.js";
+import { change } from "./requests.js";
 import { turnFields } from "./turn.js";
 
 export const field = { id: "field", label: "Field", icon: "cloud", mount };
@@ -37,18 +38,14 @@ function mount(element, desk) {
     );
   }
 
-  function laidRow({ name, kind, hidden }) {
+  function laidRow(item) {
+    const { name, kind } = item;
     return h(
       ".roll",
       { key: name },
       swatch(kind),
       h("span.grow.clipped", name),
-      iconButton(
-        hidden ? "unseen" : "eye",
-        `${hidden ? "Reveal" : "Hide"} ${name}`,
-        () => change("hide", { names: [name], value: !hidden }),
-        { class: hidden && "on" },
-      ),
+      hideButton([item], name),
       iconButton("close", `Remove ${name}`, () => change("remove", { name })),
     );
   }

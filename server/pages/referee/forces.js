@@ -1,13 +1,14 @@
 // The forces: added from a squad of the book, by typing, or from a file, and laid out as an order of battle.
 
-import { choice, dropDown, field, stepper, toast } from "../shared/controls.js";
+import { choice, dropDown, field, fileButton, stepper, toast } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { sideClass, sideMark } from "../shared/sides.js";
-import { count } from "../shared/words.js";
+import { count, namesOf } from "../shared/words.js";
 import { keepButtons } from "./keeping.js";
-import { bySideAndUnit, draftBox, edit, fileButton, form, group, heading, namesOf, sendFile } from "./parts.js";
+import { bySideAndUnit, draftBox, form, group, heading } from "./parts.js";
 import { PieceEditor, vehicleChoices, weaponsField } from "./piece-editor.js";
+import { edit, sendFile } from "./requests.js";
 
 const NEW_SIDES = ["Blue", "Red", "Yellow", "Purple"];
 
@@ -120,7 +121,7 @@ function mount(element, desk) {
         cells("th", "Name", "Unit", "Weapons", "Count"),
         cells("td", "Private", "1st squad", weapon, "8"),
       ),
-      fileButton("Choose a roster", ".csv,.tsv,.txt,.xlsx,.toml", take),
+      fileButton("open", "Choose a roster", take, { accept: ".csv,.tsv,.txt,.xlsx,.toml" }),
       saved.length > 0 && group("Saved forces", h(".list", saved.map(row))),
     ];
   }

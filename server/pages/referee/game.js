@@ -1,12 +1,13 @@
 // Step one: the rules, the scale and the size of the table.
 
-import { choice, field } from "../shared/controls.js";
+import { choice, field, fileButton } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { badge } from "../shared/map/overlays.js";
 import { length } from "../shared/words.js";
 import { keepButtons } from "./keeping.js";
-import { edit, fileButton, group, heading, lengthBox, sendFile, textBox } from "./parts.js";
+import { group, heading, lengthBox, textBox } from "./parts.js";
+import { edit, sendFile, setting } from "./requests.js";
 
 const TABLES = [
   ["3 \u00d7 3 ft", 36, 36],
@@ -33,8 +34,6 @@ export const game = {
     leave: () => desk.map.draw("dimensions", null),
   }),
 };
-
-const setting = (key) => (value) => edit("settings", { values: { [key]: value } });
 
 function dimensions({ live: { state } }) {
   const { width_mm: width, depth_mm: depth, display_unit: unit } = state;
@@ -109,6 +108,12 @@ function rulesGroup({ live: { state, ruleset }, setup }) {
     ),
     h("small", ruleset.credit),
     !state.playing &&
-      fileButton("A ruleset of your own", ".toml", (file) => sendFile("ruleset", file), { class: "quiet small" }),
+      fileButton(
+        "open",
+        "A ruleset of your own",
+        (file) => sendFile("ruleset", file),
+        { accept: ".toml" },
+        "quiet small",
+      ),
   );
 }

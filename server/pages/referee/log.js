@@ -5,7 +5,8 @@ import { choice, dropDown, field, toggle } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { mountLog } from "../shared/history.js";
 import { anotherBattle, keepButtons } from "./keeping.js";
-import { buttons, change, downloadButton, draftBox, form, group, heading, linkButton } from "./parts.js";
+import { buttons, downloadButton, draftBox, form, group, heading, linkButton } from "./parts.js";
+import { change } from "./requests.js";
 
 export const log = { id: "log", label: "Log", icon: "log", mount };
 
@@ -75,7 +76,7 @@ function mount(element, desk) {
           downloadButton("CSV", report("csv")),
           downloadButton("JSON", report("jsonl")),
         ),
-        linkButton("replay", "Watch the replay", pageUrl("replay"), { class: "strong" }),
+        linkButton("play", "Watch the replay", pageUrl("replay"), { class: "strong" }),
       ),
       group(
         "Another evening",

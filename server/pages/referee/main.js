@@ -3,11 +3,12 @@
 import "../shared/theme.js";
 import { pageUrl } from "../shared/api.js";
 import { mountBanner } from "../shared/banner.js";
+import { part } from "../shared/dom.js";
 import { Live } from "../shared/live.js";
 import { Desk } from "./desk.js";
 
 const live = new Live();
-mountBanner(document.getElementById("banner"), live);
+mountBanner(part("banner"), live);
 
 let desk = null;
 live.subscribe(() => {

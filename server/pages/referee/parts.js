@@ -1,31 +1,12 @@
 // The pieces that every section of the referee's page is made of.
 
-import { post, upload } from "../shared/api.js";
-import { attempt, iconButton, toast } from "../shared/controls.js";
+import { iconButton } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { namesOf, withUnit } from "../shared/words.js";
+import { change } from "./requests.js";
 
 const SURE_MS = 4000;
-
-/** A change in play. A refusal is shown, and gives undefined. */
-export function change(kind, keys = {}) {
-  return attempt(post("/changes", { kind, ...keys }));
-}
-
-/** An edit of the game as it is set up. */
-export async function edit(kind, keys = {}) {
-  return withNotes(await attempt(post("/setup/edits", { kind, ...keys })));
-}
-
-export async function sendFile(what, file, query = {}) {
-  return withNotes(await attempt(upload(`/setup/files/${what}`, file, { name: file.name, ...query })));
-}
-
-function withNotes(answer) {
-  if (answer?.notes.length)
-    toast(answer.notes.slice(0, 4).join(" ") + (answer.notes.length > 4 ? " \u2026" : ""), "warn");
-  return answer;
-}
 
 export function heading(title, lead) {
   return h(".heading", h("h2", title), lead && h("p.muted", lead));
@@ -50,10 +31,6 @@ export function lengthBox(label, value, set, unit, placeholder = "") {
   return textBox(label, value, (typed) => set(withUnit(typed, unit)), { class: "length", placeholder, maxlength: 40 });
 }
 
-export function withUnit(typed, unit) {
-  return typed && /^[-+\d.,/ ]+$/.test(typed) ? `${typed} ${unit}` : typed;
-}
-
 /** A box whose text is kept in `draft[key]` as it is typed, for a form that is sent later. */
 export function draftBox(label, draft, key, attributes = {}) {
   const oninput = (event) => {
@@ -68,16 +45,6 @@ export function form(submit, ...children) {
     submit(event.currentTarget);
   };
   return h("form.stack", { onsubmit }, children);
-}
-
-export function fileButton(label, accept, take, attributes = {}) {
-  const onchange = ({ currentTarget: input }) => {
-    const [file] = input.files;
-    input.value = "";
-    if (file) take(file);
-  };
-  const input = h("input.unseen-file", { type: "file", accept, "aria-label": label, onchange });
-  return h("label.button", attributes, icon("open"), label, input);
 }
 
 /** Opens in another tab, so that the game's page stays as it is. */
@@ -102,6 +69,15 @@ export function carefulButton(label, question, act) {
   return h("button.danger.careful", { type: "button", key: label, onclick }, h("span", label), h("span", question));
 }
 
+/** Hides pieces or terrain, or reveals those of them that are hidden. */
+export function hideButton(items, who) {
+  const hidden = items.some((item) => item.hidden);
+  const onclick = () =>
+    change("hide", { names: namesOf(items.filter((item) => item.hidden === hidden)), value: !hidden });
+  const label = `${hidden ? "Reveal" : "Hide"} ${who}`;
+  return iconButton(hidden ? "unseen" : "eye", label, onclick, { class: hidden && "on" });
+}
+
 /** Lists of pieces, in order of first mention: [[side, [[unit, pieces]]]]. A side or unit may be null. */
 export function bySideAndUnit(pieces) {
   return grouped(pieces, "side").map(([side, own]) => [side, grouped(own, "unit")]);
@@ -112,15 +88,7 @@ function grouped(pieces, key) {
   return values.map((value) => [value, pieces.filter((piece) => piece[key] === value)]);
 }
 
-export function namesOf(items) {
-  return items.map((item) => item.name);
-}
-
 /** The heading of something opened from a list. */
 export function subheading(title, back) {
   return h(".row.subheading", iconButton("back", "Back to the list", back), h("h2.grow.clipped", title));
-}
-
-export function storeyName(floor, floors) {
-  return floor === floors ? "Roof" : floor ? `Floor ${floor}` : "Ground";
 }

@@ -3,8 +3,9 @@
 import { dropDown, field, stepper, switchField } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
-import { count } from "../shared/words.js";
-import { change, edit, group, lengthBox, namesOf, subheading, textBox } from "./parts.js";
+import { count, namesOf } from "../shared/words.js";
+import { group, lengthBox, subheading, textBox } from "./parts.js";
+import { change, edit } from "./requests.js";
 
 const SWITCHES_SHOWN = 6;
 

@@ -4,8 +4,9 @@ import { choice, dropDown, field, iconButton } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { area } from "../shared/map/overlays.js";
 import { ringsOf } from "../shared/map/plane.js";
-import { change, edit, namesOf, storeyName } from "./parts.js";
-import { nearestOpening, openingBadges } from "./terrain-editor.js";
+import { namesOf, storeyName } from "../shared/words.js";
+import { nearestOpening, openingBadges } from "./openings.js";
+import { change, edit } from "./requests.js";
 
 const OPENING_REACH_PX = 18;
 

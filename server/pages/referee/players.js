@@ -5,7 +5,8 @@ import { attempt, field, note, toast, toggle } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { sideMark } from "../shared/sides.js";
-import { buttons, carefulButton, change, group, heading, linkButton } from "./parts.js";
+import { buttons, carefulButton, group, heading, linkButton } from "./parts.js";
+import { change } from "./requests.js";
 
 const ROLES = {
   join: ["Join code", "phone", "Scan it, pick a side, and play. No app, no account, no internet."],

@@ -4,8 +4,8 @@ import { Crosses, STEPS } from "../projector/crosses.js";
 import { get, post } from "../shared/api.js";
 import { attempt, choice, field, note, toggle } from "../shared/controls.js";
 import { h, s } from "../shared/dom.js";
-import { MM_PER_UNIT, percent } from "../shared/words.js";
-import { buttons, draftBox, form, group, linkButton, withUnit } from "./parts.js";
+import { MM_PER_UNIT, percent, withUnit } from "../shared/words.js";
+import { buttons, draftBox, form, group, linkButton } from "./parts.js";
 
 const PAGE = "/projector?as=projector";
 const MARKS = [1, 2, 3, 4].map((mark) => [mark, `Mark ${mark}`]);

@@ -5,8 +5,9 @@ import { get, post } from "../shared/api.js";
 import { attempt, choice, field, iconButton, note, toggle } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { sideMark } from "../shared/sides.js";
-import { buttons, bySideAndUnit, change, group, heading } from "./parts.js";
+import { buttons, bySideAndUnit, group, heading } from "./parts.js";
 import { Rig } from "./projector-rig.js";
+import { change } from "./requests.js";
 
 const TAPS = [
   ["zone", "Fire zone"],

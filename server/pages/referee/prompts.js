@@ -5,8 +5,9 @@ import { attempt, iconButton } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { ANSWERS } from "../shared/play/notices.js";
-import { count, percent } from "../shared/words.js";
-import { change, downloadButton, namesOf } from "./parts.js";
+import { count, namesOf, percent } from "../shared/words.js";
+import { downloadButton } from "./parts.js";
+import { change } from "./requests.js";
 
 const NAMES_SHOWN = 6;
 

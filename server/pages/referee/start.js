@@ -1,12 +1,13 @@
 // The first screen: set up a game, measure at once, or open something that exists.
 
 import { get, pageUrl } from "../shared/api.js";
-import { attempt, note } from "../shared/controls.js";
+import { attempt, fileButton, note } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { tableSketch } from "../shared/sketches.js";
 import { anotherBattle } from "./keeping.js";
-import { edit, fileButton, group, heading, sendFile } from "./parts.js";
-import { tableSketch } from "./sketches.js";
+import { group, heading } from "./parts.js";
+import { edit, sendFile } from "./requests.js";
 
 export const start = { id: "start", label: "Start", icon: "home", usesSetup: true, mount };
 
@@ -40,7 +41,8 @@ function mount(element, desk) {
         saved.games.length
           ? h(".list", saved.games.map(savedRow))
           : h("p.muted", "Those that you save will be listed here."),
-        !playing && fileButton("Open a game file", ".toml", (file) => opened(sendFile("game", file))),
+        !playing &&
+          fileButton("open", "Open a game file", (file) => opened(sendFile("game", file)), { accept: ".toml" }),
       ),
       group("Ready scenarios", h(".list", scenarios.map(scenarioRow))),
     ];

@@ -5,11 +5,12 @@ import { dropDown, field, note } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { badge } from "../shared/map/overlays.js";
 import { placeOf } from "../shared/map/plane.js";
+import { paper, paperChoice } from "../shared/paper.js";
 import { sideMark } from "../shared/sides.js";
-import { count } from "../shared/words.js";
-import { bySideAndUnit, edit, group, heading, lengthBox, linkButton, namesOf, textBox } from "./parts.js";
+import { count, namesOf } from "../shared/words.js";
+import { bySideAndUnit, group, heading, lengthBox, linkButton, textBox } from "./parts.js";
 import { Placer } from "./placing.js";
-import { paper, paperChoice } from "./printing.js";
+import { edit, setting } from "./requests.js";
 
 const USUAL_TAG_MM = 18;
 
@@ -27,8 +28,6 @@ function mount(element, desk) {
   const placer = new Placer(desk);
   let smallest = null;
   let stopTool = () => {};
-
-  const setting = (key) => (value) => edit("settings", { values: { [key]: value } });
 
   async function measureCamera() {
     smallest = null;

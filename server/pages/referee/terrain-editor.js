@@ -2,14 +2,16 @@
 
 import { choice, dropDown, field, note, stepper, switchField, toggle } from "../shared/controls.js";
 import { h, s } from "../shared/dom.js";
-import { area, badge, handle } from "../shared/map/overlays.js";
+import { area, handle } from "../shared/map/overlays.js";
 import { bearing, bounds, contains, distance, lineData, pair, placeOf, ringsOf, step } from "../shared/map/plane.js";
-import { capitalised, count } from "../shared/words.js";
-import { buttons, change, edit, group, lengthBox, storeyName, subheading, textBox } from "./parts.js";
+import { isBuilt } from "../shared/terrain.js";
+import { capitalised, count, storeyName } from "../shared/words.js";
+import { nearestOpening, openingBadges } from "./openings.js";
+import { buttons, group, lengthBox, subheading, textBox } from "./parts.js";
+import { change, edit } from "./requests.js";
 
 const HANDLE_OUT_PX = 34;
 const WALL_REACH_PX = 28;
-const BUILT = ["shell", "solid", "screen"];
 const WALL_TOOLS = [
   [null, "Move"],
   ["door", "Door"],
@@ -17,22 +19,6 @@ const WALL_TOOLS = [
   ["slit", "Slit"],
   ["wall_up", "Wall up"],
 ];
-
-export function swatch(kind) {
-  return h("i.swatch", { class: `kind-${kind}` });
-}
-
-export function describeTerrain({ kind, form, height_mm: height, floors, tag, pose, hidden }) {
-  const facts = [
-    capitalised(kind),
-    height > 0 && `${Math.round(height)} mm ${form === "dug" ? "deep" : "high"}`,
-    floors > 1 && count(floors, "floor"),
-    tag && `tag ${tag}`,
-    !pose && "not on the table yet",
-    hidden && "hidden",
-  ];
-  return facts.filter(Boolean).join(" \u00b7 ");
-}
 
 /** A tool for the map, with a panel. `open(name)` goes to another item, and `open(null)` back to the list. */
 export class TerrainEditor {
@@ -152,7 +138,7 @@ export class TerrainEditor {
   #kindFields(item) {
     const kinds = this.#desk.setup.terrain_kinds;
     const named = (words) => words.map((word) => [word, capitalised(word)]);
-    const built = Object.values(kinds).filter(({ form }) => BUILT.includes(form));
+    const built = Object.values(kinds).filter(({ form }) => isBuilt(form));
     const materials = new Set([item.material, ...built.map(({ material }) => material)]);
     const setKind = (kind) => edit("edit", { names: [item.name], values: { kind, state: null } });
     const turn = (facing_deg) => facing_deg !== null && change("place", { name: item.name, facing_deg });
@@ -164,7 +150,7 @@ export class TerrainEditor {
           stepper("Facing", Math.round(item.pose.facing_deg), turn, { minimum: -360, maximum: 720, step: 15 }),
         ),
       field("Kind", null, dropDown("Kind", named(Object.keys(kinds)), item.kind, setKind)),
-      BUILT.includes(item.form) &&
+      isBuilt(item.form) &&
         field("Made of", null, dropDown("Made of", named([...materials].sort()), item.material, this.#set("material"))),
     ];
   }
@@ -247,18 +233,4 @@ export class TerrainEditor {
     const turning = [s("path.sketched.line", { d: lineData([placeOf(item.pose), knob]) }), handle(knob)];
     return [area(item.polygons, ["sketched"]), this.#wallTool ? openingBadges(item, this.#floor) : turning];
   }
-}
-
-export function openingBadges(building, floor) {
-  const here = building.openings.filter((opening) => opening.floor === floor);
-  return here.map(({ centre, kind }) => badge(centre, kind[0].toUpperCase(), [kind === "door" ? "warn" : "info"]));
-}
-
-/** Its index among all the building's openings, or null where none on that floor is within reach. */
-export function nearestOpening(building, floor, point, reachMm) {
-  const gapsMm = building.openings.map((opening) =>
-    opening.floor === floor ? distance(opening.centre, point) : Infinity,
-  );
-  const leastMm = Math.min(...gapsMm);
-  return leastMm <= reachMm ? gapsMm.indexOf(leastMm) : null;
 }

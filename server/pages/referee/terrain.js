@@ -5,10 +5,12 @@ import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { recall, remember } from "../shared/remembered.js";
 import { sideMark } from "../shared/sides.js";
+import { describeTerrain, swatch } from "../shared/terrain.js";
 import { capitalised } from "../shared/words.js";
 import { Drawing, SHAPES } from "./drawing.js";
-import { buttons, edit, group, heading, lengthBox, subheading } from "./parts.js";
-import { describeTerrain, swatch, TerrainEditor } from "./terrain-editor.js";
+import { buttons, group, heading, lengthBox, subheading } from "./parts.js";
+import { edit } from "./requests.js";
+import { TerrainEditor } from "./terrain-editor.js";
 
 const LAID_IN_PLAY = ["smoke", "minefield"];
 const USUAL_SHAPES = {
@@ -117,7 +119,7 @@ class TerrainSection {
   }
 
   #onKey(event) {
-    if (event.target.matches("input, select, textarea")) return;
+    if (event.target.matches("input, select")) return;
     if (event.key === "Escape") this.#browse();
     else if (event.key === "Backspace") this.#drawing?.takeBackCorner();
     else if (event.key === "Enter" && !event.target.matches("button")) this.#drawing?.finish();

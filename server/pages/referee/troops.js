@@ -4,8 +4,9 @@ import { iconButton } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { sideMark } from "../shared/sides.js";
-import { bySideAndUnit, change, heading, namesOf } from "./parts.js";
+import { bySideAndUnit, heading, hideButton } from "./parts.js";
 import { Placer } from "./placing.js";
+import { change } from "./requests.js";
 
 export const troops = { id: "troops", label: "Troops", icon: "flag", mount };
 
@@ -13,15 +14,6 @@ function mount(element, desk) {
   const { live } = desk;
   const placer = new Placer(desk);
   let stopTool = () => {};
-
-  function hideButton(pieces, who) {
-    const hidden = pieces.some((piece) => piece.hidden);
-    const onclick = () =>
-      change("hide", { names: namesOf(pieces.filter((piece) => piece.hidden === hidden)), value: !hidden });
-    return iconButton(hidden ? "unseen" : "eye", `${hidden ? "Reveal" : "Hide"} ${who}`, onclick, {
-      class: hidden && "on",
-    });
-  }
 
   function placeButton(pieces, who) {
     return iconButton("hand", `Place ${who} by hand`, () => placer.start(pieces), { disabled: !pieces.length });
@@ -74,7 +66,7 @@ function mount(element, desk) {
         element,
         placer.card(),
         heading("Troops", "Other sides know nothing of a hidden piece. You are told when it could be spotted."),
-        h("small.row.legend", key("close", "Casualty"), key("hand", "Place by hand"), key("eye", "Hide or reveal")),
+        h("small.row.symbols", key("close", "Casualty"), key("hand", "Place by hand"), key("eye", "Hide or reveal")),
         bySideAndUnit(live.state.pieces).map(([side, units]) => units.map((unit) => unitBlock(side, unit))),
       );
     },

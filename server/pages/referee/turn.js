@@ -4,7 +4,7 @@ import { choice, dropDown, field, stepper } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { sideMark } from "../shared/sides.js";
-import { change } from "./parts.js";
+import { change } from "./requests.js";
 
 export function turnLabel({ state, ruleset }, onclick) {
   const now = ruleset.sequence.findIndex((phase) => phase.name === state.phase);

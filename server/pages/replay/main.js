@@ -1,13 +1,13 @@
 // The replay page, for any role. It needs no ruleset: all that it shows was recorded as it was given.
 
+import "../shared/theme.js";
 import { pageUrl } from "../shared/api.js";
 import { mountCameraBanner } from "../shared/banner.js";
 import { choice } from "../shared/controls.js";
-import { h, patch } from "../shared/dom.js";
+import { h, part, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { TableMap } from "../shared/map/map.js";
 import { sideMark } from "../shared/sides.js";
-import "../shared/theme.js";
 import { Playback } from "./playback.js";
 import { Projection } from "./projection.js";
 import { Reel } from "./reel.js";
@@ -22,8 +22,6 @@ const TABS = [
   ["report", "Report"],
 ];
 const ADDRESS_AFTER_MS = 400; // Safari allows a page only so many changes of address a minute.
-
-const part = (id) => document.getElementById(id);
 
 const reel = new Reel(/^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : null, draw);
 const playback = new Playback(reel, draw);

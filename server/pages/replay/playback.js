@@ -1,7 +1,6 @@
 // Playing by itself, at a pace that leaves time to read.
 
-export const SPEEDS = [1, 2, 4];
-
+const SPEEDS = [1, 2, 4];
 const USUAL_MS = 150;
 const DWELL_MS = {
   turn: 600,

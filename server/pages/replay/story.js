@@ -2,7 +2,7 @@
 
 import { h, patch } from "../shared/dom.js";
 import { sideMark } from "../shared/sides.js";
-import { signed } from "../shared/words.js";
+import { modifierWords } from "../shared/words.js";
 import { declarationOf, isDeclaration } from "./scene.js";
 
 const STEPS_EITHER_SIDE = 150;
@@ -63,7 +63,7 @@ function sentences({ entries }, open) {
 }
 
 function modifiers(verdict) {
-  const pill = ({ name, value, times }) => h("span.pill", `${name} ${times ? `×${value}` : signed(value)}`);
+  const pill = ({ name, value, times }) => h("span.pill", `${name} ${modifierWords(value, times)}`);
   return verdict.modifiers?.length > 0 && h("span.row.wrapped", verdict.modifiers.map(pill));
 }
 

@@ -31,19 +31,15 @@ export function get(path, query) {
   return request(url(path, query), {}, PATIENCE_MS);
 }
 
-export function post(path, body = {}) {
-  return send("POST", path, body);
-}
-
-export async function send(method, path, body = {}) {
+export async function post(path, body = {}) {
   const text = JSON.stringify(body);
-  const change = `${method} ${path} ${text}`;
+  const change = `${path} ${text}`;
   const earlier = unanswered.get(change);
   const id = earlier && Date.now() - earlier.atMs < SAME_TRY_MS ? earlier.id : requestId();
   unanswered.delete(change);
   const headers = { "Content-Type": "application/json", "Idempotency-Key": id };
   try {
-    return await request(url(path), { method, headers, body: text }, PATIENCE_MS);
+    return await request(url(path), { method: "POST", headers, body: text }, PATIENCE_MS);
   } catch (refusal) {
     if (refusal.status === 0 || refusal.status === 507) unanswered.set(change, { id, atMs: Date.now() });
     throw refusal;

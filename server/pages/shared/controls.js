@@ -13,6 +13,17 @@ export function iconButton(name, label, onclick, attributes = {}) {
   return h("button.round", { type: "button", "aria-label": label, title: label, onclick, ...attributes }, icon(name));
 }
 
+/** A button that asks for a file. `input` holds the file input's attributes, such as `accept`. */
+export function fileButton(symbol, label, take, input, look = null) {
+  const onchange = ({ currentTarget: chooser }) => {
+    const [file] = chooser.files;
+    chooser.value = "";
+    if (file) take(file);
+  };
+  const hidden = h("input", { type: "file", "aria-label": label, onchange, ...input });
+  return h("label.button", { class: look }, symbol && icon(symbol), label, hidden);
+}
+
 /** One of a few. Choices are [value, label] pairs. The look is "segments", "chips" or "tabs". */
 export function choice(label, choices, chosen, choose, look = "segments") {
   const button = ([value, text]) =>

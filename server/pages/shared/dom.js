@@ -4,6 +4,10 @@ const SVG = "http://www.w3.org/2000/svg";
 const PROPERTIES = ["value", "checked"];
 const given = new WeakMap();
 
+export function part(id) {
+  return document.getElementById(id);
+}
+
 /** h("button.primary", { onclick, disabled: false }, "Fire"). Null and false children are skipped. */
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");

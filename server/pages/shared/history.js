@@ -24,8 +24,10 @@ export function undoButtons(live) {
     return iconButton(kind, label, () => act(kind, `${done}: ${what}`), attributes);
   };
   function draw() {
-    const mayAct = ["referee", "player"].includes(live.state?.you.role);
-    patch(holder, mayAct && [live.state.redo && button("redo", "Redo", "Redone"), button("undo", "Undo", "Undone")]);
+    patch(
+      holder,
+      live.mayAct && [live.state.redo && button("redo", "Redo", "Redone"), button("undo", "Undo", "Undone")],
+    );
   }
   live.subscribe(draw);
   return holder;

@@ -29,7 +29,6 @@ const PATHS = {
   print: "M7 8V4h10v4M7 17H4V8h16v9h-3M7 13.5h10V20H7z",
   projector: "M3 5h18v11H3zM12 16v4M8 20h8",
   redo: "M15 5l5 5-5 5M20 10H9.5a4.75 4.75 0 000 9.5H12",
-  replay: "M8 5l11 7-11 7z",
   ruler: "M3 16L16 3l5 5L8 21zM7 12l2 2M10 9l2 2M13 6l2 2",
   save: "M5 4h11l3 3v13H5zM8.5 4v4.5h6V4M8.5 20v-6h7v6",
   sliders: "M4 7h9M17 7h3M4 17h3M11 17h9M15 5a2 2 0 100 4 2 2 0 000-4M9 15a2 2 0 100 4 2 2 0 000-4",

@@ -47,6 +47,11 @@ export class Live {
     return (Date.now() - this.#heardMs) / 1000;
   }
 
+  /** Whether this role may change anything at all. */
+  get mayAct() {
+    return ["referee", "player"].includes(this.state?.you.role);
+  }
+
   piece(name) {
     return this.state?.pieces.find((piece) => piece.name === name) ?? null;
   }

@@ -6,11 +6,12 @@ import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { count } from "./words.js";
 
+/** Naming only common formats makes an iPhone send JPEG. */
+export const PHOTO_TYPES = "image/jpeg,image/png";
 const MOST_NAMED = 4;
 
 export function photoButton(live) {
-  // Naming only common formats makes an iPhone send JPEG.
-  const input = h("input", { type: "file", accept: "image/jpeg,image/png", capture: "environment", hidden: true });
+  const input = h("input", { type: "file", accept: PHOTO_TYPES, capture: "environment", hidden: true });
   const text = h("span", "Update table");
   const button = h("button.photo", { type: "button", onclick: () => input.click() }, icon("camera"), text);
   input.onchange = async () => {
@@ -27,7 +28,7 @@ export function photoButton(live) {
   };
   const holder = h("span.photo-holder", { hidden: true }, button, input);
   live.subscribe(() => {
-    holder.hidden = !["referee", "player"].includes(live.state?.you.role);
+    holder.hidden = !live.mayAct;
   });
   return holder;
 }

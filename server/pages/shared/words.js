@@ -14,10 +14,6 @@ export function percent(chance) {
   return `${Math.round(chance * 100)}%`;
 }
 
-export function signed(value) {
-  return value < 0 ? `\u2212${-value}` : `+${value}`;
-}
-
 export function age(seconds) {
   if (seconds < 90) return `${Math.max(0, Math.round(seconds))} s`;
   return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
@@ -29,4 +25,23 @@ export function count(number, one, many = `${one}s`) {
 
 export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** A modifier: "+2", or "×0.5" for one that multiplies. */
+export function modifierWords(value, times) {
+  if (times) return `×${value}`;
+  return value < 0 ? `\u2212${-value}` : `+${value}`;
+}
+
+/** A length as it was typed, with the unit added to a bare number. */
+export function withUnit(typed, unit) {
+  return typed && /^[-+\d.,/ ]+$/.test(typed) ? `${typed} ${unit}` : typed;
+}
+
+export function namesOf(items) {
+  return items.map((item) => item.name);
+}
+
+export function storeyName(floor, floors) {
+  return floor === floors ? "Roof" : floor ? `Floor ${floor}` : "Ground floor";
 }

@@ -3,8 +3,9 @@
 import { iconButton } from "../controls.js";
 import { h, patch, s } from "../dom.js";
 import { recall, remember } from "../remembered.js";
-import { sideClass, sideMark } from "../sides.js";
+import { sideClass } from "../sides.js";
 import { MM_PER_UNIT } from "../words.js";
+import { Chooser } from "./chooser.js";
 import { listenForGestures } from "./gestures.js";
 import { label, namedAreas, putBackGuide, trail } from "./overlays.js";
 import { piecesAt } from "./picking.js";
@@ -49,7 +50,7 @@ export class TableMap {
     Object.values(this.#parts).map((part) => (part === this.#parts.under ? this.#clip : part)),
   );
   #svg = s("svg.table", { role: "img", tabindex: 0, "aria-label": "Map of the table" }, this.#world);
-  #chooser = h(".chooser", { hidden: true, role: "menu", "aria-label": "Which piece?" });
+  #chooser = new Chooser();
 
   /** Fills `element`, whose size the page sets. A map that is not `interactive` only ever shows the whole table. */
   constructor(element, { interactive = true } = {}) {
@@ -149,7 +150,7 @@ export class TableMap {
     };
     this.buttons.append(iconButton("turn", "Turn the map", turn));
     this.buttons.append(iconButton("fit", "Show the whole table", () => this.fit()));
-    this.element.append(this.buttons, this.#chooser);
+    this.element.append(this.buttons, this.#chooser.element);
     listenForGestures(this.#svg, {
       tap: (at) => this.#tap(at),
       grab: (at) => this.#grab(at),
@@ -180,33 +181,16 @@ export class TableMap {
 
   #tap(at) {
     const tool = this.#tools[this.#tools.length - 1];
-    const choosing = !this.#chooser.hidden;
-    this.#chooser.hidden = true;
-    if (choosing || !tool?.tap || !this.#table) return;
+    if (this.#chooser.close() || !tool?.tap || !this.#table) return;
     const touched = this.#touched(at);
     const picks = typeof tool.picks === "function" ? tool.picks() : (tool.picks ?? true);
-    if (touched.pieces.length > 1 && picks) this.#offer(touched, at, tool);
-    else tool.tap(touched);
-  }
-
-  #offer(touched, at, tool) {
-    const button = (piece) => {
-      const onclick = () => {
-        this.#chooser.hidden = true;
-        tool.tap({ ...touched, piece });
-      };
-      return h("button", { role: "menuitem", onclick }, sideMark(this.#table.sides, piece.side), piece.name);
-    };
-    patch(this.#chooser, touched.pieces.map(button));
-    this.#chooser.hidden = false;
-    const [width, height] = [this.#chooser.offsetWidth, this.#chooser.offsetHeight];
-    const left = at[0] + 24 + width < this.view.sizePx[0] ? at[0] + 24 : at[0] - 24 - width;
-    this.#chooser.style.left = `${Math.max(4, left)}px`;
-    this.#chooser.style.top = `${Math.max(4, Math.min(this.view.sizePx[1] - height - 4, at[1] - height / 2))}px`;
+    if (touched.pieces.length < 2 || !picks) return tool.tap(touched);
+    const choose = (piece) => tool.tap({ ...touched, piece });
+    this.#chooser.open(touched.pieces, this.#table.sides, at, this.view.sizePx, choose);
   }
 
   #grab(at) {
-    this.#chooser.hidden = true;
+    this.#chooser.close();
     const drag = this.#table && this.#tools[this.#tools.length - 1]?.drag?.(this.#touched(at));
     if (!drag) return null;
     return {
@@ -225,7 +209,7 @@ export class TableMap {
 
   #look() {
     const { pxPerMm, turnDeg, transform } = this.view;
-    this.#chooser.hidden = true;
+    this.#chooser.close();
     this.#world.setAttribute("transform", transform);
     this.#svg.style.setProperty("--px", 1 / pxPerMm);
     this.#svg.style.setProperty("--turn", `${-turnDeg}deg`);

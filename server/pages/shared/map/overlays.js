@@ -2,8 +2,7 @@
 
 import { s } from "../dom.js";
 import { sideClass } from "../sides.js";
-import { length } from "../words.js";
-import { areaData, bearing, between, bounds, circleData, distance, lineData, pair, placeOf, step } from "./plane.js";
+import { areaData, bearing, between, bounds, circleData, lineData, pair, placeOf, step } from "./plane.js";
 
 const BAND_COLOURS = 5;
 
@@ -37,20 +36,12 @@ export function area(polygons, classes) {
   return s("path.area", { class: classes, d: areaData(polygons) });
 }
 
-/** Range rings, as far round as the weapon's arc. Names go toward `labelDeg`, or along the facing; null leaves them out. */
-export function rings(centre, { bands_mm: bands, minimum_mm: minimum, facing_deg: facing, arc_deg: arc }, labelDeg) {
-  const nameDeg = arc >= 360 ? (labelDeg ?? facing) : facing;
+/** Range rings, as far round as the weapon's arc. */
+export function rings(centre, { bands_mm: bands, minimum_mm: minimum, facing_deg: facing, arc_deg: arc }) {
   const data = (radius) => (arc >= 360 ? circleData(centre, radius) : sectorData(centre, radius, facing, arc));
   return [
     minimum > 0 && s("path.ring.minimum", { d: circleData(centre, minimum) }),
-    Object.entries(bands).map(([name, radius], index) =>
-      s(
-        "g",
-        { class: bandClass(index), "--ring": radius },
-        s("path.ring", { d: data(radius) }),
-        labelDeg !== null && label(step(centre, nameDeg, radius), name, ["band"]),
-      ),
-    ),
+    Object.values(bands).map((radius, index) => s("path.ring", { class: bandClass(index), d: data(radius) })),
   ];
 }
 
@@ -89,15 +80,6 @@ export function trail(points, classes = []) {
     pinned(points[0], s("circle", { r: 3 })),
     s("g", { transform: turned }, s("path.arrow", { d: "M5 0L-4 4.5V-4.5Z" })),
   );
-}
-
-export function ruler(from, to, unit) {
-  return [
-    sightLine(from, to, "ruler"),
-    handle(from),
-    handle(to),
-    badge(between(from, to, 0.5), length(distance(from, to), unit), [], 20),
-  ];
 }
 
 /** Deployment areas and objectives. */

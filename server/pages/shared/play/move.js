@@ -4,7 +4,7 @@ import { dropDown, field, stepper } from "../controls.js";
 import { h } from "../dom.js";
 import { area, handle } from "../map/overlays.js";
 import { contains, placeOf } from "../map/plane.js";
-import { capitalised } from "../words.js";
+import { capitalised, storeyName } from "../words.js";
 import * as parts from "./parts.js";
 import { lastMoveScreen, routeCost, routeShapes } from "./route.js";
 import { briefRow } from "./verdict.js";
@@ -145,11 +145,10 @@ function indoors(play, { name, pose }) {
 }
 
 function placesIn({ name, floors, roofed, openings }) {
-  const storey = (floor) => (floor === floors ? "roof" : floor ? `floor ${floor}` : "ground floor");
-  const levels = Array.from({ length: floors + roofed }, (_, floor) => [{ floor }, capitalised(storey(floor))]);
+  const levels = Array.from({ length: floors + roofed }, (_, floor) => [{ floor }, storeyName(floor, floors)]);
   const gaps = openings.map(({ kind, floor, outward_deg: outward }, opening) => [
     { building: name, opening },
-    `${capitalised(kind)} ${opening + 1}, ${storey(floor)}, facing ${Math.round(outward)}°`,
+    `${capitalised(kind)} ${opening + 1}, ${storeyName(floor, floors).toLowerCase()}, facing ${Math.round(outward)}°`,
   ]);
   return [...levels, ...gaps];
 }

@@ -159,7 +159,7 @@ function zoneShapes({ bands, visible, dead }) {
 }
 
 export function ringsOf(piece, about) {
-  return about?.rings && piece.pose && rings(placeOf(piece.pose), about.rings, null);
+  return about?.rings && piece.pose && rings(placeOf(piece.pose), about.rings);
 }
 
 function actions(play, piece, about) {

@@ -23,11 +23,7 @@ const HEAVY_QUESTIONS = ["zone", "reach", "path", "threats"];
 const AGES_REFRESH_MS = 10_000;
 
 /** Fills `element`, and takes the map's taps. The page itself shows the state on the map. */
-export function mountPlay(element, live, map) {
-  return new Play(element, live, map);
-}
-
-class Play {
+export class Play {
   /** Called after each redraw. */
   onChange = () => {};
   /** The weapon last chosen for each piece. */
@@ -172,7 +168,7 @@ class Play {
   }
 
   get mayAct() {
-    return ["referee", "player"].includes(this.state.you.role);
+    return this.live.mayAct;
   }
 
   mayChange(item) {

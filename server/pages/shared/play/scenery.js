@@ -3,7 +3,7 @@
 import { switchField } from "../controls.js";
 import { h } from "../dom.js";
 import { area } from "../map/overlays.js";
-import { capitalised, count } from "../words.js";
+import { describeTerrain } from "../terrain.js";
 import { LAID } from "./laying.js";
 import * as parts from "./parts.js";
 
@@ -21,24 +21,11 @@ export function terrainScreen(play, name) {
       const remove = async () => (await play.change("remove", { name })) && play.home();
       const removable = play.mayChange(item) && item.kind in LAID;
       return {
-        head: parts.title(play, name, described(item)),
+        head: parts.title(play, name, describeTerrain(item)),
         body: h("fieldset", { disabled: !play.mayChange(item) }, fields),
         foot: [parts.backButton(play), removable && h("button.danger.grow", { onclick: remove }, "Take it off")],
         under: area(item.polygons, ["reach"]),
       };
     },
   };
-}
-
-function described({ kind, form, material, height_mm: height, floors, hidden }) {
-  const size = height > 0 && `${Math.round(height)} mm ${form === "dug" ? "deep" : "high"}`;
-  const built = ["shell", "solid", "screen"].includes(form);
-  const facts = [
-    capitalised(kind),
-    built && material,
-    size,
-    form === "shell" && count(floors, "floor"),
-    hidden && "hidden",
-  ];
-  return facts.filter(Boolean).join(" · ");
 }

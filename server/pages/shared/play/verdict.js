@@ -4,7 +4,7 @@ import { iconButton, note, stepper } from "../controls.js";
 import { h } from "../dom.js";
 import { badge, shapes, sightLine } from "../map/overlays.js";
 import { between, placeOf } from "../map/plane.js";
-import { capitalised, percent, signed } from "../words.js";
+import { capitalised, modifierWords, namesOf, percent } from "../words.js";
 import { pieceRow, section, warnings } from "./parts.js";
 import { sideView } from "./sideview.js";
 
@@ -28,12 +28,12 @@ export function verdictSummary(verdict) {
   ];
 }
 
+function caught(hits, friend) {
+  return namesOf(hits.filter((hit) => hit.friend === friend));
+}
+
 function caughtNote({ hits, shapes: laid, target }) {
-  const named = (friend) =>
-    hits
-      .filter((hit) => hit.friend === friend)
-      .map((hit) => hit.name)
-      .join(", ");
+  const named = (friend) => caught(hits, friend).join(", ");
   if (named(true)) return note("bad", h("b", "Friends caught: "), named(true));
   return laid.length > 0 && !target && note("info", named(false) ? `Catches ${named(false)}.` : "Catches nobody.");
 }
@@ -94,7 +94,7 @@ function ourRuling() {
 }
 
 function modifierRow({ id, name, value, times, ours, source, overruled_from: was }, overruling) {
-  const written = (number) => (times ? `×${number}` : signed(number));
+  const written = (number) => modifierWords(number, times);
   const origin = was === null ? source === "state" && "from a switch" : `overruled from ${written(was)}`;
   const words = h(".grow", name, " ", ours && ourRuling(), origin && h("small", origin));
   if (!overruling) return h(".modifier", words, h("b.value", written(value)));
@@ -172,7 +172,6 @@ export function verdictOverlay(play, verdict) {
   const place = (name) => play.live.piece(name)?.pose && placeOf(play.live.piece(name).pose);
   const partLine = ({ actor, target, possible, sight }) =>
     possible && place(actor) && place(target) && sightLine(place(actor), place(target), sight);
-  const caught = (friend) => verdict.hits.filter((hit) => hit.friend === friend).map((hit) => hit.name);
   const range = verdict.range && `${verdict.range.value} ${verdict.range.unit}`;
   return {
     under: [
@@ -180,7 +179,7 @@ export function verdictOverlay(play, verdict) {
       view ? sightLine(view.from_mm, view.to_mm, verdict.sight, view.blocked_at_mm) : verdict.parts.map(partLine),
     ],
     over: view && range && rangeBadge(play, view, range, SIGHT_TONES[verdict.sight]),
-    marks: { caught: caught(false), friend: caught(true) },
+    marks: { caught: caught(verdict.hits, false), friend: caught(verdict.hits, true) },
   };
 }
 

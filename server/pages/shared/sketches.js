@@ -1,6 +1,6 @@
 // Drawings that explain: the marks round a table, a camera above one, and the picture on the first screen.
 
-import { s } from "../shared/dom.js";
+import { s } from "./dom.js";
 
 /** Each mark's place, as shares of the table's width and depth. */
 const MARKS = [

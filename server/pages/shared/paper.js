@@ -1,7 +1,7 @@
 // The size of paper that this browser's printer takes.
 
-import { choice } from "../shared/controls.js";
-import { recall, remember } from "../shared/remembered.js";
+import { choice } from "./controls.js";
+import { recall, remember } from "./remembered.js";
 
 const PAPERS = [
   ["a4", "A4"],

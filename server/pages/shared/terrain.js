@@ -1,0 +1,26 @@
+// An item of terrain in a list: its swatch and its facts.
+
+import { h } from "./dom.js";
+import { capitalised, count } from "./words.js";
+
+/** Whether terrain of this form is made of something that may stop a shot. */
+export function isBuilt(form) {
+  return ["shell", "solid", "screen"].includes(form);
+}
+
+export function swatch(kind) {
+  return h("i.swatch", { class: `kind-${kind}` });
+}
+
+export function describeTerrain({ kind, form, material, height_mm: height, floors, tag, pose, hidden }) {
+  const facts = [
+    capitalised(kind),
+    isBuilt(form) && material,
+    height > 0 && `${Math.round(height)} mm ${form === "dug" ? "deep" : "high"}`,
+    floors > 1 && count(floors, "floor"),
+    tag && `tag ${tag}`,
+    !pose && "not on the table yet",
+    hidden && "hidden",
+  ];
+  return facts.filter(Boolean).join(" · ");
+}
