@@ -10,6 +10,7 @@ from typing import Any
 from rules.errors import RulesError
 from rules.files import decode_text, parse_toml, read_bytes, read_toml, suggestion
 from rules.game import Game
+from rules.game_file.document import is_ruleset_file
 from rules.rulesets.loading import SCENARIO_FILE, Table, build_book, read_folder
 from rules.rulesets.ruleset import Ruleset
 
@@ -29,12 +30,12 @@ def ruleset_for(game: Game) -> Ruleset[Any]:
 
 def with_ruleset_inside(game: Game) -> Game:
     """The game with the text of its ruleset file in it, and of that file's path only the name."""
-    if not _is_path(game.ruleset):
+    if not is_ruleset_file(game.ruleset):
         return replace(game, ruleset_text=None)
     if _is_carried(game.ruleset, game.ruleset_text):
         return game
     path = Path(game.ruleset)
-    name = path.name if _is_path(path.name) else f"{path.name}.toml"
+    name = path.name if is_ruleset_file(path.name) else f"{path.name}.toml"
     return replace(game, ruleset=name, ruleset_text=decode_text(read_bytes(path), str(path)))
 
 
@@ -43,7 +44,7 @@ def load_ruleset(
 ) -> Ruleset[Any]:
     """`text` stands in for a file that is named without its folder."""
     frozen_rules = json.dumps(house_rules or {}, default=str)
-    if not _is_path(name_or_path):
+    if not is_ruleset_file(name_or_path):
         return _built_in(name_or_path, scale, frozen_rules)
     if text is not None and _is_carried(name_or_path, text):
         return _own(name_or_path, text, scale, frozen_rules)
@@ -57,10 +58,6 @@ def load_ruleset(
 def scenario_path(name: str) -> Path:
     """The game file of a built-in book's ready scenario."""
     return _folder(name) / SCENARIO_FILE
-
-
-def _is_path(name_or_path: str) -> bool:
-    return name_or_path.lower().endswith(".toml") or "/" in name_or_path or "\\" in name_or_path
 
 
 def _is_carried(name_or_path: str, text: str | None) -> bool:

@@ -1,12 +1,31 @@
 """Refuses a game or a request that names something its book does not have, and suggests what was meant."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from rules.errors import RulesError
 from rules.files import suggestion
 from rules.game import Game
 from rules.pieces import Piece
 from rules.rulesets.book import Book, Switch, Value
+
+
+def book_spelling(key: str, known: Mapping[str, object]) -> str:
+    """`m1911-.45-pistol` is `m1911-45-pistol`, unless two ids differ only in such punctuation."""
+    if key in known:
+        return key
+    alike = [other for other in known if _letters(other) == _letters(key)]
+    return alike[0] if len(alike) == 1 else key
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[\W_]", "", key.lower())
+
+
+def respelt(book: Book, piece: Piece) -> Piece:
+    weapons = tuple(book_spelling(weapon, book.weapons) for weapon in piece.weapons)
+    return replace(piece, weapons=weapons, vehicle=piece.vehicle and book_spelling(piece.vehicle, book.vehicles))
 
 
 def check_game(book: Book, game: Game) -> None:

@@ -88,6 +88,12 @@ class Ruleset(Generic[Tables]):
         """Refuses unknown weapons, vehicles, state and conditions. Call it before any change to those is kept."""
         checking.check_game(self.book, game)
 
+    def adopt(self, game: Game) -> Game:
+        """A game as somebody typed it, checked, with its weapons and vehicles spelt as the book spells them."""
+        game = replace(game, pieces=tuple(checking.respelt(self.book, piece) for piece in game.pieces))
+        self.check(game)
+        return game
+
     def weapons_of(self, piece: Piece) -> tuple[str, ...]:
         return weapons_of(self.book, piece)
 
@@ -145,9 +151,9 @@ class Ruleset(Generic[Tables]):
 
     # Hooks for books
 
-    def find_postures(self, game: Game) -> Game:
-        """The game with any posture that other state implies, so that sight follows it too."""
-        return game
+    def posed(self, piece: Piece) -> Piece:
+        """The piece with any posture that its other state implies. Put this to the geometry, so that sight follows."""
+        return piece
 
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         """How far sight reaches into woods, smoke and the like, by kind or name. Without a veil there is no limit."""
@@ -173,8 +179,8 @@ class Ruleset(Generic[Tables]):
         return ()
 
     def _case(self, situation: Situation, request: Request) -> Case[Tables]:
-        if (game := self.find_postures(situation.game)) is not situation.game:
-            situation = replace(situation, game=game)
+        if changed := [posed for piece in situation.game.pieces if (posed := self.posed(piece)) is not piece]:
+            situation = replace(situation, game=situation.game.with_piece(*changed))
         return Case(self.book, self.mm_per_unit, situation, self.scene(situation.game), request)
 
     def _suited(self, piece: Piece, action: str) -> tuple[str, ...]:
@@ -217,11 +223,12 @@ class Ruleset(Generic[Tables]):
                 return suited[0]
             lack = f"{actor.name} carries no weapon for" if actor else "No weapon is chosen for"
             raise RulesError(f'{lack} "{label}". Name the weapon to use.')
-        checking.check_known(self.book, "weapon", request.weapon, self.book.weapons)
-        if not self._suits(request.weapon, request.action):
+        weapon = checking.book_spelling(request.weapon, self.book.weapons)
+        checking.check_known(self.book, "weapon", weapon, self.book.weapons)
+        if not self._suits(weapon, request.action):
             suited_ids = ", ".join([key for key in self.book.weapons if self._suits(key, request.action)][:12])
-            raise RulesError(f'"{label}" cannot be done with {request.weapon}. Choose a weapon such as: {suited_ids}.')
-        return request.weapon
+            raise RulesError(f'"{label}" cannot be done with {weapon}. Choose a weapon such as: {suited_ids}.')
+        return weapon
 
     def _template(self, weapon: str, request: Request) -> str:
         templates = self.templates_of(weapon)

@@ -10,9 +10,9 @@ from calibration.camera import Camera
 from rules import geometry
 from rules.game import Game
 from rules.pieces import Piece, Pose
-from rules.rulesets import ruleset_for
 from rules.terrain import Terrain
 from server.battle import CAMERA, Battle, State, events
+from server.battle.rulebook import ruleset_in_force
 from server.camera.placing import Located
 from vision.drawing import straightened
 from vision.pictures import Picture
@@ -124,7 +124,7 @@ def _move(state: State, piece: Piece, to: Pose) -> events.Moved:
     terrain = tuple(item for item in state.game.terrain if not item.hidden or item.side == piece.side)
     pieces = tuple(other for other in state.game.pieces if not other.hidden or other.side == piece.side)
     game = replace(state.game, terrain=terrain, pieces=pieces)
-    ruleset = ruleset_for(game)
+    ruleset = ruleset_in_force(game)
     costs = ruleset.movement(replace(state.situation, game=game), piece.name).costs
     route = geometry.cheapest_route(ruleset.scene(game), piece, (*to.xy, to.z_mm), costs)
     return events.Moved(piece.name, to, route.path, route.cost_mm if math.isfinite(route.cost_mm) else None)

@@ -115,7 +115,7 @@ def _fire_zone(known: Knowledge, piece: Piece, weapon: str | None) -> geometry.F
     """Of an unarmed piece, what it sees."""
     if weapon or known.ruleset.offers(piece).get("shot"):
         return known.ruleset.fire_zone(known.situation, piece.name, weapon)
-    return geometry.fire_zone(known.scene, piece)
+    return geometry.fire_zone(known.scene, known.ruleset.posed(piece))
 
 
 def _arcs_of(known: Knowledge, piece: Piece) -> Iterator[BaseGeometry]:
@@ -134,4 +134,4 @@ def _arcs_of(known: Knowledge, piece: Piece) -> Iterator[BaseGeometry]:
         ahead_mm = geometry.step(piece, piece.turret_facing_deg, _AHEAD_MM)
         request = Request(action="template", actor=piece.name, weapon=weapon, template=template, point_mm=ahead_mm)
         order = figures.area_of(to_json(ruleset.rule(situation, request).shapes))
-        yield as_region(order.intersection(geometry.fire_zone(known.scene, piece).visible))
+        yield as_region(order.intersection(geometry.fire_zone(known.scene, known.ruleset.posed(piece)).visible))

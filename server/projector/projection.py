@@ -8,11 +8,11 @@ import time
 
 from calibration.errors import CalibrationError
 from calibration.projector import ProjectorMap
+from rules.options import Options
 from rules.rulesets import to_json
 from server.access import HOST, Role
 from server.camera.view import TableView
 from server.host import Host
-from server.options import Options
 from server.projector import picture
 from server.projector.dimming import Dimming, dimmed
 from server.projector.drawing import Drawing, draw, draw_all, drawing_json

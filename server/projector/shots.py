@@ -55,9 +55,9 @@ def ruling(known: Knowledge, asked: Ruling) -> Drawn:
     scene = known.ruleset.scene(game)
     drawn: list[Figure] = [*_patches(shapes)]
     for part in verdict.parts or [verdict]:
-        drawn += _sight_line(scene, part)
+        drawn += _sight_line(known, scene, part)
     if verdict.parts and not drawn:
-        drawn += _sight_line(scene, verdict)
+        drawn += _sight_line(known, scene, verdict)
     actor = game.piece(verdict.actor) if verdict.actor else None
     if point_mm:
         drawn += figures.saltire(point_mm, WHITE, arm_mm=9)
@@ -113,10 +113,10 @@ def ruler(known: Knowledge, asked: Ruler) -> Drawn:
     return Drawn("Ruler", [*drawn, Words(figures.halfway(*path_mm[-2:]), length)])
 
 
-def _sight_line(scene: geometry.Scene, verdict: Verdict) -> list[Figure]:
+def _sight_line(known: Knowledge, scene: geometry.Scene, verdict: Verdict) -> list[Figure]:
     if not (verdict.actor and verdict.target and verdict.sight):
         return []
-    actor, target = scene.game.piece(verdict.actor), scene.game.piece(verdict.target)
+    actor, target = (known.ruleset.posed(scene.game.piece(name)) for name in (verdict.actor, verdict.target))
     start, end, colour = actor.placed.xy, target.placed.xy, _SIGHT_COLOURS[verdict.sight]
     blocked_at = geometry.sight(scene, actor, target).blocked_at if verdict.sight == "blocked" else None
     if blocked_at is None:

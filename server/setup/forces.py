@@ -99,7 +99,7 @@ def from_file(game: Game, content: bytes, source: str, side: str | None) -> Edit
         roster = read_roster(content, source, side=side, state_keys=ruleset_in_force(game).book.state)
         pieces, notes = roster.pieces, roster.notes
     with values.naming(source):
-        ruleset_in_force(game).check(replace(game, pieces=pieces, terrain=()))
+        pieces = ruleset_in_force(game).adopt(replace(game, pieces=pieces, terrain=())).pieces
     edited = enlisted(game, [replace(piece, pose=None, casualty=False, side=piece.side or side) for piece in pieces])
     return replace(edited, notes=(*notes, *edited.notes))
 

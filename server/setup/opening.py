@@ -7,7 +7,7 @@ from rules.files import read_bytes
 from rules.game import Game
 from rules.game_file import load_game
 from rules.pieces import Piece
-from rules.rulesets import scenario_path
+from rules.rulesets import ruleset_for, scenario_path
 from server.api.asking import Name
 from server.battle import Battle, events
 from server.setup import forces, library
@@ -45,7 +45,7 @@ class AddForce(Edit):
 
 def opened(bench: Bench, game: Game) -> Edited:
     require_set_up(bench, "another game cannot be opened")
-    return Edited(game, afresh=True)
+    return Edited(ruleset_for(game).adopt(game), afresh=True)
 
 
 def next_game(finished: Battle, same_game: bool) -> Game:

@@ -81,6 +81,7 @@ def path_json(known: Knowledge, piece: Piece, path_mm: Path | None, to_mm: Point
         raise ServerError('Give the move as "path_mm" or "to_mm", or ask about the "last" one.')
     total_mm = spent_mm(known, piece, earlier) + route.cost_mm
     total, limit_mm = geometry.Distance(total_mm, route.error_mm), allowance.allowance_mm
+    enemies = [known.ruleset.posed(enemy) for enemy in known.game.enemies_of(piece)]
     return {
         "path_mm": to_json(route.path),
         "length_mm": round(route.length_mm, 1),
@@ -91,7 +92,7 @@ def path_json(known: Knowledge, piece: Piece, path_mm: Path | None, to_mm: Point
         "close_call": limit_mm is not None and total.close_to(limit_mm),
         "barred_by": route.barred_by and route.barred_by.name,
         "crossed": [to_json(obstacle) | {"cost_mm": _finite(obstacle.cost_mm)} for obstacle in route.crossed],
-        "glimpses": to_json(geometry.glimpses(known.scene, mover, route.path, known.game.enemies_of(piece))),
+        "glimpses": to_json(geometry.glimpses(known.scene, known.ruleset.posed(mover), route.path, enemies)),
     }
 
 

@@ -41,7 +41,7 @@ def verdict_json(known: Knowledge, situation: Situation, verdict: Verdict) -> Js
     side_view = None
     if verdict.actor and verdict.target and verdict.sight:
         scene = known.ruleset.scene(situation.game)
-        actor, target = situation.game.piece(verdict.actor), situation.game.piece(verdict.target)
+        actor, target = (known.ruleset.posed(situation.game.piece(name)) for name in (verdict.actor, verdict.target))
         line = geometry.sight(scene, actor, target)
         side_view = to_json(geometry.profile(scene, actor, target))
         side_view |= to_json({"from_mm": line.eye, "to_mm": line.aim, "blocked_at_mm": line.blocked_at})
@@ -82,7 +82,7 @@ def zone_json(known: Knowledge, piece: Piece, weapon: str | None) -> Json:
     if weapon:
         zone = known.ruleset.fire_zone(known.situation, piece.name, weapon)
     else:
-        zone = geometry.fire_zone(known.scene, piece)
+        zone = geometry.fire_zone(known.scene, known.ruleset.posed(piece))
     return {
         "bands": {band: polygons_json(region.simplify(_DRAWN_TO_MM)) for band, region in zone.bands.items()},
         "visible": polygons_json(zone.visible.simplify(_DRAWN_TO_MM)),
@@ -94,8 +94,8 @@ def threats_json(known: Knowledge, piece: Piece, point_mm: Point | None) -> Json
     """Every enemy who would see the piece at that point, with his shot at it, worst for the piece first."""
     there = piece if point_mm is None else piece.at(*point_mm, known.game.standing_height(point_mm))
     situation = _with(known.situation, there)
-    enemies = situation.game.enemies_of(there)
-    watching = geometry.watchers(known.ruleset.scene(situation.game), there, enemies)
+    enemies = [known.ruleset.posed(enemy) for enemy in situation.game.enemies_of(there)]
+    watching = geometry.watchers(known.ruleset.scene(situation.game), known.ruleset.posed(there), enemies)
     verdicts = []
     for name in watching:
         with suppress(RulesError):  # He sees the spot, but has nothing to shoot with.

@@ -61,7 +61,8 @@ def _what_bears_on(known: Knowledge, observers: list[Piece], quarry: list[Piece]
 
 def _best_look(known: Knowledge, observers: list[Piece], quarry: list[Piece]) -> Look | None:
     unit, hidden = observers[0].unit or observers[0].name, [piece for piece in quarry if piece.hidden]
-    exposures = geometry.exposure_table(known.scene, observers, hidden)
+    posed = known.ruleset.posed
+    exposures = geometry.exposure_table(known.scene, [*map(posed, observers)], [*map(posed, hidden)])
     in_view = sorted(
         (-float(exposures[row, column]), math.dist(observer.placed.xy, target.placed.xy), observer.name, target.name)
         for row, observer in enumerate(observers)

@@ -37,7 +37,7 @@ def ruling_options(command: _Command) -> _Command:
 def print_ruling(game_path: Path, picture: Path | None, request: Request, *, as_json: bool) -> None:
     game = load_game(game_path)
     ruleset = ruleset_for(game)
-    ruleset.check(game)
+    game = ruleset.adopt(game)
     seen = _scanned(game, picture) if picture else None
     verdict = ruleset.rule(Situation(seen.game.settled() if seen else game), request)
     caveats = _caveats(seen, verdict) if seen else []

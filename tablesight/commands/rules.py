@@ -76,7 +76,7 @@ def check(path: Path) -> None:
     if "ruleset" in read_toml(path):
         game = load_game(path)
         ruleset = ruleset_for(game)
-        ruleset.check(game)
+        ruleset.adopt(game)
         click.echo(f"{path.name} is a sound game of {ruleset.book.title}.")
     else:
         book = load_ruleset(str(path.resolve())).book

@@ -34,16 +34,16 @@ def command(
     command again and the battle resumes where it was, with the same links.
     """
     from rules.game_file import load_game
+    from rules.rulesets import ruleset_for
     from server import shelf
     from server.battle import Battle
-    from server.host import check_playable
     from server.sidecar import Sidecar
     from vision.sources import open_source
 
     if game_path and game_path.suffix.lower() == ".battle":
         raise click.ClickException(f"{game_path} is named like a battle, not a game file. Put --battle before it.")
     game = load_game(game_path) if game_path else shelf.EMPTY_GAME
-    check_playable(game)
+    game = ruleset_for(game).adopt(game)
     if new and battle_file and battle_file.exists():
         raise click.ClickException(f"{battle_file} exists already. Choose another name, or leave out --new to resume.")
     source = open_source(camera) if camera not in (None, "none") else None

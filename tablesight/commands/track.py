@@ -38,7 +38,7 @@ def command(game: Path, video: Path, battle_path: Path | None, as_json: bool) ->
     The four corner marks must be in view at some point. Terrain is locked where it is first seen.
     """
     loaded = load_game(game)
-    ruleset_for(loaded).check(loaded)
+    loaded = ruleset_for(loaded).adopt(loaded)
     if battle_path and battle_path.exists():
         raise ServerError(f"{battle_path} exists already, and a video is recorded from its start. Give a new name.")
     frames = video_frames(video)

@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from rules.game import Game
 from rules.geometry import Veil
+from rules.pieces import Piece
 from rules.rulesets.effects import Effect, SetState
 from rules.rulesets.fire_and_maneuver import (
     armour,
@@ -94,9 +95,8 @@ class FireAndManeuver(Ruleset[Tables]):
         }
     )
 
-    def find_postures(self, game: Game) -> Game:
-        crawlers = [piece.with_state(posture="prone") for piece in game.pieces if rows.is_crawling(self.book, piece)]
-        return game.with_piece(*crawlers) if crawlers else game
+    def posed(self, piece: Piece) -> Piece:
+        return piece.with_state(posture="prone") if rows.is_crawling(self.book, piece) else piece
 
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         return {"woods": Veil.depth(self.book.rulings.woods_sight * self.mm_per_unit)}

@@ -1,5 +1,6 @@
 """Behaviour that several books share: fire zones in the dark, a unit's fire, ammunition, and harmless hits."""
 
+import json
 from dataclasses import replace
 from random import Random
 
@@ -119,3 +120,18 @@ def test_a_verdict_says_when_a_hit_would_be_harmless(book, card, feeble, fit):
     assert table.ask(weapon=feeble).harmless
     assert not table.ask(weapon=fit).harmless
     assert not table.ask(target="C", weapon=feeble).harmless
+
+
+@pytest.mark.parametrize(
+    ("book", "typed", "meant"),
+    [("behind-enemy-lines", "M1911 .45 pistol", "m1911-45-pistol"), ("twilight-2000", "30-06 bolt", ".30-06-bolt")],
+)
+def test_the_punctuation_of_a_weapons_name_does_not_matter(tablesight, tmp_path, book, typed, meant):
+    (game := tmp_path / "game.toml").write_text(
+        f'ruleset = "{book}"\ntable = {{ width = "1 m", depth = "1 m" }}\n'
+        f'piece = [{{ name = "A", weapons = ["{typed}"], at = ["5 cm", "5 cm"] }},'
+        ' { name = "B", at = ["9 cm", "5 cm"] }]'
+    )
+    for chosen in ([], ["--weapon", typed]):
+        shot = tablesight("shot", game, "--from", "A", "--to", "B", "--json", *chosen)
+        assert json.loads(shot.stdout)["weapon"] == meant

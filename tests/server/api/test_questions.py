@@ -77,6 +77,17 @@ def test_who_covers_a_spot(blue):
     assert [threat["actor"] for threat in blue.ask("threats", piece="Ames", point_mm=[700, 450])["threats"]] == ["Eck"]
 
 
+def test_a_crawler_is_as_low_in_every_view_as_in_a_ruling(table):
+    blue = table.player("Blue")
+    table.referee.change("place", name="Eck", to_mm=[900, 325])
+    table.referee.change("place", name="Ames", to_mm=[900, 100])
+    assert "Eck" in blue.ask("threats", piece="Ames")["seen_by"]
+    table.referee.change("switch", names=["Eck"], values={"pace": "crawl"})
+    ruling = blue.ask("ruling", actor="Ames", target="Eck")
+    assert ruling["sight"] == "blocked" and ruling["side_view"]["blocked_at_mm"]
+    assert "Eck" not in blue.ask("threats", piece="Ames")["seen_by"]
+
+
 def test_a_planned_path_is_priced_and_may_be_too_long_or_barred(blue):
     short = blue.ask("path", piece="Ames", path_mm=[[200, 150], [200, 250], [300, 250]])
     assert (short["cost_mm"], short["too_long"]) == (200, False)
