@@ -1,13 +1,15 @@
 """What the camera has to say, on each page."""
 
-import time
+import re
 
 from playwright.sync_api import expect
 
-from server.camera.view import Question, Seen, TableView
 from tests.pages.browsing import LAPTOP
+from tests.pages.filmed import filmed_game, lose_for_ten_minutes
 from tests.server.running import running
 from vision.sources import open_source
+
+UNSEEN = re.compile(r"Unseen 1\d min")
 
 
 def test_every_page_says_that_the_camera_is_not_live(tmp_path, browse):
@@ -19,23 +21,40 @@ def test_every_page_says_that_the_camera_is_not_live(tmp_path, browse):
             expect(page.get_by_text(message).first).to_be_in_viewport()
 
 
-def test_a_covered_tag_shows_its_age_and_a_phone_with_powers_answers_for_it(tmp_path, browse, monkeypatch):
-    # Making a real camera lose a man takes a minute. The tracker's tests do that; this is about the page.
-    with running(tmp_path) as table:
+def test_a_lost_tag_shows_its_age_and_a_phone_with_powers_answers_for_it(tmp_path, browse):
+    with filmed_game(tmp_path) as (table, camera):
         table.referee.change("options", values={"no_referee": True})
-        follower, answers = table.host.watcher._follower, []
-        seen = {"Kohl": Seen(at_s=time.time() - 300, in_view=False)}
-        question = Question("gone:Kohl", "gone", "Kohl", "Is Kohl a casualty?")
-        monkeypatch.setattr(follower, "view", lambda: TableView(seen=seen, questions=() if answers else (question,)))
-        monkeypatch.setattr(follower, "answer", lambda asked, yes, author: answers.append((asked, yes, author.side)))
         phone = browse(table.link("side:Blue"))
-        expect(phone.page.locator(".piece.unseen")).to_have_attribute("data-piece", "Kohl")
-        expect(phone.panel.locator(".pill.warn")).to_have_text("Unseen 5 min")
-        phone.tap("Ames")
-        phone.tap("Kohl")
-        expect(phone.panel.locator(".note.warn", has_text="Kohl has been unseen for 5 min.")).to_be_visible()
+        lose_for_ten_minutes(table, camera, "Ash")
+        expect(phone.page.locator(".piece.unseen")).to_have_attribute("data-piece", "Ash")
+        question = phone.panel.get_by_text("Ash has not been seen for over a minute. Is it a casualty?")
+        expect(question).to_be_visible()
+        expect(phone.panel.locator(".pill.warn")).to_have_text(UNSEEN)
+        phone.tap("Dunn")
+        phone.tap("Ash")
+        expect(
+            phone.panel.locator(".note.warn", has_text=re.compile(r"Ash has been unseen for 1\d min"))
+        ).to_be_visible()
 
-        expect(phone.panel).to_contain_text(question.text)
-        phone.press("Still there")
-        expect(phone.panel).not_to_contain_text(question.text)
-        assert answers == [("gone:Kohl", False, "Blue")]
+        phone.press("A casualty")
+        expect(question).to_be_hidden()
+        fallen = table.referee.get("log")["entries"][-1]
+        assert (fallen["text"], fallen["author"]["side"]) == ("Ash is a casualty.", "Blue")
+
+
+def test_the_referee_tells_a_lost_piece_from_a_doubtful_one_and_sends_it_indoors(tmp_path, browse):
+    with filmed_game(tmp_path) as (table, camera):
+        referee = browse(table.link("referee"), LAPTOP)
+        page = referee.page
+        camera.models = camera.models.with_piece(camera.models.piece("Birch").at(300, 200, 60))  # on a box of dice
+        lose_for_ten_minutes(table, camera, "Ewart")
+        referee.press("Troops")
+        expect(page.locator(".roll .pill.warn")).to_have_text(["May be misplaced", UNSEEN])
+        referee.press("Camera")
+        expect(page.locator(".sheet:visible .pill.warn")).to_have_text([re.compile(r"Ewart, 1\d min")])
+
+        expect(page.locator("#prompts")).to_contain_text("Has Ewart gone inside Barn?")
+        referee.press("Gone inside")
+        expect(page.locator("#prompts")).to_be_hidden()
+        game = table.battle.state.game
+        assert game.surfaces(game.piece("Ewart").placed.xy)[0].building == "Barn"

@@ -83,3 +83,20 @@ def test_a_path_is_corrected_by_its_owner_and_interrupted_by_the_enemy(table, br
     red.press("Declare")
     expect(red.button("Roll for me")).to_be_visible()
     assert table.player("Red").state["declared"][0]["request"]["along_mm"] == 100
+
+
+def test_a_screen_closes_once_its_move_or_its_shot_is_undone(table, browse):
+    table.player("Blue").change("move", name="Ames", to_mm=[80, 150])
+    phone = browse(table.link("side:Blue"))
+    phone.tap("Ames")
+    phone.press("Move", "Last move: correct or interrupt")
+    expect(phone.panel).to_contain_text("Seen by")
+    phone.press("Undo")
+    expect(phone.panel).to_contain_text("Tap the map to try a move.")
+
+    phone.press("Targets")
+    phone.tap("Kohl")
+    phone.press("Declare")
+    expect(phone.button("Roll for me")).to_be_visible()
+    phone.press("Undo")
+    expect(phone.button("Declare")).to_be_visible()

@@ -149,3 +149,13 @@ def test_a_spectator_measures_a_tight_squad_but_changes_nothing(tmp_path, browse
         phone.tap_at((700, 100))
         phone.tap_at((954, 100))
         expect(phone.panel.locator(".hero")).to_have_text("10.0 in")
+
+
+def test_an_unarmed_piece_says_so_and_is_measured_with_any_weapon(tmp_path, browse):
+    with running(tmp_path, GAME.with_piece(replace(GAME.piece("Ames"), weapons=()))) as table:
+        phone = browse(table.link("side:Blue"))
+        expect(phone.panel.locator(".item", has_text="Ames")).to_contain_text("Unarmed")
+        phone.tap("Ames")
+        expect(phone.panel).to_contain_text("Ames has nothing to shoot with.")
+        phone.page.get_by_label("Measure with").select_option(label="M1 Garand")
+        expect(phone.panel.locator(".item", has_text="Kohl")).to_contain_text("12 in · short")

@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from server.battle.store import CannotWrite, Store
-from server.camera.view import Question, TableView
 from tests.pages.browsing import LAPTOP, PHONE
 from tests.server.running import Client, eventually, running
 
@@ -24,10 +23,10 @@ def test_turn_conditions_smoke_notes_and_undo(table, browse):
     expect(page.locator(".turn-label")).to_contain_text("Blue: Suppressive fire")
     referee.press("Field", "Turn: more")
     expect(page.locator(".turn-label")).to_contain_text("Turn 2")
-    referee.press("Night", "Smoke")
+    referee.press("Night", "Wind blows toward: less", "Smoke")
     referee.tap_at((600, 200))
     expect(page.locator(".map .kind-smoke")).to_be_visible()
-    assert battle.state.game.conditions == {"light": "night"}
+    assert battle.state.game.conditions == {"light": "night", "wind_deg": 345}
     assert math.dist(battle.state.game.terrain[-1].pose.xy, (600, 200)) < 3
 
     table.referee.change("move", name="Ames", to_mm=[300, 250])
@@ -78,6 +77,9 @@ def test_hiding_a_unit_placing_it_at_a_window_and_rolling_in_secret(table, brows
     expect(page.locator("#prompts")).to_be_hidden()
     referee.press("Troops", "Roll in secret")
     expect(page.locator("#prompts")).to_contain_text("In secret:")
+    page.reload()
+    expect(page.locator(".turn-label")).to_be_visible()
+    expect(page.locator("#prompts")).not_to_contain_text("could spot Kohl")
     logged = [{entry["event"] for entry in client.get("log")["entries"]} for client in (table.referee, blue)]
     assert ["dice" in kinds for kinds in logged] == [True, False]
 
@@ -99,21 +101,11 @@ def test_links_are_shown_and_revoked_and_options_set_from_a_phone(table, browse)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
-def test_the_cameras_question_is_answered_and_a_full_disk_is_shown(table, browse, monkeypatch):
-    # Making a real camera lose a man takes a minute. The tracker's tests do that; this is about the page.
-    follower, answers = table.host.watcher._follower, []
-    question = Question("inside:Kohl", "inside", "Kohl", "Has Kohl gone inside Mill?")
-    monkeypatch.setattr(follower, "view", lambda: TableView(questions=() if answers else (question,)))
-    monkeypatch.setattr(follower, "answer", lambda asked, yes, author: answers.append((asked, yes, author.role)))
-    referee = browse(table.link("referee"), LAPTOP)
-    expect(referee.page.locator("#prompts")).to_contain_text(question.text)
-    referee.press("Gone inside")
-    expect(referee.page.locator("#prompts")).to_be_hidden()
-    assert answers == [("inside:Kohl", True, "referee")]
-
+def test_a_full_disk_is_shown(table, browse, monkeypatch):
     def full(*_):
         raise CannotWrite("The disk is full.")
 
+    referee = browse(table.link("referee"), LAPTOP)
     referee.expect_refusal("status of 507")
     with monkeypatch.context() as patch:
         patch.setattr(Store, "append", full)
@@ -122,3 +114,17 @@ def test_the_cameras_question_is_answered_and_a_full_disk_is_shown(table, browse
         expect(referee.page.get_by_role("link", name="Download it")).to_be_visible()
     referee.press("Next: Suppressive fire")
     expect(referee.page.locator("#banner")).to_be_empty()
+
+
+def test_the_mouse_names_a_piece_and_an_arrow_points_as_it_faces_on_the_turned_map(table, browse):
+    referee = browse(table.link("referee"), LAPTOP)
+    page = referee.page
+    page.mouse.move(*referee.on_screen((900, 750)))
+    expect(page.locator(".map text.name:visible")).to_have_text(["Eck"])
+
+    referee.tap("Eck")
+    referee.press("Move", "Turn the map")
+    (x0, y0), (x1, y1) = referee.on_screen((900, 750)), referee.on_screen((900, 650))  # He faces the near edge.
+    pointing = page.locator(".compass").evaluate("arrow => new DOMMatrix(getComputedStyle(arrow).transform).toJSON()")
+    length_px = math.hypot(x1 - x0, y1 - y0)
+    assert (pointing["a"], pointing["b"]) == pytest.approx(((x1 - x0) / length_px, (y1 - y0) / length_px), abs=0.01)

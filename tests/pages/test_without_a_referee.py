@@ -29,6 +29,9 @@ def test_a_move_under_fire_carries_on_or_ends_there(table, browse):
     expect(blue.panel).to_contain_text("1.2 in into its move, with 5.9 in to go")
     blue.page.get_by_role("button", name="Carry on").or_(blue.button("Leave it")).click()
     expect(blue.button("End the move there")).to_be_hidden()
+    blue.page.reload()
+    expect(blue.panel).to_contain_text("Forces")
+    expect(blue.button("End the move there")).to_be_hidden()
     assert table.referee.piece("Ames")["moved_mm"] == 180
 
     table.referee.post("undo")  # Whatever the dice did to him.
@@ -58,6 +61,9 @@ def test_mines_are_laid_from_a_phone_which_alone_is_told_of_a_step_into_them(tab
     expect(red.panel).to_contain_text(f"Brook has entered {mines.name}.")
     assert blue.state["alerts"] == table.client("spectator").state["alerts"] == []
     red.press("I have said so")
+    expect(red.panel).not_to_contain_text("has entered")
+    red.page.reload()
+    expect(red.panel).to_contain_text("Forces")
     expect(red.panel).not_to_contain_text("has entered")
 
     table.referee.change("hide", names=["Brook", "Ames", "Dorn"])

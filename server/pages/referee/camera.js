@@ -5,6 +5,7 @@ import { attempt, choice, field, note, toggle } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { paper } from "../shared/paper.js";
+import { isCovered } from "../shared/sightings.js";
 import { marksSketch, rigSketch } from "../shared/sketches.js";
 import { age, percent } from "../shared/words.js";
 import { buttons, draftBox, form, group, heading, lengthBox, linkButton } from "./parts.js";
@@ -174,9 +175,9 @@ function marksGroup({ live: { state } }) {
 }
 
 function unseenGroup(live) {
-  const { unseen, health } = live.state.camera;
-  const covered = Object.entries(unseen).filter(([, seen]) => !seen.by_photo);
-  if (!covered.length || !health?.live) return null;
+  const { camera } = live.state;
+  const covered = Object.entries(camera.unseen).filter(([name]) => isCovered(camera, name));
+  if (!covered.length || !camera.health?.live) return null;
   const pill = ([name, seen]) => h("span.pill.warn", seen.since_s ? `${name}, ${age(live.nowS - seen.since_s)}` : name);
   return group("Not in view", buttons(covered.map(pill)));
 }

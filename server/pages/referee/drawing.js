@@ -8,7 +8,18 @@ import { length } from "../shared/words.js";
 const OVAL_CORNERS = 24;
 const SAME_CORNER_PX = 10;
 const LEAST_EDGE_MM = 2;
-const LEAST_CORNERS = { outline: 3, line: 2 };
+const SHAPES_BY_FORM = {
+  ground: "outline",
+  shell: "box",
+  solid: "line",
+  screen: "line",
+  volume: "outline",
+  dug: "oval",
+  flat: "outline",
+};
+const SHAPES_BY_KIND = { rock: "oval", road: "line", trench: "line" };
+
+export const LEAST_CORNERS = { outline: 3, line: 2 };
 
 export const SHAPES = {
   box: ["Box", "Drag from corner to corner."],
@@ -16,6 +27,11 @@ export const SHAPES = {
   outline: ["Outline", "Tap each corner, then the first again."],
   line: ["Line", "Tap along it, then the last point again."],
 };
+
+/** The key of SHAPES that suits a kind of terrain best. */
+export function usualShape(kind, form) {
+  return SHAPES_BY_KIND[kind] ?? SHAPES_BY_FORM[form];
+}
 
 /** A tool for the map. `finished` gets { outline_mm }, { line_mm }, or { at_mm } for a mere tap. */
 export class Drawing {
@@ -41,7 +57,7 @@ export class Drawing {
   }
 
   tap({ point }) {
-    const at = this.#onTable(point);
+    const at = this.#desk.map.view.onTable(point);
     if (!(this.shape in LEAST_CORNERS)) return this.#finished({ at_mm: at });
     const isAt = (corner) => corner && distance(corner, at) * this.#desk.map.view.pxPerMm < SAME_CORNER_PX;
     const [again, closes] = [isAt(this.corners.at(-1)), isAt(this.corners[0])];
@@ -51,7 +67,7 @@ export class Drawing {
 
   drag({ point }) {
     if (this.shape in LEAST_CORNERS) return null;
-    const boxTo = (end) => bounds([point, end].map((corner) => this.#onTable(corner)));
+    const boxTo = (end) => bounds([point, end].map((corner) => this.#desk.map.view.onTable(corner)));
     const outlineOf = this.shape === "box" ? boxOutline : ovalOutline;
     const unit = this.#desk.live.state.display_unit;
     return {
@@ -96,10 +112,6 @@ export class Drawing {
 
   #show(nodes) {
     this.#desk.map.draw("drawing", nodes, { over: true });
-  }
-
-  #onTable(point) {
-    return point.map((mm, axis) => Math.max(0, Math.min(this.#desk.map.view.tableMm[axis], mm)));
   }
 }
 

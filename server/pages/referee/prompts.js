@@ -5,6 +5,7 @@ import { attempt, iconButton } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { ANSWERS } from "../shared/play/notices.js";
+import { isSetAside, setAside } from "../shared/set-aside.js";
 import { count, namesOf, percent } from "../shared/words.js";
 import { downloadButton } from "./parts.js";
 import { change } from "./requests.js";
@@ -13,7 +14,6 @@ const NAMES_SHOWN = 6;
 
 export class Prompts {
   #desk;
-  #setAside = new Set();
   #lastRoll = null;
 
   constructor(desk) {
@@ -25,8 +25,8 @@ export class Prompts {
     // Players gather round this screen to scan their code, and must not read what is hidden from them.
     if (this.#desk.isOpen("players")) return null;
     const inPlay = this.#desk.mode === "play";
-    const alerts = inPlay ? state.alerts.filter((alert) => !this.#setAside.has(this.#keyOf(alert))) : [];
-    const unknown = state.camera.unknown.filter(({ tag }) => !this.#setAside.has(tag));
+    const alerts = inPlay ? state.alerts.filter((alert) => !isSetAside(state, this.#keyOf(alert))) : [];
+    const unknown = state.camera.unknown.filter(({ tag }) => !isSetAside(state, `tag ${tag}`));
     return [
       state.trouble &&
         card(
@@ -49,17 +49,19 @@ export class Prompts {
     return JSON.stringify([turn, side, phase, alert.text]);
   }
 
+  #dismiss(...ids) {
+    setAside(this.#desk.live.state, ...ids);
+    this.#desk.redraw();
+  }
+
   #alertCard(alert) {
-    const setAside = () => {
-      this.#setAside.add(this.#keyOf(alert));
-      this.#desk.redraw();
-    };
+    const dismiss = () => this.#dismiss(this.#keyOf(alert));
     const roll = async () => {
       const declared = await attempt(post("/actions", alert.request));
       const result = declared && (await attempt(post(`/actions/${declared.number}`, { roll: true, apply: true })));
       if (!result) return;
       this.#lastRoll = result;
-      setAside();
+      dismiss();
     };
     const details = () => {
       this.#desk.go("play");
@@ -73,7 +75,7 @@ export class Prompts {
         h("button.strong", { onclick: roll }, icon("dice"), "Roll in secret"),
         h("button", { onclick: details }, "Details"),
       ],
-      iconButton("close", "Set aside", setAside, { class: "quiet" }),
+      iconButton("close", "Set aside", dismiss, { class: "quiet" }),
     );
   }
 
@@ -89,12 +91,9 @@ export class Prompts {
 
   #unknownCard(unknown) {
     const text = `The camera sees ${count(unknown.length, "tag")} that the game does not list.`;
-    const setAside = () => {
-      for (const { tag } of unknown) this.#setAside.add(tag);
-      this.#desk.redraw();
-    };
+    const dismiss = () => this.#dismiss(...unknown.map(({ tag }) => `tag ${tag}`));
     const assign = h("button", { onclick: () => this.#desk.go("tags") }, "Assign");
-    return card("info", "tag", text, assign, iconButton("close", "Set aside", setAside, { class: "quiet" }));
+    return card("info", "tag", text, assign, iconButton("close", "Set aside", dismiss, { class: "quiet" }));
   }
 }
 

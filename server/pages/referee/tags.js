@@ -1,16 +1,15 @@
 // Printing the tags, naming those that the game does not know, and getting everyone onto the table.
 
 import { get, url } from "../shared/api.js";
-import { dropDown, field, note } from "../shared/controls.js";
+import { field, note } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
-import { badge } from "../shared/map/overlays.js";
-import { placeOf } from "../shared/map/plane.js";
 import { paper, paperChoice } from "../shared/paper.js";
 import { sideMark } from "../shared/sides.js";
 import { count, namesOf } from "../shared/words.js";
 import { bySideAndUnit, group, heading, lengthBox, linkButton, textBox } from "./parts.js";
 import { Placer } from "./placing.js";
 import { edit, setting } from "./requests.js";
+import { UnknownTags } from "./unknown-tags.js";
 
 const USUAL_TAG_MM = 18;
 
@@ -26,6 +25,7 @@ export const tags = {
 function mount(element, desk) {
   const { live, map } = desk;
   const placer = new Placer(desk);
+  const unknown = new UnknownTags(desk);
   let smallest = null;
   let stopTool = () => {};
 
@@ -100,39 +100,6 @@ function mount(element, desk) {
     );
   }
 
-  function unknownGroup() {
-    const { camera, pieces, terrain, sides } = live.state;
-    const items = [...pieces, ...terrain];
-    const waitingFirst = [...items.filter((item) => !item.pose), ...items.filter((item) => item.pose)];
-    const row = ({ tag }) => {
-      const give = ({ name, tag: old }) => [
-        () => edit("edit", { names: [name], values: { tag } }),
-        old ? `${name} (has ${old})` : name,
-      ];
-      const recruit = (side) => [
-        () => edit("pieces", { values: { name: `Piece ${tag}`, tag, side } }),
-        `A new piece${side ? ` for ${side}` : ""}`,
-      ];
-      const choices = [
-        [null, "Belongs to\u2026"],
-        ...(sides.length ? sides : [""]).map(recruit),
-        ...waitingFirst.map(give),
-      ];
-      return field(
-        h("b", `Tag ${tag}`),
-        null,
-        dropDown(`Tag ${tag} belongs to`, choices, null, (act) => act?.()),
-        { key: tag },
-      );
-    };
-    map.draw(
-      "unknown",
-      camera.unknown.map(({ tag, pose }) => badge(placeOf(pose), `${tag}?`, ["warn"])),
-      { over: true },
-    );
-    return camera.unknown.length > 0 && group("Unknown tags on the table", h("div", camera.unknown.map(row)));
-  }
-
   function deployGroup() {
     const { pieces, sides } = live.state;
     const row = (side, [unit, members]) => {
@@ -157,18 +124,18 @@ function mount(element, desk) {
 
   return {
     enter() {
-      stopTool = map.use({});
+      stopTool = map.use(unknown);
       measureCamera();
     },
     leave() {
       placer.stop();
       stopTool();
-      map.draw("unknown", null, { over: true });
+      unknown.clear();
     },
     draw() {
       const found = live.state.camera.name ? "They appear as the camera finds them." : "Then press Update table.";
       const lead = `Stick each tab under its base, and put the pieces out. ${found}`;
-      patch(element, placer.card(), heading("The tags", lead), unknownGroup(), printGroup(), deployGroup());
+      patch(element, placer.card(), heading("The tags", lead), unknown.group(), printGroup(), deployGroup());
     },
   };
 }

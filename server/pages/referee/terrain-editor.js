@@ -1,6 +1,6 @@
-// One item of terrain: its size, height and floors, its doors and windows, and dragging or turning it on the map.
+// One item of terrain: its size, height and floors, its doors and windows, and moving or turning it on the map.
 
-import { choice, dropDown, field, note, stepper, switchField, toggle } from "../shared/controls.js";
+import { angleStepper, choice, dropDown, field, note, stepper, switchField, toggle } from "../shared/controls.js";
 import { h, s } from "../shared/dom.js";
 import { area, handle } from "../shared/map/overlays.js";
 import { bearing, bounds, contains, distance, lineData, pair, placeOf, ringsOf, step } from "../shared/map/plane.js";
@@ -9,11 +9,19 @@ import { capitalised, count, storeyName } from "../shared/words.js";
 import { nearestOpening, openingBadges } from "./openings.js";
 import { buttons, group, lengthBox, subheading, textBox } from "./parts.js";
 import { change, edit } from "./requests.js";
+import { canReshape, Reshaping } from "./reshaping.js";
 
 const HANDLE_OUT_PX = 34;
 const WALL_REACH_PX = 28;
+const DRAGS = [
+  ["whole", "Move or turn"],
+  ["corners", "Reshape"],
+];
+const DRAG_HINTS = {
+  whole: "Drag it on the map to move it, or its handle to turn it.",
+  corners: "Drag a corner of its foot, or a small dot to add one. Tap a corner to choose it.",
+};
 const WALL_TOOLS = [
-  [null, "Move"],
   ["door", "Door"],
   ["window", "Window"],
   ["slit", "Slit"],
@@ -29,6 +37,7 @@ export class TerrainEditor {
   #newName = null;
   #open;
   #wallTool = null;
+  #reshaping = null;
   #floor = 0;
 
   constructor(desk, name, open) {
@@ -43,16 +52,20 @@ export class TerrainEditor {
     return called(this.#name);
   }
 
-  tap({ point, terrain }) {
+  tap(touch) {
+    const { point, terrain } = touch;
     const item = this.#item;
     if (item && !item.pose) return change("place", { name: item.name, to_mm: point });
+    if (this.#reshaping) return this.#reshaping.tap(touch);
     if (item?.form === "shell" && this.#wallTool) return this.#tapWall(item, point);
     if (terrain?.name !== item?.name) this.#open(terrain?.name);
   }
 
-  drag({ point, near }) {
+  drag(touch) {
+    const { point, near } = touch;
     const item = this.#item;
     if (!item?.pose || this.#wallTool) return null;
+    if (this.#reshaping) return this.#reshaping.drag(touch);
     const [centre, facing] = [placeOf(item.pose), item.pose.facing_deg];
     const turning = near(this.#handlePlace(item));
     const { left, right, bottom, top } = bounds(ringsOf(item.polygons).flat());
@@ -76,7 +89,7 @@ export class TerrainEditor {
   }
 
   clear() {
-    if (this.#wallTool) this.#desk.map.fit();
+    if (this.#wallTool || this.#reshaping) this.#desk.map.fit();
     this.#desk.map.draw("editing", null, { over: true });
   }
 
@@ -85,6 +98,7 @@ export class TerrainEditor {
     const written = this.#desk.setup.game.terrain?.find(({ name }) => name === this.#name);
     const back = () => this.#open(null);
     this.#floor = Math.min(this.#floor, (item?.floors ?? 1) - 1);
+    if (!item || !canReshape(item)) this.#reshaping = null;
     this.#desk.map.draw("editing", item?.pose && this.#overlay(item), { over: true });
     if (!item || !written) return [subheading(this.#name, back), h("p.muted", "It is not in the game just now.")];
     const rename = (name) => {
@@ -97,17 +111,34 @@ export class TerrainEditor {
       : "Tap the map where it stands.";
     return [
       subheading(item.name, back),
-      item.pose
-        ? h(
-            "small",
-            this.#wallTool ? "The outline is its foot." : "Drag it on the map to move it, or its handle to turn it.",
-          )
-        : note("info", where),
+      item.pose ? this.#shapeControls(item) : note("info", where),
       h("div", field("Name", null, textBox("Name", item.name, rename)), this.#sizeFields(item, written)),
       item.form === "shell" && item.pose && this.#openingsGroup(item),
       group("More", h("div", this.#kindFields(item), this.#switchFields(item))),
       h("button.danger", { onclick: remove }, "Remove it"),
     ];
+  }
+
+  /** Doors, windows and corners are worked on close up, one kind at a time. */
+  #takeTool(item, { wallTool = null, reshaping = null }) {
+    [this.#wallTool, this.#reshaping] = [wallTool, reshaping];
+    if (wallTool || reshaping) this.#desk.map.closeUp(ringsOf(item.polygons).flat());
+    else this.#desk.map.fit();
+    this.#desk.redraw();
+  }
+
+  #shapeControls(item) {
+    const reshaping = this.#reshaping;
+    const choose = (wanted) =>
+      this.#takeTool(item, { reshaping: wanted === "corners" ? new Reshaping(this.#desk, () => this.#item) : null });
+    const tool = reshaping ? "corners" : this.#wallTool ? null : "whole";
+    const remove = { disabled: !reshaping?.canRemoveCorner, onclick: () => reshaping.removeCorner() };
+    return h(
+      ".stack",
+      canReshape(item) && choice("What a drag moves", DRAGS, tool, choose),
+      h("small", DRAG_HINTS[tool] ?? "The outline is its foot."),
+      reshaping && h("button.small", remove, "Remove the corner"),
+    );
   }
 
   #set(key) {
@@ -141,14 +172,9 @@ export class TerrainEditor {
     const built = Object.values(kinds).filter(({ form }) => isBuilt(form));
     const materials = new Set([item.material, ...built.map(({ material }) => material)]);
     const setKind = (kind) => edit("edit", { names: [item.name], values: { kind, state: null } });
-    const turn = (facing_deg) => facing_deg !== null && change("place", { name: item.name, facing_deg });
+    const turn = (facing_deg) => change("place", { name: item.name, facing_deg });
     return [
-      item.pose &&
-        field(
-          "Facing",
-          null,
-          stepper("Facing", Math.round(item.pose.facing_deg), turn, { minimum: -360, maximum: 720, step: 15 }),
-        ),
+      item.pose && field("Facing", null, angleStepper("Facing", item.pose.facing_deg, turn)),
       field("Kind", null, dropDown("Kind", named(Object.keys(kinds)), item.kind, setKind)),
       isBuilt(item.form) &&
         field("Made of", null, dropDown("Made of", named([...materials].sort()), item.material, this.#set("material"))),
@@ -181,12 +207,7 @@ export class TerrainEditor {
   #openingsGroup(item) {
     const floors = Array.from({ length: item.floors }, (_, floor) => [floor, storeyName(floor, item.floors)]);
     const here = item.openings.filter(({ floor }) => floor === this.#floor);
-    const chooseTool = (tool) => {
-      this.#wallTool = tool;
-      if (tool) this.#desk.map.closeUp(ringsOf(item.polygons).flat());
-      else this.#desk.map.fit();
-      this.#desk.redraw();
-    };
+    const chooseTool = (tool) => this.#takeTool(item, { wallTool: tool === this.#wallTool ? null : tool });
     const chooseFloor = (floor) => {
       this.#floor = floor;
       this.#desk.redraw();
@@ -229,6 +250,7 @@ export class TerrainEditor {
   }
 
   #overlay(item) {
+    if (this.#reshaping) return this.#reshaping.overlay();
     const knob = this.#handlePlace(item);
     const turning = [s("path.sketched.line", { d: lineData([placeOf(item.pose), knob]) }), handle(knob)];
     return [area(item.polygons, ["sketched"]), this.#wallTool ? openingBadges(item, this.#floor) : turning];

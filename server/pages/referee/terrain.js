@@ -7,22 +7,12 @@ import { recall, remember } from "../shared/remembered.js";
 import { sideMark } from "../shared/sides.js";
 import { describeTerrain, swatch } from "../shared/terrain.js";
 import { capitalised } from "../shared/words.js";
-import { Drawing, SHAPES } from "./drawing.js";
+import { Drawing, SHAPES, usualShape } from "./drawing.js";
 import { buttons, group, heading, lengthBox, subheading } from "./parts.js";
 import { edit } from "./requests.js";
 import { TerrainEditor } from "./terrain-editor.js";
 
 const LAID_IN_PLAY = ["smoke", "minefield"];
-const USUAL_SHAPES = {
-  ground: "outline",
-  shell: "box",
-  solid: "line",
-  screen: "line",
-  volume: "outline",
-  dug: "oval",
-  flat: "outline",
-};
-const SHAPES_BY_KIND = { rock: "oval", road: "line", trench: "line" };
 const TRACINGS = [
   [true, "Its top"],
   [false, "Its foot"],
@@ -94,7 +84,7 @@ class TerrainSection {
   #startTerrain(kind) {
     const { form } = this.#desk.setup.terrain_kinds[kind];
     this.#wanted = { values: { kind }, tracedTop: true };
-    this.#take(new Drawing(this.#desk, SHAPES_BY_KIND[kind] ?? USUAL_SHAPES[form], (shape) => this.#addTerrain(shape)));
+    this.#take(new Drawing(this.#desk, usualShape(kind, form), (shape) => this.#addTerrain(shape)));
   }
 
   #startArea(area, side) {

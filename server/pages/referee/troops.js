@@ -4,6 +4,7 @@ import { iconButton } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { sideMark } from "../shared/sides.js";
+import { doubtAbout } from "../shared/sightings.js";
 import { bySideAndUnit, heading, hideButton } from "./parts.js";
 import { Placer } from "./placing.js";
 import { change } from "./requests.js";
@@ -21,14 +22,14 @@ function mount(element, desk) {
 
   function row(piece) {
     const { name, casualty, hidden, pose } = piece;
-    const unseen = live.state.camera.unseen[name]?.by_photo === false;
-    const remark = casualty ? "Casualty" : !pose ? "Off the table" : hidden ? "Hidden" : unseen && "Unseen";
+    const doubt = doubtAbout(live, name, { photoTold: true });
+    const remark = casualty ? "Casualty" : !pose ? "Off the table" : hidden ? "Hidden" : doubt;
     const fall = () => change("casualty", { names: [name], value: !casualty });
     return h(
       ".roll",
       { key: name, class: casualty && "fallen" },
       h("span.grow.clipped", name),
-      h("span.pill", { class: casualty ? "bad" : unseen && "warn", hidden: !remark }, remark),
+      h("span.pill", { class: casualty ? "bad" : doubt && remark === doubt && "warn", hidden: !remark }, remark),
       iconButton("close", casualty ? `Bring ${name} back` : `${name} is a casualty`, fall, { class: casualty && "on" }),
       placeButton([piece], name),
       hideButton([piece], name),

@@ -1,6 +1,7 @@
 // The turn's log in words. The step on show opens to give its verdict and its dice.
 
 import { h, patch } from "../shared/dom.js";
+import { icon } from "../shared/icons.js";
 import { sideMark } from "../shared/sides.js";
 import { modifierWords } from "../shared/words.js";
 import { declarationOf, isDeclaration } from "./scene.js";
@@ -30,7 +31,7 @@ export function drawStory(element, reel, goTo) {
           "aria-current": current ? "step" : null,
           tabindex: current ? 0 : -1,
         },
-        h("span.whose", side && sideMark(reel.outline.sides, side)),
+        h("span.whose", event === "photo" ? icon("camera") : side && sideMark(reel.outline.sides, side)),
         h("span.grow", sentences(step, current), current && h("small.byline", byline(author, time, step.undone))),
       ),
     );

@@ -5,7 +5,9 @@ import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { capitalised } from "./words.js";
 
+const ANGLE_STEP_DEG = 15;
 const AUTO = "auto";
+const LONG_HELP_LETTERS = 40;
 const MOST_SEGMENT_LETTERS = 36;
 const TOAST_MS = 4000;
 
@@ -61,9 +63,22 @@ export function stepper(label, value, set, { minimum, maximum, step = 1, whole =
   );
 }
 
+/** Degrees that go round, with an arrow that points as they do on the map. They count from the bearing `fromDeg`. */
+export function angleStepper(label, degrees, set, fromDeg = 0) {
+  const limits = { minimum: -720, maximum: 720, step: ANGLE_STEP_DEG, whole: true };
+  const turn = (value) => value !== null && set((value + 720) % 360);
+  const compass = h("span.compass", { "--bearing": `${fromDeg + degrees}deg` }, icon("arrow"));
+  return h(".row", compass, stepper(label, Math.round(degrees), turn, limits));
+}
+
 /** A row with a label, a line of help, and a control. */
 export function field(label, help, control, attributes = {}) {
-  return h(".field", attributes, h(".label", label, help && h("small", help)), control);
+  return h(
+    ".field",
+    attributes,
+    h(".label", { class: help?.length > LONG_HELP_LETTERS && "wordy" }, label, help && h("small", help)),
+    control,
+  );
 }
 
 /**
@@ -95,8 +110,12 @@ function switchControl(declared, value, set, names) {
     }
     case "pieces":
       return severalOf(label, names, value ?? [], set);
-    default:
-      return stepper(label, value, set, { minimum, maximum, whole: kind === "integer", blank: "auto" });
+    default: {
+      const isAngle = minimum === 0 && maximum === 360;
+      if (isAngle && !auto.length) return angleStepper(label, value, set);
+      const step = isAngle ? ANGLE_STEP_DEG : 1;
+      return stepper(label, value, set, { minimum, maximum, step, whole: kind === "integer", blank: "auto" });
+    }
   }
 }
 

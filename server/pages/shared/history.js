@@ -3,6 +3,7 @@
 import { get, post } from "./api.js";
 import { attempt, iconButton, toast } from "./controls.js";
 import { h, patch } from "./dom.js";
+import { icon } from "./icons.js";
 
 const PAGE = 100;
 const MOST_ENTRIES = 2000;
@@ -63,5 +64,6 @@ export function mountLog(element, live) {
 }
 
 function line({ text, undone, event }) {
-  return text && h("li", { class: [undone && "undone", event === "turn" && "turn"] }, text);
+  const look = ["turn", "photo"].includes(event) && event;
+  return text && h("li", { class: [undone && "undone", look] }, event === "photo" && icon("camera"), text);
 }

@@ -3,6 +3,7 @@
 import { s } from "./dom.js";
 
 const PATHS = {
+  arrow: "M4 12h16M14 6l6 6-6 6",
   back: "M15 5l-7 7 7 7",
   camera: "M4 8h3.5L9 5.5h6L16.5 8H20v11H4zM12 10a3.2 3.2 0 100 6.4 3.2 3.2 0 000-6.4",
   check: "M5 12.5l4.5 4.5L19 7.5",

@@ -4,6 +4,7 @@ import { get, url } from "./api.js";
 
 const SILENCE_MS = 12_000; // over two of the server's beats
 const RETRY_MS = 1500;
+const AGES_REFRESH_MS = 10_000;
 const CATCH_UP_MS = 1500; // after waking, before the page owns up to being out of date
 
 /**
@@ -28,6 +29,7 @@ export class Live {
     addEventListener("pageshow", (event) => event.persisted && this.#wake());
     addEventListener("online", () => this.#wake());
     addEventListener("offline", () => this.#lose());
+    setInterval(() => this.#refreshAges(), AGES_REFRESH_MS);
     this.#open(SILENCE_MS);
   }
 
@@ -54,6 +56,12 @@ export class Live {
 
   piece(name) {
     return this.state?.pieces.find((piece) => piece.name === name) ?? null;
+  }
+
+  // Pages say how long ago a piece was seen, and that must not stand still while nothing else changes.
+  #refreshAges() {
+    const ageing = Object.keys(this.state?.camera?.unseen ?? {}).length > 0;
+    if (ageing && this.status === "live" && !document.hidden) this.#announce("live");
   }
 
   #wake() {

@@ -34,6 +34,6 @@ export function photoButton(live) {
 }
 
 function whatMoved(names) {
-  if (!names.length) return "The map matches the photo.";
+  if (!names.length) return "No piece in the photo has moved.";
   return `Updated ${names.length > MOST_NAMED ? count(names.length, "piece") : names.join(", ")}.`;
 }

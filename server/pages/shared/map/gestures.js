@@ -9,8 +9,9 @@ const WHEEL_LINE_PX = 30;
 /**
  * All points are pixels within the element. `grab(at)` may return { move(at), end(at), cancel() } to take a drag
  * for itself. Otherwise one finger pans and two pinch, both through `move(from, to, factor)`.
+ * `hover(at)` follows a mouse with no button down, and gets null as it leaves.
  */
-export function listenForGestures(element, { tap, grab, move }) {
+export function listenForGestures(element, { tap, grab, move, hover = () => {} }) {
   const fingers = new Map();
   let tapping = false;
   let drag = null;
@@ -36,6 +37,7 @@ export function listenForGestures(element, { tap, grab, move }) {
 
   element.addEventListener("pointermove", (event) => {
     const [was, now] = [fingers.get(event.pointerId), at(event)];
+    if (!was && event.pointerType === "mouse") hover(now);
     if (!was || (tapping && distance(was, now) < TAP_SLOP_PX)) return;
     if (tapping) drag = grab(was);
     tapping = false;
@@ -54,6 +56,8 @@ export function listenForGestures(element, { tap, grab, move }) {
     drag = null;
     tapping = false;
   });
+
+  element.addEventListener("pointerleave", () => hover(null));
 
   element.addEventListener("pointercancel", (event) => {
     fingers.delete(event.pointerId);

@@ -4,14 +4,16 @@ import { iconButton } from "../controls.js";
 import { h, patch, s } from "../dom.js";
 import { recall, remember } from "../remembered.js";
 import { sideClass } from "../sides.js";
+import { isCovered } from "../sightings.js";
 import { MM_PER_UNIT } from "../words.js";
 import { Chooser } from "./chooser.js";
 import { listenForGestures } from "./gestures.js";
-import { label, namedAreas, putBackGuide, trail } from "./overlays.js";
+import { namedAreas, putBackGuide, trail } from "./overlays.js";
 import { piecesAt } from "./picking.js";
 import { pieceName, pieceShape } from "./pieces.js";
-import { bounds, contains, distance, ringsOf } from "./plane.js";
-import { labelPoint, terrainShapes } from "./terrain.js";
+import { placeNames, placesOf, spanMm } from "./places.js";
+import { contains, distance } from "./plane.js";
+import { terrainShapes } from "./terrain.js";
 import { View } from "./view.js";
 
 const GRID_UNITS = { in: 6, cm: 20 };
@@ -20,7 +22,6 @@ const LEAST_FIGURE_PX = 13;
 const FIGURE_MM = 25;
 const NAMES_FROM_PX_PER_MM = 1.3;
 const CLOSE_UP_PX_PER_MM = 3;
-const LETTER_PX = 6.5;
 const HANDLE_REACH_PX = 30;
 const BUTTONS_PX = 46;
 const KEY_STEPS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
@@ -39,6 +40,7 @@ export class TableMap {
   #terrainDrawn = "";
   #places = [];
   #pictureWanted = null;
+  #hovered = null;
   #parts = Object.fromEntries(
     ["mat", "picture", "scenery", "areas", "under", "places", "trails", "names", "pieces", "guide", "over"].map(
       (name) => [name, s("g", { class: name })],
@@ -141,10 +143,10 @@ export class TableMap {
   }
 
   #listen() {
-    this.view.turnDeg = recall("turn", 0);
+    this.#turnTo(recall("turn", 0));
     this.view.footPx = BUTTONS_PX;
     const turn = () => {
-      this.view.turnDeg = (this.view.turnDeg + 90) % 360;
+      this.#turnTo((this.view.turnDeg + 90) % 360);
       remember("turn", this.view.turnDeg);
       this.fit();
     };
@@ -154,6 +156,7 @@ export class TableMap {
     listenForGestures(this.#svg, {
       tap: (at) => this.#tap(at),
       grab: (at) => this.#grab(at),
+      hover: (at) => this.#hover(at),
       move: (from, to, factor) => this.#move(from, to, factor),
     });
     this.#svg.addEventListener("keydown", (event) => {
@@ -162,6 +165,22 @@ export class TableMap {
       const [[x, y], [dx, dy]] = [this.view.sizePx.map((px) => px / 2), KEY_STEPS[event.key] ?? [0, 0]];
       this.#move([x, y], [x + dx, y + dy], KEY_ZOOMS[event.key] ?? 1);
     });
+  }
+
+  /** Set on the whole page, since arrows beside the map turn with it too. */
+  #turnTo(degrees) {
+    this.view.turnDeg = degrees;
+    document.documentElement.style.setProperty("--turn", `${-degrees}deg`);
+  }
+
+  /** Under a mouse, a piece gives its name without being picked. */
+  #hover(at) {
+    const [piece] =
+      at && this.#table ? piecesAt(this.#table.pieces, this.view.tableFromScreen(at), this.view.pxPerMm) : [];
+    const name = piece?.name ?? null;
+    if (name === this.#hovered) return;
+    this.#hovered = name;
+    this.#drawPieces();
   }
 
   #move(from, to, factor) {
@@ -174,7 +193,7 @@ export class TableMap {
     const point = this.view.tableFromScreen(at);
     const pieces = piecesAt(this.#table.pieces, point, this.view.pxPerMm);
     const under = this.#table.terrain.filter((item) => contains(item.polygons, point));
-    const terrain = under.sort((a, b) => span(a) - span(b))[0] ?? null;
+    const terrain = under.sort((a, b) => spanMm(a) - spanMm(b))[0] ?? null;
     const near = (other, withinPx = HANDLE_REACH_PX) => distance(point, other) * this.view.pxPerMm <= withinPx;
     return { point, pieces, piece: pieces[0] ?? null, terrain, near };
   }
@@ -208,18 +227,13 @@ export class TableMap {
   }
 
   #look() {
-    const { pxPerMm, turnDeg, transform } = this.view;
+    const { pxPerMm, transform } = this.view;
     this.#chooser.close();
     this.#world.setAttribute("transform", transform);
     this.#svg.style.setProperty("--px", 1 / pxPerMm);
-    this.#svg.style.setProperty("--turn", `${-turnDeg}deg`);
     this.#svg.style.setProperty("--boost", Math.max(1, LEAST_FIGURE_PX / (FIGURE_MM * pxPerMm)));
     this.#svg.classList.toggle("close-up", pxPerMm >= NAMES_FROM_PX_PER_MM);
-    const roomy = this.#places.filter(({ name, spanMm }) => spanMm * pxPerMm > name.length * LETTER_PX);
-    patch(
-      this.#parts.places,
-      roomy.map(({ name, point }) => label(point, name, ["place"])),
-    );
+    patch(this.#parts.places, placeNames(this.#places, this.view));
   }
 
   #drawGround() {
@@ -232,17 +246,14 @@ export class TableMap {
     if (described === this.#terrainDrawn) return;
     this.#terrainDrawn = described;
     patch(this.#parts.scenery, terrainShapes(terrain));
-    this.#places = terrain
-      .filter((item) => item.polygons.length)
-      .map((item) => ({ name: item.name, point: labelPoint(item), spanMm: span(item) / (isThin(item) ? 2.5 : 1) }))
-      .filter(({ point }) => point);
+    this.#places = placesOf(terrain);
     this.#look();
   }
 
   #drawPieces() {
     const { pieces, sides, camera, put_back: putBack } = this.#table;
     const marksOf = ({ name }) => Object.keys(this.#marks).filter((mark) => this.#marks[mark].includes(name));
-    const unseen = ({ name }) => camera?.unseen?.[name]?.in_view === false && !camera.unseen[name].by_photo && "unseen";
+    const unseen = ({ name }) => isCovered(camera, name) && "unseen";
     const placed = pieces.filter((piece) => piece.pose).sort((a, b) => b.casualty - a.casualty);
     const named = (piece) => marksOf(piece).some((mark) => mark === "selected" || mark === "target");
     const trails = (piece) => (piece.paths_mm ?? []).map((path) => trail(path, [sideClass(sides, piece.side)]));
@@ -252,7 +263,7 @@ export class TableMap {
     );
     patch(
       this.#parts.names,
-      placed.map((piece) => pieceName(piece, named(piece))),
+      placed.map((piece) => pieceName(piece, named(piece) || piece.name === this.#hovered)),
     );
     patch(this.#parts.trails, placed.map(trails));
     this.#svg.classList.toggle("engaged", placed.some(named));
@@ -267,15 +278,6 @@ async function loaded(address) {
   } catch {
     return null;
   }
-}
-
-function span(item) {
-  const { left, right, bottom, top } = bounds(ringsOf(item.polygons).flat());
-  return Math.max(right - left, top - bottom);
-}
-
-function isThin(item) {
-  return item.form === "solid" || item.form === "screen";
 }
 
 function gridData(width, height, unit) {

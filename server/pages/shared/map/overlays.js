@@ -24,7 +24,12 @@ export function badge(point, text, classes = [], rise = 0) {
 
 /** Something to drag. */
 export function handle(point) {
-  return pinned(point, s("circle.handle", { r: 15 }), s("circle.handle-dot", { r: 2.5 }));
+  return pinned(
+    point,
+    s("circle.handle-casing", { r: 15 }),
+    s("circle.handle", { r: 15 }),
+    s("circle.handle-dot", { r: 2.5 }),
+  );
 }
 
 /** The class that sets `--band` for the nth range band, nearest first. */

@@ -32,14 +32,6 @@ export function terrainShapes(terrain) {
     .map(terrainShape);
 }
 
-/** A place for the name that is on the item, even if it is a winding road. Null if none is found. */
-export function labelPoint(item) {
-  const { centre } = bounds(ringsOf(item.polygons).flat());
-  if (contains(item.polygons, centre)) return centre;
-  const inside = scattered(item, 15, 0).map(({ at }) => at);
-  return inside[Math.floor(inside.length / 2)] ?? null;
-}
-
 function terrainShape(item) {
   const d = areaData(item.polygons);
   const casts = ["ground", "shell", "solid"].includes(item.form);
@@ -113,7 +105,7 @@ function marks(item, spacingMm, draw, jitter = 0.8) {
 }
 
 /** Points on the item in staggered rows along its facing. They are the same at every redraw, and move with it. */
-function scattered(item, wantedMm, jitter) {
+export function scattered(item, wantedMm, jitter) {
   const { left, right, bottom, top, centre } = bounds(ringsOf(item.polygons).flat());
   const radius = Math.hypot(right - left, top - bottom) / 2;
   const spacing = Math.max(wantedMm, (2 * radius) / Math.sqrt(2 * MOST_MARKS));

@@ -25,6 +25,11 @@ export class View {
     return [this.centre[0] + right / this.pxPerMm, this.centre[1] - down / this.pxPerMm];
   }
 
+  /** The nearest point that is on the table. */
+  onTable(point) {
+    return point.map((mm, axis) => Math.max(0, Math.min(this.tableMm[axis], mm)));
+  }
+
   get transform() {
     const [x, y] = this.screenFromTable([0, 0]);
     return `translate(${x} ${y}) rotate(${this.turnDeg}) scale(${this.pxPerMm} ${-this.pxPerMm})`;
@@ -49,7 +54,7 @@ export class View {
     const least = Math.min(this.pxPerMm, this.#scaleFor(this.tableMm, MARGIN_PX) / 2);
     this.pxPerMm = Math.max(least, Math.min(MOST_PX_PER_MM, this.pxPerMm * factor));
     const now = this.tableFromScreen(to);
-    this.centre = this.centre.map((mm, axis) => Math.max(0, Math.min(this.tableMm[axis], mm + held[axis] - now[axis])));
+    this.centre = this.onTable(this.centre.map((mm, axis) => mm + held[axis] - now[axis]));
   }
 
   #scaleFor(sizeMm, marginPx) {

@@ -1,7 +1,7 @@
 // Rolling for a declared action, with real dice or the app's, and applying what came of it.
 
 import { note, toast } from "../controls.js";
-import { h } from "../dom.js";
+import { h, s } from "../dom.js";
 import { icon } from "../icons.js";
 import { shapes, trail } from "../map/overlays.js";
 import { bounds, distance } from "../map/plane.js";
@@ -13,11 +13,14 @@ import { verdictDetails, verdictOverlay, verdictSummary } from "./verdict.js";
 
 const MOST_KEYS = 24;
 const LEAST_SCATTER_MM = 10;
+/** For each face, the cells of a 3 by 3 grid that hold a pip. */
+const PIPS = [[4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]];
 
 export function diceScreen(play, number, request) {
   /** Each step so far: what was sent, and what came back. Applying sends the last again, which gets the same dice. */
   const steps = [];
   const last = () => steps[steps.length - 1];
+  let [awaited, applying] = [false, false];
 
   async function go(body) {
     const result = await play.send(`/actions/${number}`, body);
@@ -28,7 +31,9 @@ export function diceScreen(play, number, request) {
 
   async function apply() {
     const { body, result } = last();
-    if (!(await play.send(`/actions/${number}`, { ...body, apply: true }))) return;
+    applying = true;
+    applying = Boolean(await play.send(`/actions/${number}`, { ...body, apply: true }));
+    if (!applying) return;
     result.applied = true;
     // Where something landed stays on show, since players must now mark it on the table.
     if (result.shapes.length) return play.redraw();
@@ -61,6 +66,12 @@ export function diceScreen(play, number, request) {
     names: [request.actor, request.target],
     tap() {},
     picks: false,
+    /** Once it has been undone, or settled on another phone. */
+    isOver() {
+      const waiting = play.state.declared.some((one) => one.number === number);
+      awaited ||= waiting;
+      return awaited && !waiting && !applying;
+    },
     view() {
       const project = last()?.result.applied && projectButton(play, { kind: "outcome", number });
       const head = parts.title(play, parts.parties(play, request), null, project);
@@ -151,8 +162,14 @@ function keys(play, { kind, dice, minimum, maximum, choices }, answer) {
 /** The server gives each die only in the step that rolled it. */
 function rollRow({ question, answer }, index, steps) {
   const faces = steps.map(({ result }) => result.rolls[index]?.faces ?? []).find((found) => found.length) ?? [];
-  const dice = faces.length > 1 && faces.map((face) => h("span.die", face));
+  const dice = faces.length > 1 && faces.map((face) => die(face, question.dice));
   return h(".modifier", h(".grow", question.label), dice, h("b.value", answer));
+}
+
+function die(face, dice) {
+  if (!/d6\b/i.test(dice)) return h("span.die", face);
+  const d = PIPS[face - 1].map((cell) => `M${cell % 3} ${Math.floor(cell / 3)}h.01`).join("");
+  return s("svg.die", { viewBox: "-1 -1 4 4", role: "img", "aria-label": face }, s("path", { d }));
 }
 
 function effects(play, list) {

@@ -5,6 +5,8 @@ import { note } from "../controls.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { distance, placeOf } from "../map/plane.js";
+import { newestPhotoS } from "../sightings.js";
+import { age } from "../words.js";
 import { diceScreen } from "./dice.js";
 import { kindsToLay, layScreen } from "./laying.js";
 import { actionRow, inPhaseOrder, pieceRow, section, standing, weaponName } from "./parts.js";
@@ -28,13 +30,21 @@ export function forcesScreen(play) {
       };
       get("/log", { limit: LOOK_BACK }).then(show, () => show({ entries: [] }));
     }
-    return play.state.playing && h("p.latest.clipped", { title: latest.text }, latest.text ?? "…");
+    return play.state.playing && h("p.latest", { title: latest.text }, latest.text ?? "…");
   }
 
   return {
     view: () => ({
       head: [h("h2", "Forces"), h("small.detail", hint(play))],
-      body: [lastLine(), putBack(play), declared(play), tableWarnings(play), units(play), tableActions(play)],
+      body: [
+        lastLine(),
+        photoAge(play),
+        putBack(play),
+        declared(play),
+        tableWarnings(play),
+        units(play),
+        tableActions(play),
+      ],
     }),
   };
 }
@@ -43,6 +53,11 @@ function hint({ state, mayAct }) {
   if (!state.pieces.length) return "No pieces yet. They will appear as the referee adds them.";
   const dragging = state.camera?.demo && mayAct ? " Drag a piece to move it." : "";
   return `Tap a shooter, then a target.${dragging}`;
+}
+
+function photoAge({ state, live }) {
+  const takenS = newestPhotoS(state.camera);
+  return takenS !== null && note("warn", `Placed from a photo taken ${age(live.nowS - takenS)} ago.`);
 }
 
 function putBack(play) {
@@ -112,7 +127,13 @@ function units(play) {
   const row = (piece) => {
     const vehicle = play.book.vehicles[piece.vehicle]?.name;
     const detail = vehicle ?? piece.weapons.map((id) => weaponName(play, id)).join(", ");
-    return pieceRow(play, piece, detail, () => play.select(piece.name), h("span.pills", standing(play, piece, 1)));
+    return pieceRow(
+      play,
+      piece,
+      detail || "Unarmed",
+      () => play.select(piece.name),
+      h("span.pills", standing(play, piece, { inList: true })),
+    );
   };
   return [...groups].map(([heading, members]) => section(heading, h(".list", members.map(row))));
 }

@@ -1,6 +1,6 @@
-// Laying smoke, mines, craters and wire from a phone.
+// Laying smoke, mines, craters and wire: what the referee's page and a phone share, and the phone's screen.
 
-import { choice, field, note, stepper, switchField, toggle } from "../controls.js";
+import { angleStepper, choice, field, note, stepper, switchField, toggle } from "../controls.js";
 import { h } from "../dom.js";
 import { capitalised, MM_PER_UNIT } from "../words.js";
 import * as parts from "./parts.js";
@@ -24,7 +24,7 @@ export function draftOf(kind, unit) {
 export function layKeys({ kind, across, facing, hidden, side, state }, point, unit) {
   const acrossMm = Math.max(LEAST_EDGE_MM, (across ?? 0) * MM_PER_UNIT[unit]);
   const sizes = { minefield: [acrossMm, acrossMm], wire: [acrossMm, WIRE_DEPTH_MM] };
-  const shape = { at_mm: point, size_mm: sizes[kind] ?? acrossMm, facing_deg: facing ?? 0 };
+  const shape = { at_mm: point, size_mm: sizes[kind] ?? acrossMm, facing_deg: facing };
   return { terrain: kind, ...shape, hidden, side, state };
 }
 
@@ -34,14 +34,11 @@ export function draftFields(draft, { state, ruleset }, redraw) {
     target[key] = value;
     redraw();
   };
-  const [sizes, angles] = [
-    { minimum: 0.5, maximum: 500 },
-    { minimum: -180, maximum: 180, step: 15 },
-  ];
+  const sizes = { minimum: 0.5, maximum: 500 };
   return [
     field(`Across, ${state.display_unit}`, null, stepper("Across", draft.across, set(draft, "across"), sizes)),
     ["minefield", "wire"].includes(draft.kind) &&
-      field("Turned", null, stepper("Turned", draft.facing, set(draft, "facing"), angles)),
+      field("Turned", null, angleStepper("Turned", draft.facing, set(draft, "facing"))),
     Object.entries(ruleset.terrain_state[draft.kind] ?? {}).map(([key, declared]) =>
       switchField(declared, draft.state[key], set(draft.state, key)),
     ),

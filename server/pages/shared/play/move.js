@@ -1,6 +1,6 @@
 // Where a piece can go, trying a move before making it, and moving or placing it by hand.
 
-import { dropDown, field, stepper } from "../controls.js";
+import { angleStepper, dropDown, field } from "../controls.js";
 import { h } from "../dom.js";
 import { area, handle } from "../map/overlays.js";
 import { contains, placeOf } from "../map/plane.js";
@@ -9,7 +9,6 @@ import * as parts from "./parts.js";
 import { lastMoveScreen, routeCost, routeShapes } from "./route.js";
 import { briefRow } from "./verdict.js";
 
-const TURN_STEP_DEG = 15;
 const ON_A_PIECE_PX = 9;
 
 export function moveTab(play, name) {
@@ -119,16 +118,16 @@ function threatList(play, { seen_by: seenBy, threats }) {
 
 function byHand(play, piece) {
   const { name, pose } = piece;
-  const angle = (label, actual, changeTo) => {
+  const angle = (label, actual, changeTo, fromDeg) => {
     const [degrees, set] = play.setting(`${label}: ${name}`, actual, changeTo);
-    const limits = { minimum: -360, maximum: 720, step: TURN_STEP_DEG, whole: true };
-    const turn = (value) => value !== null && set((value + 360) % 360);
-    return field(label, "Degrees, anticlockwise", stepper(label, Math.round(degrees), turn, limits));
+    return field(label, null, angleStepper(label, degrees, set, fromDeg));
   };
   const takeOff = () => play.change("place", { name, off_table: true });
   return [
     pose && angle("Facing", pose.facing_deg, (facing_deg) => ({ kind: "move", name, facing_deg })),
-    pose && piece.vehicle && angle("Turret", piece.turret_deg, (turret_deg) => ({ kind: "turret", name, turret_deg })),
+    pose &&
+      piece.vehicle &&
+      angle("Turret", piece.turret_deg, (turret_deg) => ({ kind: "turret", name, turret_deg }), pose.facing_deg),
     indoors(play, piece),
     pose && field("Off the table", "In reserve, or in a vehicle", h("button", { onclick: takeOff }, "Take off")),
   ];

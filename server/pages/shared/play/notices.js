@@ -4,6 +4,7 @@
 import { note } from "../controls.js";
 import { h } from "../dom.js";
 import { pathLength } from "../map/plane.js";
+import { isSetAside, setAside } from "../set-aside.js";
 import { percent } from "../words.js";
 
 /** Yes and no, for each kind of question that the camera asks. */
@@ -17,10 +18,10 @@ export function notices(play) {
   const { interrupted, alerts, camera, you, turn } = play.state;
   const unsettled = (id, card) => {
     const settle = () => {
-      play.settled.add(id);
+      setAside(play.state, id);
       play.redraw();
     };
-    return !play.settled.has(id) && h(".stack", { key: id }, card(settle));
+    return !isSetAside(play.state, id) && h(".stack", { key: id }, card(settle));
   };
   const moves = interrupted.filter(({ name }) => play.mayChange(play.live.piece(name)));
   return [

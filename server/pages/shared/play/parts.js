@@ -4,7 +4,8 @@ import { choice, dropDown, iconButton, note } from "../controls.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { sideMark } from "../sides.js";
-import { age, capitalised } from "../words.js";
+import { doubtAbout } from "../sightings.js";
+import { capitalised } from "../words.js";
 
 const MOST_CHIPS = 8;
 
@@ -65,6 +66,12 @@ export function weaponName(play, id) {
   return play.book.weapons[id]?.name ?? id;
 }
 
+/** The ids of all the book's weapons that suit an action. */
+export function suitedWeapons(play, { weapon_kinds: kinds }) {
+  const { weapons } = play.book;
+  return Object.keys(weapons).filter((id) => kinds.includes("any") || kinds.includes(weapons[id].kind));
+}
+
 /** Chips for a few choices, and a drop-down for many. */
 export function oneOf(label, choices, chosen, choose) {
   return (choices.length > MOST_CHIPS ? dropDown : choice)(label, choices, chosen, choose, "chips");
@@ -76,9 +83,8 @@ export function pieceRow(play, piece, detail, onclick, ...trailing) {
 }
 
 /** What is out of the ordinary about a piece, in a word or two each. */
-export function standing(play, piece, mostFlags) {
-  const unseen = play.state.camera?.unseen?.[piece.name];
-  const since = unseen?.since_s ? ` ${age(play.live.nowS - unseen.since_s)}` : "";
+export function standing(play, piece, { inList = false } = {}) {
+  const doubt = !piece.casualty && doubtAbout(play.live, piece.name, { photoTold: inList });
   const posture = piece.state.posture;
   const raised = Object.keys(piece.state).filter((key) => piece.state[key] === true && !piece.casualty);
   return [
@@ -86,10 +92,8 @@ export function standing(play, piece, mostFlags) {
     !piece.pose && h("span.pill", "Off the table"),
     piece.hidden && h("span.pill", "Hidden"),
     !piece.casualty && posture && posture !== "standing" && h("span.pill", capitalised(posture)),
-    raised.slice(0, mostFlags).map((key) => h("span.pill", play.book.state[key]?.label ?? key)),
-    !piece.casualty &&
-      unseen?.in_view === false &&
-      h("span.pill.warn", unseen.by_photo ? `Photo${since} old` : `Unseen${since}`),
+    raised.slice(0, inList ? 1 : 2).map((key) => h("span.pill", play.book.state[key]?.label ?? key)),
+    doubt && h("span.pill.warn", doubt),
   ];
 }
 

@@ -1,6 +1,6 @@
 // One piece: whom it can hit, where it can go, its switches, and all else that it can do.
 
-import { choice, iconButton, note } from "../controls.js";
+import { choice, dropDown, field, iconButton, note } from "../controls.js";
 import { h } from "../dom.js";
 import { area, badge, bandClass, rings } from "../map/overlays.js";
 import { placeOf } from "../map/plane.js";
@@ -47,7 +47,7 @@ export function pieceScreen(play, name) {
     view() {
       const piece = play.live.piece(name);
       const view = tabs[tab].view(piece, askAbout(play, name));
-      const detail = [sideMark(play.state.sides, piece.side), piece.unit ?? piece.side, parts.standing(play, piece, 2)];
+      const detail = [sideMark(play.state.sides, piece.side), piece.unit ?? piece.side, parts.standing(play, piece)];
       const buttons = [
         view.buttons,
         tab === "targets" && projectButton(play),
@@ -96,6 +96,7 @@ function targets(play, piece, about) {
   return {
     ...(measured && piece.pose && !piece.casualty ? fireOverlay(play, piece, about.answer) : {}),
     body: [
+      !weapons.length && piece.pose && !piece.casualty && borrowing(play, piece, weapon, arm),
       weapons.length > 1 && parts.oneOf("Weapon", weapons, weapon, arm),
       legend(play, weapons.length === 1 && weapons[0][1], about.answer.rings),
       parts.warnings(caveats),
@@ -103,6 +104,17 @@ function targets(play, piece, about) {
       h(".list.answer", { "aria-busy": !about.fresh }, rows.length ? rows : h("p.muted", "Nobody to shoot at.")),
     ],
   };
+}
+
+function borrowing(play, piece, weapon, arm) {
+  const all = parts.suitedWeapons(play, play.book.actions.shot).map((id) => [id, parts.weaponName(play, id)]);
+  const choices = [[null, "Choose…"], ...all.sort(([, a], [, b]) => a.localeCompare(b))];
+  const choose = (id) => arm(id ?? undefined);
+  return field(
+    "Measure with",
+    `${piece.name} has nothing to shoot with.`,
+    dropDown("Measure with", choices, weapon, choose),
+  );
 }
 
 /** The key to the rings, in the book's own unit. */

@@ -1,7 +1,7 @@
 // The play panel: a stack of screens beside a map.
 //
-// A screen is { names, request, picks, view(), tap(touch), drag(touch) }.
-// `names` are the pieces that it cannot do without, and
+// A screen is { names, request, picks, isOver(), view(), tap(touch), drag(touch) }.
+// It closes by itself once a piece among its `names` is gone, or it says that it is over.
 // `view()` gives { head, body, foot } for the panel and { under, over, marks } for the map. All are optional.
 
 import { post } from "../api.js";
@@ -20,7 +20,6 @@ import { terrainScreen } from "./scenery.js";
 
 const NO_MARKS = { selected: [], target: [], unit: [], caught: [], friend: [], faded: [] };
 const HEAVY_QUESTIONS = ["zone", "reach", "path", "threats"];
-const AGES_REFRESH_MS = 10_000;
 
 /** Fills `element`, and takes the map's taps. The page itself shows the state on the map. */
 export class Play {
@@ -30,8 +29,6 @@ export class Play {
   weapons = new Map();
   /** The ids of the folds that are open. */
   unfolded = new Set();
-  /** The ids of the notices that have been set aside. */
-  settled = new Set();
   /** Whether a change is on its way to the server. */
   busy = false;
 
@@ -61,7 +58,6 @@ export class Play {
       this.#inTouch = inTouch;
       this.redraw();
     });
-    setInterval(() => this.#refreshAges(), AGES_REFRESH_MS);
     addEventListener("keydown", (event) => event.key === "Escape" && element.offsetParent && this.back());
   }
 
@@ -181,7 +177,8 @@ export class Play {
 
   redraw() {
     if (!this.state) return;
-    while (this.screen.names?.some((name) => name && !this.live.piece(name))) this.#screens.pop();
+    while (this.screen.names?.some((name) => name && !this.live.piece(name)) || this.screen.isOver?.())
+      this.#screens.pop();
     const screen = this.screen;
     const view = screen.view();
     view.body = [notices(this), view.body];
@@ -198,13 +195,6 @@ export class Play {
     this.map.draw("play-over", view.over, { over: true });
     this.map.mark({ ...NO_MARKS, ...view.marks, warned: this.state.warnings.map((warning) => warning.piece) });
     this.onChange();
-  }
-
-  // A verdict says how long ago its pieces were seen, and that must not stand still.
-  #refreshAges() {
-    if (document.hidden || !this.#inTouch || !Object.keys(this.state?.camera?.unseen ?? {}).length) return;
-    this.#edition++;
-    this.redraw();
   }
 
   #dragInDemo({ piece }) {

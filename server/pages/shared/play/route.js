@@ -62,6 +62,7 @@ export function lastMoveScreen(play, name) {
   return {
     names: [name],
     picks: false,
+    isOver: () => !play.live.piece(name).paths_mm.length,
     view() {
       const asked = play.ask("path", { piece: name, last: true, path_mm: bends ?? undefined }, `last/${name}`);
       const head = parts.title(play, name, "Its last move");

@@ -44,7 +44,8 @@ class Ruling {
 
   /** What was chosen, less whatever does not go with this action and weapon. */
   get request() {
-    const { action, actor, target, point_mm, template, along_mm, overrides } = this.#wanted;
+    const { action, actor, target, point_mm, template, overrides } = this.#wanted;
+    const along_mm = this.#lastPath(target) && this.#wanted.along_mm;
     const weapon = this.#weapon;
     const options = Object.entries(this.#wanted.options).filter(([key]) => this.#options.includes(key));
     const aims = { piece: { target, along_mm }, point: point_mm ? { point_mm } : { target }, none: {} };
@@ -70,12 +71,7 @@ class Ruling {
   /** Those that the actor carries for this action. Failing that, all the book's that suit it. */
   get #weapons() {
     const carried = this.#wanted.actor && (this.#about ? this.#about.offers[this.#wanted.action] : []);
-    if (carried) return carried;
-    const kinds = this.#action.weapon_kinds;
-    const suits = ([, weapon]) => kinds.includes("any") || kinds.includes(weapon.kind);
-    return Object.entries(this.#play.book.weapons)
-      .filter(suits)
-      .map(([id]) => id);
+    return carried || parts.suitedWeapons(this.#play, this.#action);
   }
 
   get #weapon() {

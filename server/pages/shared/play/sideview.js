@@ -6,10 +6,12 @@ import { sideClass } from "../sides.js";
 
 const WIDTH = 360;
 const HEIGHT = 92;
-const MARGIN = 28;
+const MARGIN = { figures: 28, vehicles: 46 };
 const SKY = 8;
 const SOIL = 19;
 const LEAST_TOP_MM = 45;
+/** A vehicle drawn as tall as the picture would have to be squeezed, or else fill half of its width. */
+const VEHICLE_HEADROOM = 1.6;
 const LETTER_WIDTH = 6;
 
 export function sideView(play, verdict) {
@@ -19,10 +21,13 @@ export function sideView(play, verdict) {
   const heights = [
     ...view.observer_mm,
     ...view.target_mm,
+    actor.vehicle ? actor.height_mm * VEHICLE_HEADROOM : 0,
+    target.vehicle ? target.height_mm * VEHICLE_HEADROOM : 0,
     ...view.slices.flatMap((part) => [part.bottom_mm, part.top_mm]),
   ];
   const [low, high] = [Math.min(0, ...heights), Math.max(LEAST_TOP_MM, ...heights)];
-  const x = (mm) => MARGIN + (mm / Math.max(1, view.length_mm)) * (WIDTH - 2 * MARGIN);
+  const margin = actor.vehicle || target.vehicle ? MARGIN.vehicles : MARGIN.figures;
+  const x = (mm) => margin + (mm / Math.max(1, view.length_mm)) * (WIDTH - 2 * margin);
   const y = (mm) => HEIGHT - SOIL - ((mm - low) / (high - low)) * (HEIGHT - SOIL - SKY);
 
   const [eye, aim] = [`${x(0)} ${y(view.eye_mm)}`, `${x(view.length_mm)} ${y(view.to_mm[2])}`];
@@ -67,12 +72,13 @@ const SILHOUETTES = {
   upright:
     "M0 -1a.11 .11 0 010 .22a.11 .11 0 010 -.22M-.13 -.75h.26l.27 .07v.06h-.25v.25l-.02 .37h-.1l-.03 -.33l-.03 .33h-.1l-.02 -.37z",
   prone: "M.5 -1a.36 .36 0 010 .72a.36 .36 0 010 -.72M-1.7 0v-.3l1.8 -.35l.3 .65z",
-  vehicle: "M-.5 0l-.15 -.25l.1 -.35h.22l.06 -.4h.45l.07 .14h.6v.08h-.57l.04 .18h.18l.15 .35l-.15 .25z",
+  vehicle:
+    "M-.8 0h1.55a.16 .16 0 000 -.32h-1.55a.16 .16 0 000 .32M-.98 -.37l.1 -.25h1.35l.44 .25zM-.47 -.66l.09 -.34h.52l.13 .12h.8v.07h-.75l.04 .15z",
 };
 
 function figure(play, piece, x, y, height, looking) {
   const d = SILHOUETTES[piece.vehicle ? "vehicle" : piece.state.posture === "prone" ? "prone" : "upright"];
-  const across = Math.min(height, piece.vehicle ? 38 : 45) * looking;
+  const across = Math.min(height, piece.vehicle ? 41 : 45) * looking;
   const transform = `translate(${x} ${y}) scale(${across} ${height})`;
   return s("path.figure", { class: sideClass(play.state.sides, piece.side), d, transform });
 }

@@ -159,7 +159,12 @@ export function briefRow(play, brief, name, onclick) {
   const piece = play.live.piece(name);
   if (!piece) return null;
   const range = brief.range && `${brief.range.value} ${brief.range.unit}`;
-  const facts = [brief.band, brief.cover, brief.chance === null && brief.headline, brief.harmless && "cannot harm it"];
+  const facts = [
+    brief.band,
+    brief.cover === "none" ? "no cover" : brief.cover,
+    brief.chance === null && brief.headline,
+    brief.harmless && "cannot harm it",
+  ];
   const rest = brief.possible ? facts : [brief.headline];
   const close = brief.close_calls.length > 0 && h("span.pill.warn", "close call");
   const detail = [range, ...rest].filter(Boolean).join(" · ");
