@@ -1,4 +1,4 @@
-"""The cost of following a simulated 4K table with 100 tags, the delay to a phone, and memory over four hours."""
+"""The cost of following a simulated 4K table with 100 tags, bumps, the delay to a phone, and memory over four hours."""
 
 import math
 import statistics
@@ -23,6 +23,7 @@ from vision.pictures import grey_of
 from vision.sources import Frame, Source
 
 TABLE_MM, FRAME_S, MOVES, HOURS = (1828.8, 1219.2), 0.1, 12, 4
+SIZE_PX, RIG = (3840, 2160), {"height_mm": 1600, "tilt_deg": 5, "k1": -0.05}
 SPOTS_MM = [(840.0, 660.0), (1000.0, 560.0)]
 
 
@@ -42,7 +43,7 @@ class Film(Source):
     name = "film"
 
     def __init__(self, game):
-        simulator = sim.Simulator(sim.camera_over(TABLE_MM, (3840, 2160), height_mm=1600, tilt_deg=5, k1=-0.05))
+        simulator = sim.Simulator(sim.camera_over(TABLE_MM, SIZE_PX, **RIG))
         self.still, self.covered = [], []
         for x_mm, y_mm in SPOTS_MM:
             scene = scene_of(game.with_piece(game.pieces[0].at(x_mm, y_mm)))
@@ -87,6 +88,29 @@ def quiet_frames(game, film, folder):
     print(f"A quiet 4K frame, {seen} tags in view, over 130 s. One zxing-cpp pass takes {peer:.0f} ms.")
     for what, ms in (("median", statistics.median(ours_ms)), ("mean, with second looks", statistics.mean(ours_ms))):
         print(f"  {what}: {ms:.0f} ms, {ms / peer:.2f} x the peer (goal 1)")
+
+
+def bumps(models, game, folder):
+    """Each starts from the same steady camera. The time is that of the frames up to a calibration within 1 mm."""
+    steady = sim.camera_over(TABLE_MM, SIZE_PX, **RIG)
+    scene, point_mm = scene_of(models), (300.0, 300.0, 0.0)
+    first = sim.Simulator(steady).frame(scene)
+    for what, roll_deg, tilt_deg in (("A sway", 0.1, 5.05), ("A knock", 1.0, 6.0), ("A shove", 1.5, 9.0)):
+        bumped = sim.camera_over(TABLE_MM, SIZE_PX, **RIG | {"roll_deg": roll_deg, "tilt_deg": tilt_deg})
+        bumped = replace(bumped, lens=steady.lens)
+        picture, pixel = sim.Simulator(bumped).frame(scene), bumped.pixels_from_table(point_mm)
+        with Battle.start(folder / f"{what}.battle", game) as battle:
+            follower = Follower(battle)
+            follower.frame(first, 0.0)
+            battle.record(events.PlayStarted(), author=REFEREE)
+            taken_ms = 0.0
+            for frames in range(1, 50):
+                taken_ms += timed_ms(follower.frame, picture, frames * FRAME_S)
+                calibration = follower.view().calibration
+                if calibration and math.dist(calibration.camera.table_from_pixels(pixel), point_mm) < 1:
+                    break
+        shift_px = math.dist(pixel, steady.pixels_from_table(point_mm))
+        print(f"{what} of {shift_px:.0f} px: recalibrated in {frames} frame(s), {taken_ms / 1000:.2f} s (goal 1)")
 
 
 def delays(game, film, folder):
@@ -139,6 +163,7 @@ def main():
     game, film = replace(models, pieces=tuple(replace(piece, pose=None) for piece in models.pieces)), Film(models)
     with tempfile.TemporaryDirectory() as folder:
         quiet_frames(game, film, Path(folder))
+        bumps(models, game, Path(folder))
         delays(game, film, Path(folder))
         del film
         long_game(Path(folder))

@@ -22,6 +22,8 @@ _HEIGHT_DOUBT = 0.03  # of a height measured roughly with a tape
 _NUDGE_SIGMAS = 0.01  # small, since focal length and height trade off along a curve
 _PHONE_FOCAL_LEEWAY = 0.12  # main cameras are 24 to 28 mm, as on film
 
+_REPOSING_ENDS = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 20, 1e-12)
+
 # The unknowns after the six of the pose, and how far each is expected to lie from zero.
 _LOG_FOCAL, _PRINCIPAL_X, _PRINCIPAL_Y, _K1, _K2, _LOG_SCALE, _LOG_DEPTH = range(6, 13)
 _LEEWAY = np.array([0.4, 0.005, 0.005, 0.2, 0.08, 0.2, 0.5])
@@ -63,6 +65,16 @@ class CameraFit:
         error: Floats = 2 * np.sqrt(np.sum(shifts**2, axis=(0, -1)) / 2) / _NUDGE_SIGMAS
         return error
 
+    def moved_to(self, camera: Camera) -> "CameraFit":
+        """The same lens, and the same doubts, in a nearby pose."""
+        turn = self.camera.camera_from_table.T @ camera.camera_from_table
+        shift_mm = camera.centre_mm - self.camera.centre_mm
+        alternatives = tuple(
+            Camera(other.lens, other.camera_from_table @ turn, other.centre_mm + shift_mm)
+            for other in self.alternatives
+        )
+        return replace(self, camera=camera, alternatives=alternatives)
+
 
 def usual_lens(size_px: tuple[int, int]) -> Lens:
     focal_px = _USUAL_FOCAL * max(size_px)
@@ -76,6 +88,15 @@ def rough_cameras(lens: Lens, points_mm: Floats, pixels: Floats) -> list[Camera]
     rotations = [np.asarray(cv2.Rodrigues(turn)[0], float) for turn in turns]
     cameras = [Camera(lens, turn, -turn.T @ shift.ravel()) for turn, shift in zip(rotations, shifts, strict=True)]
     return [camera for camera in cameras if np.isfinite(camera.centre_mm).all()]
+
+
+def reposed(camera: Camera, points_mm: Floats, pixels: Floats) -> Camera:
+    """The nearby pose, through the very same lens, that best shows (n, 3) points at these pixels."""
+    normalised = np.ascontiguousarray(camera.lens.normalised_from_pixels(pixels))
+    start = cv2.Rodrigues(camera.camera_from_table)[0], -camera.camera_from_table @ camera.centre_mm[:, None]
+    turn, shift = cv2.solvePnPRefineLM(points_mm, normalised, np.eye(3), np.zeros(4), *start, _REPOSING_ENDS)
+    rotation = np.asarray(cv2.Rodrigues(turn)[0], float)
+    return Camera(camera.lens, rotation, -rotation.T @ shift.ravel())
 
 
 class _Problem:

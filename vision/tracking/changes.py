@@ -1,16 +1,22 @@
 """Says where a picture has changed, so that most frames need no reading at all, and averages it where it has not.
 
 The picture is shrunk to cells of about a sixth of a tag. Cells are judged in blocks a little larger than a tag, and
-blocks are handed out for searching by sectors.
+blocks are handed out for searching by sectors. They stay where the first picture had them: if the camera sways, its
+pictures are warped back to that view before they are compared.
 """
+
+import math
+from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.camera import Floats
+from calibration.camera import Camera, Floats
 from calibration.table import TableCalibration
 from vision.reader.alphabet import Singles
+from vision.sightings import Sighting
 
 Blocks = NDArray[np.bool_]
 Window = tuple[slice, slice]  # rows and columns of blocks
@@ -27,6 +33,7 @@ _RESTLESS_S = 2.0  # a place that never calms, under a projected animation say, 
 _ARM_BLOCKS = 8
 _ARM_MEMORY_S = 20.0  # what lies still across the table's edge for longer is no arm
 _OUTSIDE_MM = 30.0
+_MOST_SWAY_BLOCKS = 0.5
 
 
 class Changes:
@@ -35,7 +42,12 @@ class Changes:
         self._cell_px = max(2, round(tag_px / 6), -(-max(grey.shape) // _MOST_CELLS_ACROSS))
         self._block_px = self._cell_px * _BLOCK_CELLS
         self.average: Singles = grey.astype(np.float32)
-        self._previous = self._shrunk(grey)
+        self._first_from_now: Floats | None = None  # pixels, while the camera is not where it began
+        self._sway_px = 0
+        self._average_is_stale = False
+        self._previous = self._glanced = self._shrunk(grey)
+        self._least_greys = _LEAST_CHANGE_GREYS
+        self._windows: WeakKeyDictionary[Sighting, Window] = WeakKeyDictionary()
         self._as_read = self._previous.copy()
         self._without_arms = self._previous.copy()
         shape = (self._previous.shape[0] // _BLOCK_CELLS, self._previous.shape[1] // _BLOCK_CELLS)
@@ -61,31 +73,58 @@ class Changes:
             for column in range(0, shape[1], _SECTOR_BLOCKS)
         ]
 
-    def look(self, grey: NDArray[np.uint8], t_s: float) -> None:
-        cells = self._shrunk(grey)
+    @property
+    def has_swayed(self) -> bool:
+        return self._first_from_now is not None
+
+    def sway_to(self, camera: Camera) -> bool:
+        """Goes on under a camera that has shifted a little. False, and nothing done, if it has gone too far."""
+        first_px = np.array([(x, y) for x in (0.1, 0.5, 0.9) for y in (0.1, 0.5, 0.9)]) * camera.lens.size_px
+        now_px = camera.pixels_from_table(self._camera.table_from_pixels(first_px))
+        sway_px = np.abs(now_px - first_px).max()
+        if not sway_px <= _MOST_SWAY_BLOCKS * self._block_px:
+            return False
+        self._first_from_now = np.asarray(cv2.findHomography(now_px, first_px)[0], float)
+        self._sway_px, self._average_is_stale = math.ceil(sway_px), True
+        return True
+
+    def glance(self, grey: NDArray[np.uint8]) -> None:
+        """Says what has `changed`, and remembers nothing, since the picture may prove to be from a bumped camera."""
+        if self._first_from_now is not None:
+            warped = cv2.warpPerspective(grey, self._first_from_now, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+            grey = np.asarray(warped, np.uint8)
+        cells = self._glanced = self._shrunk(grey)
         # Flicker and auto-exposure scale the whole picture, and are divided out.
         cells *= np.median((self._as_read[::5, ::5] + 1) / (cells[::5, ::5] + 1))
-        motion = cv2.absdiff(cells, self._previous)
-        least = max(_LEAST_CHANGE_GREYS, _CHANGE_SIGMAS * 1.5 * float(np.median(motion[::5, ::5])))
-        moved = self._blocks(motion > least, 2)
-        self.changed = self._blocks(cv2.absdiff(cells, self._as_read) > least, 2)
+        noise = 1.5 * float(np.median(np.abs(cells[::5, ::5] - self._previous[::5, ::5])))
+        self._least_greys = max(_LEAST_CHANGE_GREYS, _CHANGE_SIGMAS * noise)
+        self.changed = self._blocks(cv2.absdiff(cells, self._as_read) > self._least_greys, 2)
+
+    def take_in(self, grey: NDArray[np.uint8], t_s: float) -> None:
+        """The picture that was last glanced at."""
+        cells = self._glanced
+        moved = self._blocks(cv2.absdiff(cells, self._previous) > self._least_greys, 2)
         self.moving = _grown(moved)
         self._previous, self._t_s = cells, t_s
         self._unchanged_at_s[~self.changed] = t_s
         self._moved_at_s[moved] = t_s
-        self._find_arms(least)
+        self._find_arms()
 
-        cv2.accumulateWeighted(grey, self.average, _NEW_FRAME_SHARE)
+        cv2.accumulateWeighted(grey, self.average, 1.0 if self._average_is_stale else _NEW_FRAME_SHARE)
+        self._average_is_stale = False
         for rows, columns in self._sectors:
             if moved[rows, columns].any():
-                pixels = self._scaled(self._bounds(moved, (rows, columns)), self._block_px)
+                pixels = self._scaled(self._bounds(moved, (rows, columns)), self._block_px, self._sway_px)
                 self.average[pixels] = grey[pixels]
 
-    def window(self, points_px: Floats) -> Window:
-        """The blocks under some (n, 2) pixels."""
-        left, top = np.maximum(points_px.min(axis=0) // self._block_px, 0).astype(int).tolist()
-        right, bottom = np.maximum(points_px.max(axis=0) // self._block_px + 1, 0).astype(int).tolist()
-        return slice(top, bottom), slice(left, right)
+    def window(self, sighting: Sighting) -> Window:
+        """The blocks under a tag."""
+        if sighting not in self._windows:
+            blocks = replace(sighting, camera=self._camera).corners_px // self._block_px
+            left, top = np.maximum(blocks.min(axis=0), 0).astype(int).tolist()
+            right, bottom = np.maximum(blocks.max(axis=0) + 1, 0).astype(int).tolist()
+            self._windows[sighting] = slice(top, bottom), slice(left, right)
+        return self._windows[sighting]
 
     def to_read(self) -> list[Window]:
         """The places that have changed and are now calm, smallest first."""
@@ -118,9 +157,10 @@ class Changes:
         corners_mm = self._camera.table_from_pixels(np.array([(x, y) for x in xs for y in ys]) * self._block_px)[:, :2]
         return np.array([corners_mm.min(axis=0), corners_mm.max(axis=0)])
 
-    def _find_arms(self, least: float) -> None:
+    def _find_arms(self) -> None:
         """An arm is a large change that reaches in from beyond the table. A vehicle or projected zone does not."""
-        foreign = self._blocks(cv2.absdiff(self._previous, self._without_arms) > 1.5 * least, _BLOCK_CELLS**2 // 4)
+        differs = cv2.absdiff(self._previous, self._without_arms) > 1.5 * self._least_greys
+        foreign = self._blocks(differs, _BLOCK_CELLS**2 // 4)
         _, labels, statistics, _ = cv2.connectedComponentsWithStats(foreign.astype(np.uint8))
         reaching = np.unique(labels[foreign & self._outside]).astype(int)
         self.near_arm = _grown(np.isin(labels, reaching[statistics[reaching, cv2.CC_STAT_AREA] >= _ARM_BLOCKS]))
@@ -147,9 +187,9 @@ class Changes:
         return slice(top, top + height), slice(left, left + width)
 
     @staticmethod
-    def _scaled(window: Window, factor: int) -> Window:
-        rows, columns = window
-        return slice(rows.start * factor, rows.stop * factor), slice(columns.start * factor, columns.stop * factor)
+    def _scaled(window: Window, factor: int, margin: int = 0) -> Window:
+        rows, columns = (slice(max(span.start * factor - margin, 0), span.stop * factor + margin) for span in window)
+        return rows, columns
 
 
 def area_blocks(window: Window) -> int:

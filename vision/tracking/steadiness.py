@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.errors import CalibrationError
-from calibration.marks import MARK_SIZE_MM
+from calibration.marks import CORNER_MARKS, MARK_SIZE_MM
+from calibration.pose import reposed
 from vision.anchoring import Anchor, fit_to_places, register_by_anchors
 from vision.reader.reading import Reader
 from vision.registering import MARK_KIND, MARKS, Registration, calibrate
@@ -51,25 +52,47 @@ def after_bump(
     grey: NDArray[np.uint8], before: Registration, brief: Brief, anchors: Mapping[int, Anchor]
 ) -> Registration:
     """Quickest first: the marks near where they were; all four corners anywhere; any marks and unmoved tags."""
-    camera = before.calibration.camera
+    camera, reader = before.calibration.camera, brief.reader(before)
+    if swayed := _by_pose_alone(before, [mark for mark in reader.look_again(grey, before.marks) if mark]):
+        return swayed
+    nearby = _nearby_marks(grey, before, reader)
+    if knocked := _by_pose_alone(before, nearby):
+        return knocked
     same_lens = replace(brief, layout=replace(brief.layout, known=replace(brief.layout.known, lens=camera.lens)))
     with suppress(CalibrationError):
-        return _by_nearby_marks(grey, before, same_lens)
+        return _by_fitting_afresh(before, nearby, same_lens)
     with suppress(CalibrationError):
         return calibrate(grey, brief.layout)
     registration, _ = register_by_anchors(grey, same_lens, anchors, camera)
     return replace(registration, marks=_carried_marks(before, registration))
 
 
-def _by_nearby_marks(grey: NDArray[np.uint8], before: Registration, brief: Brief) -> Registration:
-    old, reader = before.calibration, brief.reader(before)
-    kind = replace(MARK_KIND, size_mm=MARK_SIZE_MM * old.fit.apparent_scale)
+def _nearby_marks(grey: NDArray[np.uint8], before: Registration, reader: Reader) -> list[Sighting]:
+    kind = replace(MARK_KIND, size_mm=MARK_SIZE_MM * before.calibration.fit.apparent_scale)
     boxes_mm = [mark.centre_mm + np.array([[-1], [1]]) * _BUMP_REACH_MM for mark in before.marks]
+    numbers = {mark.number for mark in before.marks}
+    return [mark for mark in reader.search(grey, [kind], boxes_mm) if mark.number in numbers]
+
+
+def _by_pose_alone(before: Registration, found: Sequence[Sighting]) -> Registration | None:
+    """The lens and the marks' places are held, so that they cannot creep under a camera that sways for hours."""
+    if len({mark.number for mark in found} & set(CORNER_MARKS)) < _FEWEST_MARKS:
+        return None
+    places = {mark.number: mark for mark in before.marks}
+    corners_mm = np.pad(np.concatenate([places[mark.number].corners_mm for mark in found]), ((0, 0), (0, 1)))
+    camera = reposed(before.calibration.camera, corners_mm, np.concatenate([mark.corners_px for mark in found]))
+    if any(has_shifted(places[mark.number], mark.seen_through(camera)) for mark in found):
+        return None
+    calibration = replace(before.calibration, fit=before.calibration.fit.moved_to(camera))
+    return Registration(calibration, before.blur_px, tuple(replace(mark, camera=camera) for mark in before.marks))
+
+
+def _by_fitting_afresh(before: Registration, found: list[Sighting], brief: Brief) -> Registration:
+    """Lets the lens give a little, and leaves out any mark that was itself knocked."""
     places = {mark.number: mark.at_height(0) for mark in before.marks}
     anchors = {n: Anchor((*at.centre_mm, 0.0), at.facing_deg, MARK_SIZE_MM, fixed=True) for n, at in places.items()}
-    found = [mark for mark in reader.search(grey, [kind], boxes_mm) if mark.number in anchors]
-    fit, used = fit_to_places(found, anchors, old.camera, brief, _FEWEST_MARKS)
-    calibration = replace(old, fit=fit, marks=tuple(sorted(mark.number for mark in used)))
+    fit, used = fit_to_places(found, anchors, before.calibration.camera, brief, _FEWEST_MARKS)
+    calibration = replace(before.calibration, fit=fit, marks=tuple(sorted(mark.number for mark in used)))
     after = Registration(calibration, before.blur_px, tuple(mark.seen_through(fit.camera) for mark in used))
     return replace(after, marks=_carried_marks(before, after))
 

@@ -19,6 +19,7 @@ _HELD_S = 1.5  # and for this long while an arm is beside it
 _UNSEEN_S = 1.0  # a hand passing over is not worth telling
 _COVERED_RECHECK_S = 0.4
 _STEADY_CHECK_S = 3.0  # for a drift too slow to show as a change
+_AT_REST_S = 5.0
 _CALIBRATE_RETRY_S = 1.0
 _SECOND_LOOK_GAP_S = 1.0
 _TWIN_MEMORY_S = 5.0
@@ -51,7 +52,7 @@ class Tracker:
         self._anchors = anchors
         self._tracks: list[Track] = []
         self._changes: Changes
-        self._t_s = self._retry_s = self._checked_s = self._read_again_s = -np.inf
+        self._t_s = self._retry_s = self._checked_s = self._read_again_s = self._swayed_s = -np.inf
         self._marks_moved = False
         self._moved_marks: list[Sighting] = []
 
@@ -83,20 +84,33 @@ class Tracker:
         if self.registration is None:
             self._start(grey, self._calibrate(grey))
             return
-        self._changes.look(grey, self._t_s)
+        self._changes.glance(grey)
         if not self._is_steady(grey, self.registration):
-            self._resume(grey, self._recalibrate(grey, self.registration))
-        elif self._marks_moved:
+            bumped = self._recalibrate(grey, self.registration)
+            if not self._changes.sway_to(bumped.calibration.camera):
+                self._resume(grey, bumped)
+                return
+            self.registration, self.marks_seen, self._swayed_s = bumped, bumped.calibration.marks, self._t_s
+            self._changes.glance(grey)
+        self._changes.take_in(grey, self._t_s)
+        if self._marks_moved:
             self._marks_moved = False
             try:
                 self._resume(grey, self._calibrate(grey))
             except CalibrationError:
                 self._moved_marks = []  # one is covered just now; a later look will find it again
+        elif self._has_come_to_rest():
+            self._resume(grey, self.registration)  # which spares warping every later frame
         else:
             windows = self._windows_to_read()
             self._recheck(self.registration, windows)
             self._search(self.registration, windows)
             self._settle()
+
+    def _has_come_to_rest(self) -> bool:
+        changes = self._changes
+        calm = self._t_s - self._swayed_s > _AT_REST_S and not (changes.changed | changes.near_arm).any()
+        return changes.has_swayed and calm and not changes.to_read()
 
     def _calibrate(self, grey: NDArray[np.uint8]) -> Registration:
         marks = find_marks(grey, self.brief.layout)
@@ -127,7 +141,6 @@ class Tracker:
     def _resume(self, grey: NDArray[np.uint8], registration: Registration) -> None:
         """After a bump, most tags are found at once at their old places on the table."""
         self._adopt(grey, registration)
-        self._tracks = self.settled
         camera, reader = registration.calibration.camera, self.brief.reader(registration)
         expected = [replace(track.sighting, camera=camera) for track in self._tracks]
         for track, before, after in zip(self._tracks, expected, reader.look_again(grey, expected), strict=True):
@@ -136,12 +149,13 @@ class Tracker:
             track.sighting, track.present = after or before, after is not None
             if after:
                 track.latest, track.seen_s = after, self._t_s
+        self._tracks = [track for track in self._tracks if track.settled or track.present]
 
     def _new_track(self, sighting: Sighting, settled: bool = False) -> Track:
         return Track(sighting, sighting, since_s=self._t_s, seen_s=self._t_s, looked_s=self._t_s, settled=settled)
 
     def _touches(self, sighting: Sighting, blocks: NDArray[np.bool_]) -> bool:
-        return bool(blocks[self._changes.window(sighting.corners_px)].any())
+        return bool(blocks[self._changes.window(sighting)].any())
 
     def _is_steady(self, grey: NDArray[np.uint8], registration: Registration) -> bool:
         tags = [track.sighting for track in self._tracks if track.settled and track.present]

@@ -182,6 +182,33 @@ def test_a_bump_is_recalibrated_at_once_and_logs_no_move(rig, bump, hidden):
     assert rig.news() == [("moved", "Cedar")] and rig.error_mm("Cedar") < 1
 
 
+def test_a_move_is_logged_while_the_camera_sways_and_the_calibration_does_not_creep(rig):
+    before, still = rig.follower.view().calibration, camera()
+    swings = ((0.25, 5.1), (-0.2, 5.3), (0.05, 4.8))
+    swaying = [sim.Simulator(replace(camera(roll_deg=roll, tilt_deg=tilt), lens=still.lens)) for roll, tilt in swings]
+    for frame in range(24):
+        if frame == 12:
+            rig.put("Cedar", 400, 220)
+        rig.simulator = swaying[frame % 3]
+        rig.film(0.1)
+        assert rig.news() == [("moved", "Cedar")] * (frame == 15)
+    after = rig.follower.view().calibration
+    assert rig.error_mm("Cedar") < 0.5 and rig.caveats("Ash", "Cedar", "Dunn") == ()
+    assert after.camera.lens == before.camera.lens and after.error_mm == pytest.approx(before.error_mm, rel=0.05)
+    rig.film(7, frame_s=0.5)
+    rig.put("Ash", 330, 240)
+    rig.film(0.4)
+    assert rig.news() == [("moved", "Ash")] and rig.error_mm("Ash") < 0.5
+
+
+def test_a_bump_does_not_hold_up_a_piece_that_was_settling(rig):
+    rig.put("Cedar", 400, 220)
+    rig.film(0.2)
+    rig.simulator = sim.Simulator(replace(camera(roll_deg=2, tilt_deg=8), lens=camera().lens))
+    rig.film(0.2)
+    assert rig.news() == [("moved", "Cedar")] and rig.error_mm("Cedar") < 1
+
+
 def test_hidden_or_knocked_marks_do_not_disturb_a_good_calibration(rig):
     before = rig.follower.view().calibration
     rig.film(2, edit=without_tags(*range(1, 9)))
