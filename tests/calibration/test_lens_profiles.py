@@ -6,22 +6,16 @@ import numpy as np
 import pytest
 
 from calibration.boards import SHEET, Charuco, View, recognise_board, sheet_cells
-from calibration.camera import Lens, camera_looking_at
+from calibration.camera import camera_looking_at
 from calibration.errors import CalibrationError
 from calibration.lens_fit import fit_lens
 from calibration.lens_profiles import find_lens, save_lens
 from server.folders import lens_folder
 from tablesight.commands import calibrate
+from tests.calibration.boards import LENS, cameras, pictures_of
+from tests.vision.videos import write_video
 
-LENS = Lens((640, 480), (520.0, 520.0), (325.0, 236.0), (-0.15, 0.0, 0.0))
 CORNERS = np.stack(np.meshgrid(np.arange(1.0, 7), np.arange(1.0, 9)), axis=-1).reshape(-1, 2)
-
-
-def cameras(count=10):
-    """Round a board of 7 x 9 squares, aimed so that it visits the picture's edges."""
-    for turn in np.linspace(0, 2 * np.pi, count, endpoint=False):
-        centre = [3.5 + 6 * np.cos(turn), 4.5 + 6 * np.sin(turn), 11]
-        yield camera_looking_at(LENS, centre, [3.5 + 4 * np.cos(3 * turn), 4.5 + 2.5 * np.sin(3 * turn), 0])
 
 
 def views_from(cameras, noise_px=0.2):
@@ -37,16 +31,7 @@ def fit():
 
 @pytest.fixture(scope="module")
 def film_of_the_sheet(tmp_path_factory):
-    path = tmp_path_factory.mktemp("lens") / "sheet.avi"
-    sheet = np.kron(np.where(sheet_cells(), 30, 225), np.ones((8, 8))).astype(np.uint8)  # 64 pixels a square
-    pixels = np.stack(np.meshgrid(np.arange(640), np.arange(480)), axis=-1)
-    film = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 2, LENS.size_px)
-    for camera in cameras():
-        x, y, _ = np.moveaxis(camera.table_from_pixels(pixels), -1, 0).astype(np.float32)
-        grey = cv2.remap(sheet, x * 64 - 0.5, (9 - y) * 64 - 0.5, cv2.INTER_LINEAR, borderValue=225)
-        film.write(cv2.cvtColor(cv2.GaussianBlur(grey, None, 0.7), cv2.COLOR_GRAY2BGR))
-    film.release()
-    return path
+    return write_video(tmp_path_factory.mktemp("lens") / "sheet.avi", pictures_of(sheet_cells()), 2)
 
 
 # In the four ChArUco photos the board's tilt varies by only 4 degrees, which leaves the focal length in doubt.

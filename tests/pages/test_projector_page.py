@@ -21,10 +21,13 @@ from tests.server.projector.hall import (
     light_at,
 )
 from tests.server.running import eventually, running
+from vision import simulator as sim
 
+MILL = GAME.terrain[1]
 WALL = {"width": WINDOW_PX[0], "height": WINDOW_PX[1]}
 SPOTS_MM = [(x, y, 0) for x in (120, 280, 440, 620, 820) for y in (75, 230)]
 SPOTS_MM += [(420, 500, 0), (660, 520, 0), (830, 380, 0), (245, 500, 40), (115, 500, 40), (740, 330, 0)]
+SPOTS_MM += [(610, 325, MILL.tall_mm)]
 
 
 def pixels(browsed):
@@ -64,6 +67,9 @@ def filmed_miss_mm(lit, dark, spot_mm):
 
 def test_calibrated_through_the_page_light_lands_within_3_mm_and_no_tag_is_lost(browse, tmp_path):
     hall = FilmedTable()
+    (pitched,) = (thing for thing in hall.scene.things if isinstance(thing, sim.Building))
+    flat = sim.Prism(sim.rectangle(pitched.at_mm, pitched.size_mm), MILL.tall_mm)  # as roofs are taken to be
+    hall.scene = hall.scene.without(pitched).adding(flat)
     with running(tmp_path, GAME, hall) as table:
         referee, watcher = table.referee, table.host.watcher
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests.server.running import Client
 
@@ -44,7 +45,7 @@ def launched(folder, *words, prelude=None):
     command = [sys.executable, *program, *map(str, words), "--host", "127.0.0.1", "--port", "0"]
     environment = os.environ | {"TABLESIGHT_HOME": str(folder), "PYTHONIOENCODING": "utf-8"}
     if environment.pop("PYTHONDONTWRITEBYTECODE", None):  # Compiling afresh would take most of each restart.
-        environment["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
+        environment["PYTHONPYCACHEPREFIX"] = str(Path(__file__).parents[2] / ".bytecode_cache")
     log_path = folder / "messages.txt"
     with (
         log_path.open("wb") as log,

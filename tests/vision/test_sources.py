@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests.conftest import lacking
+from tests.vision.videos import write_video
 from tests.vision.waiting import wait_for
 from vision.errors import VisionError
 from vision.sources import CameraFeed, Source, open_source, photos, video_frames
@@ -26,11 +27,8 @@ def level(frame):
 @pytest.fixture
 def video(tmp_path):
     path = tmp_path / "Spiel ü.mp4"
-    writer = cv2.VideoWriter(str(tmp_path / "game.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 20, (64, 48))
-    for count in range(12):
-        writer.write(np.full((48, 64, 3), 20 * count + 3, np.uint8))
-    writer.release()
-    return (tmp_path / "game.mp4").rename(path)
+    pictures = (np.full((48, 64, 3), 20 * count + 3, np.uint8) for count in range(12))
+    return write_video(tmp_path / "game.mp4", pictures, 20).rename(path)
 
 
 def test_every_frame_of_a_video_comes_with_its_time(video):

@@ -15,6 +15,7 @@ from server.battle import Battle
 from server.demo.models import scene_of
 from server.folders import lens_folder
 from tests.server.camera.rig import MODELS, ROSTER, TABLE_MM, camera, hand_at, man, usual_simulator
+from tests.vision.videos import write_video
 from vision import simulator as sim
 
 
@@ -37,11 +38,7 @@ def picture(tmp_path):
 
 
 def film(path, scenes, simulator=None):
-    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, camera().lens.size_px)
-    for scene in scenes:
-        video.write((simulator or usual_simulator()).frame(scene))
-    video.release()
-    return path
+    return write_video(path, map((simulator or usual_simulator()).frame, scenes), 10)
 
 
 def test_scan_prints_json_and_annotates(tablesight, game, picture, tmp_path):
