@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from statistics import median_high
 from typing import Any, Literal, TypeVar
 
 from rules import ground
@@ -81,6 +82,12 @@ class Game:
     def in_play(self) -> tuple[Piece, ...]:
         """The pieces that are on the table and not casualties."""
         return tuple(piece for piece in self.pieces if piece.in_play)
+
+    @property
+    def man_height_mm(self) -> float:
+        """How tall this game's usual figure stands, since miniatures come in many sizes."""
+        heights_mm = [piece.height_mm for piece in self.pieces if not piece.is_vehicle]
+        return median_high(heights_mm) if heights_mm else Piece.height_mm
 
     def piece(self, name_or_tag: str | int) -> Piece:
         """The piece of that name or tag number, or a refusal that suggests the nearest name."""

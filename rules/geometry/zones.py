@@ -58,11 +58,9 @@ def fire_zone(
     *,
     arc_deg: float = 360.0,
     facing_deg: float | None = None,
-    target_height_mm: float = 30.0,
 ) -> FireZone:
-    """Where on the ground a man of that height would show his head. `bands` gives each band's outer limit."""
-    check_length("The target's height", target_height_mm)
-    eye, pose = scene.body(observer), pose_of(observer)
+    """Where on the ground the game's usual man would show his head. `bands` gives each band's outer limit."""
+    eye, pose, man_mm = scene.body(observer), pose_of(observer), scene.game.man_height_mm
     limits = sorted((bands or {}).items(), key=lambda band: band[1])
     facing_deg = pose.facing_deg if facing_deg is None else facing_deg
     table_mm = _beyond_table_mm(scene, eye.xy)
@@ -70,7 +68,7 @@ def fire_zone(
     field = as_region(sector(eye.xy, facing_deg, arc_deg, reach_mm).intersection(_table(scene)))
 
     def head_mm(level: _Level) -> float:
-        return level.foot_mm(target_height_mm) + target_height_mm
+        return level.foot_mm(man_mm) + man_mm
 
     visible = _in_view(scene, eye, eye.eye_mm, _levels(scene, observer), head_mm, field, looking_out=True)
     cut, nearer_mm = {}, 0.0
@@ -82,13 +80,12 @@ def fire_zone(
     return FireZone(visible, _tidy(field.difference(visible)), cut)
 
 
-def seen_from(scene: Scene, target: Place, *, observer_height_mm: float = 30.0) -> Region:
-    """Where on the ground a man of that height could stand and see the top of this piece."""
-    check_length("The observer's height", observer_height_mm)
-    body = scene.body(target)
+def seen_from(scene: Scene, target: Place) -> Region:
+    """Where on the ground the game's usual man could stand and see the top of this piece."""
+    body, man_mm = scene.body(target), scene.game.man_height_mm
 
     def eye_mm(level: _Level) -> float:
-        return level.foot_mm(observer_height_mm) + EYE_SHARE * observer_height_mm
+        return level.foot_mm(man_mm) + EYE_SHARE * man_mm
 
     return _in_view(scene, body, body.top_mm, _levels(scene, target), eye_mm, _table(scene), looking_out=False)
 

@@ -260,3 +260,12 @@ def test_a_long_way_round_joined_walls_still_weighs_the_ground():
     costs = MoveCosts({"rough": 100}, {"wall": math.inf})
     way = geometry.cheapest_route(scene(*walls, bog), man(350, 100), (450, 100), costs)
     assert way.cost_mm == approx(640 + 100 + 640, abs=0.5)
+
+
+@pytest.mark.parametrize(("height_mm", "wall_mm", "seen"), [(15, 20, False), (30, 20, True), (54, 40, True)])
+def test_zones_are_drawn_for_the_size_of_figure_in_play(height_mm, wall_mm, seen):
+    west, east = (replace(one, height_mm=height_mm) for one in (WEST, EAST))
+    table = scene(west, east, tank(700, 700), item("wall", 480, 400, (10, 150), height_mm=wall_mm))
+    assert (sight(table, west, east).exposure > 0) == seen
+    assert geometry.fire_zone(table, west).visible.contains(Point(500, 400)) == seen
+    assert geometry.seen_from(table, west).contains(Point(500, 400)) == seen
