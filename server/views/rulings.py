@@ -91,16 +91,21 @@ def zone_json(known: Knowledge, piece: Piece, weapon: str | None) -> Json:
 
 
 def threats_json(known: Knowledge, piece: Piece, point_mm: Point | None) -> Json:
-    """Every enemy who would see the piece at that point, with his shot at it, worst for the piece first."""
+    """Every enemy who would see the piece at that point, with his shot at it, and the ground that others would need."""
     there = piece if point_mm is None else piece.at(*point_mm, known.game.standing_height(point_mm))
     situation = _with(known.situation, there)
     enemies = [known.ruleset.posed(enemy) for enemy in situation.game.enemies_of(there)]
-    watching = geometry.watchers(known.ruleset.scene(situation.game), known.ruleset.posed(there), enemies)
+    scene, posed = known.ruleset.scene(situation.game), known.ruleset.posed(there)
+    watching = geometry.watchers(scene, posed, enemies)
     verdicts = []
     for name in watching:
         with suppress(RulesError):  # He sees the spot, but has nothing to shoot with.
             verdicts.append(known.ruleset.rule(situation, Request(actor=name, target=piece.name)))
-    return {"seen_by": to_json(watching), "threats": _best_first(verdicts)}
+    return {
+        "seen_by": to_json(watching),
+        "threats": _best_first(verdicts),
+        "seen_from": polygons_json(geometry.seen_from(scene, posed).simplify(_DRAWN_TO_MM)),
+    }
 
 
 def _with(situation: Situation, piece: Piece) -> Situation:

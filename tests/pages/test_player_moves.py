@@ -37,6 +37,20 @@ def test_the_map_pans_pinches_and_turns_and_taps_still_land(table, browse):
     expect(phone.panel.locator("h2")).to_have_text("Eck")
 
 
+def test_a_man_is_shown_who_sees_him_and_from_where(table, browse):
+    phone = browse(table.link("side:Blue"))
+    phone.tap("Ames")
+    phone.press("Move")
+    phone.panel.get_by_text("Who can see it here").click()
+    expect(phone.panel.locator(".list")).to_contain_text("Kohl")
+    ground = phone.page.locator(".area.watched")
+    is_red = "(path, [x, y]) => path.isPointInFill(new DOMPoint(x, y))"
+    assert ground.evaluate(is_red, [200, 450]) and not ground.evaluate(is_red, [900, 750])
+    phone.tap_at((700, 450))
+    expect(phone.panel.locator(".list")).to_contain_text("Eck")
+    assert ground.evaluate(is_red, [900, 750]) and not ground.evaluate(is_red, [200, 450])
+
+
 def test_a_move_is_tried_made_warned_of_and_put_back(table, browse):
     phone = browse(table.link("side:Blue"))
     phone.tap("Brook")

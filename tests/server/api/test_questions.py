@@ -77,6 +77,12 @@ def test_who_covers_a_spot(blue):
     assert [threat["actor"] for threat in blue.ask("threats", piece="Ames", point_mm=[700, 450])["threats"]] == ["Eck"]
 
 
+def test_the_ground_from_which_a_spot_is_seen_ends_behind_the_mill(blue):
+    here, there = (blue.ask("threats", piece="Ames", point_mm=at)["seen_from"] for at in (None, [700, 450]))
+    assert covers(here, 200, 450) and not covers(here, 900, 750)
+    assert covers(there, 900, 750) and not covers(there, 200, 450)
+
+
 def test_a_crawler_is_as_low_in_every_view_as_in_a_ruling(table):
     blue = table.player("Blue")
     table.referee.change("place", name="Eck", to_mm=[900, 325])

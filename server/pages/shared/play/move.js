@@ -34,8 +34,9 @@ export function moveTab(play, name) {
           { "aria-busy": !route.fresh },
           route.answer ? routeCost(play, route.answer) : parts.waiting(route),
         ),
-        threats.answer && threatList(play, threats.answer),
+        threats.answer && parts.section("Who covers that spot", threatList(play, threats.answer)),
       ],
+      under: watchedGround(threats),
       over: route.answer && routeShapes(play, route.answer),
     };
   }
@@ -51,22 +52,25 @@ export function moveTab(play, name) {
 
   return {
     view(piece, about) {
-      const inPlay = piece.pose && !piece.casualty;
-      const reach = inPlay && play.state.you.may_measure && play.ask("reach", { piece: name }).answer?.reach;
+      const measurable = piece.pose && !piece.casualty && play.state.you.may_measure;
+      const reach = measurable && play.ask("reach", { piece: name }).answer?.reach;
       const under = reach && area(reach, ["reach"]);
       if (goal) {
         const planned = plan(piece);
-        return { under, body: planned.body, over: [planned.over, handle(goal)], foot: foot(piece) };
+        return { under: [planned.under, under], body: planned.body, over: [planned.over, handle(goal)], foot: foot(piece) };
       }
       const own = play.state.warnings.filter((warning) => warning.piece === name).map(({ text }) => text);
       const review = () => play.push(lastMoveScreen(play, name));
+      const here = measurable && play.unfolded.has("watchers") ? play.ask("threats", { piece: name }) : {};
+      const watchers = () => (here.answer ? threatList(play, here.answer) : parts.waiting(here));
       return {
-        under,
+        under: [watchedGround(here), under],
         body: [
           about.answer?.movement && allowance(play, about.answer.movement),
           parts.warnings(own),
           h("small", piece.pose ? "Tap the map to try a move." : "Tap the map where it stands."),
           piece.paths_mm.length > 0 && h("button", { onclick: review }, "Last move: correct or interrupt"),
+          measurable && parts.fold(play, "watchers", "Who can see it here", watchers),
           play.mayChange(piece) && parts.section("By hand", h("div", byHand(play, piece))),
           about.answer?.movement?.reasons.map(({ text }) => h("p.reason.muted", text)),
         ],
@@ -105,15 +109,19 @@ function allowance(play, { allowance_mm: limit, spent_mm: spent, paces_mm: paces
 
 function threatList(play, { seen_by: seenBy, threats }) {
   const unarmed = Object.keys(seenBy).filter((name) => !threats.some(({ actor }) => actor === name));
-  return parts.section(
-    "Who covers that spot",
+  return [
     h(
       ".list",
       threats.map((brief) => briefRow(play, brief, brief.actor, () => play.select(brief.actor))),
     ),
     unarmed.length > 0 && h("p.muted", `Also seen by ${unarmed.join(", ")}.`),
     !Object.keys(seenBy).length && h("p.muted", "No enemy that you know of."),
-  );
+    h("small", "A man standing on the red ground would have a line of sight to it."),
+  ];
+}
+
+function watchedGround({ answer }) {
+  return answer && area(answer.seen_from, ["watched"]);
 }
 
 function byHand(play, piece) {
