@@ -44,7 +44,9 @@ def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, po
     from server.serving import Serving
 
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    before, serving = signal.signal(signal.SIGTERM, signal.default_int_handler), None
+    # SIGINT too, since a script that starts us in the background leaves it ignored.
+    before = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGTERM)}
+    serving = None
     try:
         with ExitStack() as running:
             with suppress(KeyboardInterrupt):
@@ -53,7 +55,8 @@ def serve_until_stopped(battle: "Battle", source: "Source | None", host: str, po
                 _wait(serving)
             stopped = _stop_soon(running.pop_all())
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
     last = serving.table.battle if serving else battle
     last.close()
     if trouble := last.trouble:

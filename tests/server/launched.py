@@ -35,7 +35,10 @@ class Launched:
     def interrupt(self):
         """Presses Ctrl-C, and gives the exit status."""
         self.process.send_signal(signal.SIGINT)
-        return self.process.wait(20)
+        try:
+            return self.process.wait(20)
+        finally:
+            self.process.kill()  # or whoever reads its streams would wait for ever
 
 
 @contextmanager

@@ -45,6 +45,12 @@ def test_serve_without_a_game_prints_its_links_and_stops_cleanly(tmp_path):
     ]  # fmt: skip
 
 
+def test_a_server_that_a_script_started_in_the_background_can_be_interrupted(tmp_path):
+    with launched(tmp_path, "serve", prelude="import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)") as server:
+        server.client("referee")
+        assert server.interrupt() == 0
+
+
 def test_ctrl_c_does_not_wait_for_a_picture_that_takes_for_ever(tmp_path, game_path):
     stuck = "from server.camera.watching import Watcher; import time; Watcher.__exit__ = lambda *_: time.sleep(3600)"
     with launched(tmp_path, "serve", game_path, "--battle", tmp_path / "a.battle", prelude=stuck) as server:
