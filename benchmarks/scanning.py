@@ -22,7 +22,7 @@ from vision.pictures import grey_of, read_picture
 from vision.symbols import FIRST_GAME_TAG, number_from_payload
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared/tables/summer-4k"
-TRIES = 5
+TRIES = 9
 PEER = "zxing-cpp, 3x in tiles"
 
 

@@ -27,7 +27,7 @@ class Lens:
     def pixels_from_normalised(self, normalised: Floats) -> Floats:
         """(..., 2) points on the camera's plane z = 1 -> (..., 2) pixels."""
         k1, k2, k3 = self.radial
-        r2 = np.sum(normalised**2, axis=-1, keepdims=True)
+        r2 = normalised[..., :1] ** 2 + normalised[..., 1:] ** 2  # far quicker than a sum over so short an axis
         pixels: Floats = normalised * (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) * self.focal_px + self.principal_px
         return pixels
 
@@ -35,7 +35,7 @@ class Lens:
         """(..., 2) pixels -> (..., 2) points on the camera's plane z = 1, by Newton's method on the radius."""
         k1, k2, k3 = self.radial
         distorted = (np.asarray(pixels, float) - self.principal_px) / self.focal_px
-        distorted_r2 = np.sum(distorted**2, axis=-1, keepdims=True)
+        distorted_r2 = distorted[..., :1] ** 2 + distorted[..., 1:] ** 2
         stretch = np.ones_like(distorted_r2)
         for _ in range(_UNDISTORT_STEPS):
             r2 = distorted_r2 * stretch**2
@@ -64,7 +64,9 @@ class Camera:
 
     def rays_from_pixels(self, pixels: ArrayLike) -> Floats:
         """(..., 2) pixels -> (..., 3) directions from `centre_mm` in the table frame, not of unit length."""
-        normalised = self.lens.normalised_from_pixels(pixels)
+        return self.rays_from_normalised(self.lens.normalised_from_pixels(pixels))
+
+    def rays_from_normalised(self, normalised: Floats) -> Floats:
         rays: Floats = normalised @ self.camera_from_table[:2] + self.camera_from_table[2]
         return rays
 

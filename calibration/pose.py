@@ -6,13 +6,14 @@ reveals lens distortion from four corner marks alone, and a print of the wrong s
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
-from calibration.camera import Camera, Floats, Lens
+from calibration.camera import Camera, Floats, Lens, meet_level
 
 _CORNER_NOISE_PX = 0.12
 _PAPER_WARP = 0.001  # as a share of a tag's size
@@ -106,6 +107,8 @@ class _Problem:
         self.start, self.known = start, known
         self.lens = known.lens or usual_lens(start.lens.size_px)
         self.corners_px = np.array([landmark.corners_px for landmark in landmarks])
+        # Most columns of the Jacobian leave the lens alone, and undoing its distortion is the slow part.
+        self._normalised_corners = lru_cache(8)(lambda lens: lens.normalised_from_pixels(self.corners_px))
         self.sizes_mm = np.array([landmark.size_mm for landmark in landmarks])
         self.centres_mm = np.array([landmark.centre_mm for landmark in landmarks])
         self.printed_offsets_mm = np.array([landmark.printed_offset_mm for landmark in landmarks])
@@ -144,7 +147,8 @@ class _Problem:
 
     def misfits(self, camera: Camera, unknowns: Floats) -> tuple[Floats, Floats]:
         """(n, 2) offsets in millimetres, and (n, 3) errors of size, stretch and shear as shares of the size."""
-        corners = camera.table_from_pixels(self.corners_px, self.centres_mm[:, 2:])[..., :2]
+        rays = camera.rays_from_normalised(self._normalised_corners(camera.lens))
+        corners = meet_level(camera.centre_mm, rays, self.centres_mm[:, 2:])[..., :2]
         scale = np.exp(unknowns[_LOG_SCALE])
         places = self.centres_mm[:, :2] * (1, np.exp(unknowns[_LOG_DEPTH]))
         places += self.printed_offsets_mm * (self.known.print_scale or scale)

@@ -47,7 +47,16 @@ def footprint(item: Terrain) -> Region:
 
 def covers(item: Terrain, point: Point) -> bool:
     """Whether a point is on a placed item's footprint. Its edge counts."""
+    (x, y), (left, near, right, far) = point, _bounds_mm(item)
+    if not (left <= x <= right and near <= y <= far):
+        return False
     return bool(shapely.dwithin(footprint(item), shapely.Point(point), TOUCH_MM))
+
+
+@lru_cache(maxsize=4096)
+def _bounds_mm(item: Terrain) -> tuple[float, float, float, float]:
+    left, near, right, far = footprint(item).bounds
+    return left - TOUCH_MM, near - TOUCH_MM, right + TOUCH_MM, far + TOUCH_MM
 
 
 def strip(path: Sequence[Point], width_mm: float) -> tuple[Outline, tuple[Outline, ...]]:

@@ -98,9 +98,11 @@ def _bank() -> _Bank:
 
 @cache
 def _screening_spectra(side: int) -> Singles:
+    """(k / 2, side, side, 2): two real filters ride in each complex one, which halves the transforms."""
     padded = np.zeros((_SCREENING_SIZE, side, side), np.float32)
     padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = _bank().basis[-_SCREENING_SIZE:]
-    return np.array([cv2.dft(kernel) for kernel in np.roll(padded, (-_REACH, -_REACH), axis=(1, 2))], np.float32)
+    pairs = np.roll(padded, (-_REACH, -_REACH), axis=(1, 2)).reshape(-1, 2, side, side)
+    return np.array([cv2.dft(np.dstack([real, imaginary])) for real, imaginary in pairs], np.float32)
 
 
 def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, side: int) -> Singles | None:
@@ -131,15 +133,15 @@ def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, s
 def _screen(normalised: Singles, power: Singles) -> NDArray[np.intp]:
     """Flat indices of the samples where the strongest basis filters explain most of the picture."""
     side = len(normalised)
-    spectrum, explained = cv2.dft(normalised / side**2), np.zeros_like(normalised)
-    for kernel in _screening_spectra(side):
-        response = cv2.dft(
-            cv2.mulSpectrums(spectrum, kernel, 0, conjB=True), flags=cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT
-        )
-        cv2.accumulateSquare(response, explained)
+    spectrum = cv2.dft(normalised / side**2, flags=cv2.DFT_COMPLEX_OUTPUT)
+    explained = np.zeros((side, side, 2), np.float32)
+    for pair in _screening_spectra(side):
+        cv2.accumulateSquare(cv2.dft(cv2.mulSpectrums(spectrum, pair, 0, conjB=True), flags=cv2.DFT_INVERSE), explained)
     inner = np.s_[_BORDER - 2 : side - _BORDER + 2]
-    shares = (explained / power)[inner, inner]
-    least = np.quantile(shares[::2, ::2], 1 - max(_STEERED_SHARE, _FEWEST_STEERED / shares.size))
+    shares = (explained[inner, inner, 0] + explained[inner, inner, 1]) / power[inner, inner]
+    sample = shares[::2, ::2].ravel()
+    rank = int((len(sample) - 1) * (1 - max(_STEERED_SHARE, _FEWEST_STEERED / shares.size)))
+    least = np.partition(sample, rank)[rank]
     rows, columns = np.nonzero(shares > least)
     indices: NDArray[np.intp] = (rows + inner.start) * side + columns + inner.start
     return indices
