@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.vision.scenes import random_table
+from tests.vision.scenes import random_table, soldier
 from vision import simulator as sim
 from vision.pictures import grey_of
 from vision.reader.reading import Reader, TagKind
@@ -46,6 +46,16 @@ def test_reads_tags_of_under_a_pixel_or_so_a_module(mat, size_mm, options):
         seen, tag = sighting.at_height(0), truth[sighting.number]
         assert seen.centre_mm == pytest.approx(tag.at_mm, abs=0.3)
         assert abs((seen.facing_deg - tag.facing_deg + 180) % 360 - 180) < 1.5
+
+
+@pytest.mark.parametrize(("mat", "size_mm"), [("snow", 9.0), ("grass", 6.0)])
+def test_a_sharp_tag_beside_its_base_is_found_at_every_facing(mat, size_mm):
+    table = small_table(4, tags=0, clutter=False, mat=mat, size_px=(2400, 1800))
+    places = [(x, y) for x in range(80, 530, 50) for y in range(100, 360, 50)]
+    for index, at_mm in enumerate(places):
+        table.scene = table.scene.adding(*soldier(100 + index, at_mm, index * 360 / len(places), size_mm=size_mm))
+    assert len(table.tags_in_view()) > 50
+    assert {tag.number for tag in read(table, size_mm)} >= {tag.number for tag in table.tags_in_view()}
 
 
 def test_a_tag_burnt_mostly_white_is_read_from_what_is_left():
