@@ -1,9 +1,10 @@
 """The smallest tag that each camera reads on each table, measured on simulated tables: the table in docs/rigging.md.
 
-A size passes if it and every larger size had 97% of their tags read in one frame, on grass and on snow.
+A size passes if it and every larger size had 97% of their tags read in one frame, both on grass and on snow.
 """
 
 from dataclasses import replace
+from statistics import fmean
 
 from calibration.pose import Known
 from calibration.table import Layout
@@ -25,11 +26,14 @@ CAMERAS = {
     "4K webcam": ((3840, 2160), sim.Webcam(jpeg_quality=85)),
 }
 TAGS = 36
+# In one layout alone, two tags under rifles would fail a size that reads well.
+LAYOUTS = 3
 
 
-def share_read(simulator, table_mm, size_mm, mat):
+def share_read(simulator, table_mm, size_mm, mat, layout_number=0):
     """And the smallest tag that `doctor` advises from the same picture."""
-    table = random_table(size_mm, TAGS, table_mm=table_mm, size_mm=size_mm, mat=mat, terrain=False, clutter=False)
+    seed = 100 * layout_number + size_mm
+    table = random_table(seed, TAGS, table_mm=table_mm, size_mm=size_mm, mat=mat, terrain=False, clutter=False)
     table.scene, table.simulator = replace(table.scene, seed=0), simulator
     grey, layout = grey_of(table.frame()), Layout(table_mm, Known(max(table_mm)))
     registration = calibrate(grey, layout)
@@ -46,7 +50,10 @@ def smallest_mm(size_px, webcam, table_mm):
     simulators = {mat: sim.Simulator(camera, webcam) for mat in ("grass", "snow")}
 
     def passes(size_mm):
-        return all(share_read(film, table_mm, size_mm, mat)[0] >= 0.97 for mat, film in simulators.items())
+        return all(
+            fmean(share_read(film, table_mm, size_mm, mat, number)[0] for number in range(LAYOUTS)) >= 0.97
+            for mat, film in simulators.items()
+        )
 
     advised_mm = share_read(simulators["grass"], table_mm, 18, "grass")[1]
     size_mm, step_mm = advised_mm, max(1, advised_mm // 12)
