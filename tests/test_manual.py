@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 import click
 import cv2
@@ -16,20 +15,15 @@ from rules.rulesets import scenario_path
 from server.demo.models import scene_of
 from tablesight.cli import main
 from tests.calibration.boards import pictures_of
+from tests.manual import PAGES, ROOT, blocks
 from tests.server.camera.rig import MODELS, ROSTER, usual_simulator
 from tests.server.launched import launched
 from tests.vision.videos import write_video
 
-ROOT = Path(__file__).parents[1]
-PAGES = {
-    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-}
-
 
 def commands(page):
     """The words after `tablesight` on each line of its shell examples."""
-    scripts = "".join(re.findall(r"```sh\n(.*?)```", PAGES[page], re.DOTALL))
+    scripts = "".join(blocks(page, "sh"))
     return [shlex.split(line, comments=True) for line in re.findall(r"\btablesight (.*)", scripts)]
 
 
@@ -108,7 +102,5 @@ def test_a_lens_is_calibrated_in_each_way(tablesight, folder, monkeypatch):
 
 def test_the_combat_patrol_shot_is_as_shown(tablesight, folder):
     shutil.copy(scenario_path("combat-patrol"), "game.toml")
-    command, shown = re.search(
-        r"```console\n\$ (.*?)\n(.*?)```", PAGES["docs/rulesets/combat-patrol.md"], re.S
-    ).groups()
-    assert run(tablesight, shlex.split(command)[1:]).startswith(shown)
+    command, shown = blocks("docs/rulesets/combat-patrol.md", "console")[0].split("\n", 1)
+    assert run(tablesight, shlex.split(command)[2:]).startswith(shown)

@@ -19,10 +19,10 @@ from rules.pieces import Base, Piece, Pose
 from rules.rulesets import ruleset_for
 from rules.terrain import Opening, Terrain, rectangle
 from rules.units import parse_length_mm
+from tests.manual import PAGES, ROOT, blocks
 
-ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs" / "game-file.md").read_text(encoding="utf-8")
-EXAMPLES = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+MANUAL = PAGES["docs/game-file.md"]
+EXAMPLES = blocks("docs/game-file.md", "toml")
 SMALL = EXAMPLES[0].replace("Ames", "Müller")
 
 TRIANGLE = ((-90.0, -80.0), (101.6, -80.0), (0.0, 95.5))

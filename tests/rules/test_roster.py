@@ -1,8 +1,6 @@
 import io
-import re
 import zipfile
 from contextlib import suppress
-from pathlib import Path
 
 import openpyxl
 import pytest
@@ -12,6 +10,7 @@ from hypothesis import strategies as st
 from rules.errors import RulesError
 from rules.pieces import Base, Piece
 from rules.roster import read_roster
+from tests.manual import blocks
 
 CLEAN = "name,side,unit,weapons,base,tag,skill\nSgt Müller,Red,Picket,smg,25 mm,11,3\nGun,Red,Picket,mg,40 mm,12,\n"
 PIECES = (
@@ -38,8 +37,7 @@ def workbook(merge=(), **sheets):
 
 
 def test_the_example_in_the_manual():
-    manual = (Path(__file__).parents[2] / "docs" / "game-file.md").read_text(encoding="utf-8")
-    sergeant, *men = pieces(re.search(r"```csv\n(.*?)```", manual, re.DOTALL)[1])
+    sergeant, *men = pieces(blocks("docs/game-file.md", "csv")[0])
     assert (sergeant.weapons, sergeant.state) == (("submachine-gun", "hand-grenade"), {"experience": "veteran"})
     assert [(man.name, man.tag, man.side) for man in men] == [(f"Rifleman {n}", 11 + n, "Blue") for n in (1, 2, 3)]
 

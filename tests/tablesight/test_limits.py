@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from pydantic import TypeAdapter
@@ -16,11 +15,11 @@ from server import guard, listening
 from server.api import asking, camera, projector, state
 from server.battle import admission, battle, entries, events
 from server.projector import programme, screens
+from tests.manual import PAGES, ROOT
 from vision import pictures, symbols
 from vision.sheets import cards
 from vision.sources import pushed
 
-ROOT = Path(__file__).parents[2]
 MILLION = 1e6
 
 FIGURES = {
@@ -116,7 +115,7 @@ REFUSALS = {
 
 
 def test_the_page_gives_the_figures_that_the_code_keeps():
-    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = PAGES["docs/limits.md"]
     rows = re.findall(r"(?m)^\|.*\| (.+) \| (.*\d.*) \|$", page)
     stated = {what: [int(figure) for figure in re.findall(r"\d+", limit.replace(",", ""))] for what, limit in rows}
     assert stated == FIGURES

@@ -1,6 +1,5 @@
 """A ruleset that is one TOML file, and the examples on the pages that teach rulesets."""
 
-import re
 import shlex
 from fractions import Fraction
 from pathlib import Path
@@ -10,10 +9,10 @@ import pytest
 from rules.errors import RulesError
 from rules.rulesets import load_ruleset
 from rules.rulesets.catalogue import EXAMPLE_PATH
+from tests.manual import blocks
 from tests.rules.rulesets.fire_and_maneuver.cast import fallen, firer
 from tests.rules.rulesets.tables import INCH, Table, bars, chances, man, moved, scenery, vehicle
 
-DOCS = Path(__file__).parents[3] / "docs"
 EXAMPLE = EXAMPLE_PATH.read_text(encoding="utf-8")
 
 
@@ -25,10 +24,6 @@ def edited(tmp_path, old, new):
     assert old in EXAMPLE
     (path := tmp_path / "mine.toml").write_text(EXAMPLE.replace(old, new), encoding="utf-8")
     return path
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -142,10 +137,10 @@ def test_the_printed_example_passes_the_check(tablesight, tmp_path):
 
 def test_the_lesson_does_what_it_says(tablesight, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for block in blocks("own-ruleset.md", "toml"):
+    for block in blocks("docs/own-ruleset.md", "toml"):
         with Path(block.split()[1].rstrip(",")).open("a", encoding="utf-8") as file:
             file.write(block)
-    sessions = blocks("own-ruleset.md", "console")
+    sessions = blocks("docs/own-ruleset.md", "console")
     assert sessions
     for session in sessions:
         command, printed = session.split("\n", 1)
@@ -153,7 +148,7 @@ def test_the_lesson_does_what_it_says(tablesight, tmp_path, monkeypatch):
 
 
 def test_the_examples_of_the_interface_run(tablesight, tmp_path):
-    (script,), (house_rules,) = blocks("rulesets.md", "python"), blocks("rulesets.md", "toml")
+    (script,), (house_rules,) = blocks("docs/rulesets.md", "python"), blocks("docs/rulesets.md", "toml")
     exec(script, {})
     game = f'ruleset = "fire-and-maneuver"\ntable = {{ width = "4 ft", depth = "4 ft" }}\n{house_rules}'
     (path := tmp_path / "game.toml").write_text(game, encoding="utf-8")

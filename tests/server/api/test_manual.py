@@ -3,12 +3,12 @@ import re
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
 
 from server.changes import AnyChange
 from tests.conftest import lacking
+from tests.manual import PAGES
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "api.md").read_text(encoding="utf-8")
+MANUAL = PAGES["docs/api.md"]
 
 
 def test_the_example_works_as_it_is_written(table, tmp_path):

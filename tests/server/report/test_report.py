@@ -19,9 +19,10 @@ from server.report import EVERYTHING, Reader, report_bytes
 from server.report.account import account
 from server.report.chronicle import Figures, chronicle
 from server.report.summary import summary
+from tests.manual import PAGES, blocks
 from tests.server.battle.skirmish import GAME, play, shot
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "battles.md").read_text(encoding="utf-8")
+MANUAL = PAGES["docs/battles.md"]
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,7 @@ def report(battle, ending, reader=EVERYTHING):
 
 def test_the_commands_in_the_manual(battle, tablesight, monkeypatch):
     monkeypatch.chdir(battle.path.parent)
-    for command in re.search(r"```sh\n(.*?)```", MANUAL, re.DOTALL)[1].splitlines():
+    for command in blocks("docs/battles.md", "sh")[0].splitlines():
         assert tablesight(*shlex.split(command)[1:]).exit_code == 0
     assert Path("friday.html").read_bytes() == report_bytes(battle, "html", EVERYTHING)
     assert Path("friday.jsonl").read_bytes() == report_bytes(battle, "jsonl", EVERYTHING)
