@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from statistics import median_high
 from typing import Any, Literal, TypeVar
 
-from rules import ground
 from rules.errors import RulesError
 from rules.pieces import Piece, Point, StateValue, check_coordinates, check_length
+from rules.surface import Surface, surface_of
 from rules.terrain import MOST_CORNERS, Outline, Terrain, encloses_area
 
 MOST_PIECES = 5000
@@ -126,31 +127,32 @@ class Game:
             terrain=tuple(item for item in self.terrain if item.name != name),
         )
 
+    @cached_property
+    def surface(self) -> Surface:
+        """How high the ground, floors and roofs are."""
+        return surface_of(self.terrain)
+
     def ground_height(self, point: Point) -> float:
         """The top of the highest hill at a point, or 0."""
-        return ground.ground_height(ground.stacked(self.terrain), point)
-
-    def surfaces(self, point: Point) -> tuple[ground.Surface, ...]:
-        """Every level to stand on at a point, lowest first: the ground, or a building's floors and roof."""
-        return ground.surfaces(ground.stacked(self.terrain), point)
+        return float(self.surface.ground_mm(point))
 
     def standing_height(self, point: Point, floor: int = 0) -> float:
         """The z of a piece at a point. In a building, a floor beyond the last means its roof or top floor."""
         if floor < 0:
             raise RulesError(f"There is no floor {floor}. The ground floor is 0.")
-        levels = self.surfaces(point)
+        levels = self.surface.levels(point)
         return levels[min(floor, len(levels) - 1)].z_mm
 
     def settled(self) -> "Game":
-        """With all terrain resting on the hills under it, and each piece on the surface nearest its present z."""
-        terrain = ground.stacked(self.terrain)
-        return replace(self, terrain=terrain, pieces=tuple(_resting(piece, terrain) for piece in self.pieces))
+        """With all terrain resting on the hills under it, and each piece on the level nearest its present z."""
+        surface = self.surface
+        return replace(self, terrain=surface.terrain, pieces=tuple(_resting(piece, surface) for piece in self.pieces))
 
 
-def _resting(piece: Piece, terrain: tuple[Terrain, ...]) -> Piece:
+def _resting(piece: Piece, surface: Surface) -> Piece:
     if (pose := piece.pose) is None:
         return piece
-    z_mm = min((level.z_mm for level in ground.surfaces(terrain, pose.xy)), key=lambda z: abs(z - pose.z_mm))
+    z_mm = surface.level_near(pose.xy, pose.z_mm).z_mm
     return piece if z_mm == pose.z_mm else replace(piece, pose=replace(pose, z_mm=z_mm))
 
 

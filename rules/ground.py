@@ -1,10 +1,11 @@
-"""Footprints on the table, and how high things stand: on stacked hills, floors and roofs."""
+"""Footprints: the part of the table that each item of terrain covers, seen from above."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
 
@@ -39,10 +40,14 @@ def enclosed(outline: Sequence[Point]) -> Region:
 @lru_cache(maxsize=4096)
 def footprint(item: Terrain) -> Region:
     """The ground that a placed terrain item covers, in the table's frame."""
-    outer, *holes = (
-        enclosed([item.placed.table_from_own(corner) for corner in ring]) for ring in (item.outline, *item.holes)
-    )
-    return as_region(outer.difference(shapely.union_all(holes))) if holes else outer
+    outline, *holes = (tuple(map(item.placed.table_from_own, ring)) for ring in (item.outline, *item.holes))
+    return own_footprint(outline, holes)
+
+
+def own_footprint(outline: Outline, holes: Sequence[Outline]) -> Region:
+    """What an outline encloses, less its holes, in the frame that they are given in."""
+    outer = enclosed(outline)
+    return as_region(outer.difference(shapely.union_all([enclosed(hole) for hole in holes]))) if holes else outer
 
 
 def covers(item: Terrain, point: Point) -> bool:
@@ -51,6 +56,32 @@ def covers(item: Terrain, point: Point) -> bool:
     if not (left <= x <= right and near <= y <= far):
         return False
     return bool(shapely.dwithin(footprint(item), shapely.Point(point), TOUCH_MM))
+
+
+def covered(item: Terrain, points_mm: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """(n, 2) points -> (n,) whether each is on a placed item's footprint. Its edge counts."""
+    (x, y), (left, near, right, far) = points_mm.T, _bounds_mm(item)
+    on: NDArray[np.bool_] = (x >= left) & (x <= right) & (y >= near) & (y <= far)
+    if on.any():
+        on[on] = _inside(_edges(item), x[on], y[on])
+    return on
+
+
+@lru_cache(maxsize=4096)
+def _edges(item: Terrain) -> NDArray[np.float64]:
+    """(4, edges): x and y of each edge's start and end, a hair outside the footprint."""
+    rings = shapely.get_rings(shapely.get_parts(footprint(item).buffer(TOUCH_MM, join_style="mitre")))
+    corners, ring = shapely.get_coordinates(rings, return_index=True)
+    edges = np.hstack([corners[:-1], corners[1:]])[ring[:-1] == ring[1:]]
+    return np.ascontiguousarray(edges[edges[:, 1] != edges[:, 3]].T)
+
+
+def _inside(edges: NDArray[np.float64], x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """By counting crossings, since Shapely's quick way prepares the shape, and threads cannot share one that is."""
+    x0, y0, x1, y1 = edges
+    point, edge = np.nonzero((y0 > y[:, None]) != (y1 > y[:, None]))
+    crossing_x = x0[edge] + (y[point] - y0[edge]) * ((x1 - x0) / (y1 - y0))[edge]
+    return np.asarray(np.bincount(point[crossing_x > x[point]], minlength=len(x)) % 2 == 1)
 
 
 @lru_cache(maxsize=4096)
@@ -68,54 +99,3 @@ def strip(path: Sequence[Point], width_mm: float) -> tuple[Outline, tuple[Outlin
     shape = shapely.LineString(path).buffer(width_mm / 2, cap_style="flat", join_style="mitre")
     outer, *holes = (tuple((x, y) for x, y in ring.coords[:-1]) for ring in (shape.exterior, *shape.interiors))
     return outer, tuple(holes)
-
-
-def ground_height(terrain: Iterable[Terrain], point: Point) -> float:
-    """The top of the highest hill at a point, or the table's 0. The terrain must be `stacked`."""
-    hills = (item for item in terrain if item.pose and item.form == "ground")
-    return max((hill.placed.z_mm + hill.tall_mm for hill in hills if covers(hill, point)), default=0.0)
-
-
-@lru_cache(maxsize=16)
-def stacked(terrain: tuple[Terrain, ...]) -> tuple[Terrain, ...]:
-    """The same items in the same order, each with the z of the ground under its centre.
-
-    A hill stands on the larger hills under its centre; of two equally large, on the one whose name sorts first.
-    """
-    hills = [item for item in terrain if item.pose and item.form == "ground"]
-    lower: list[Terrain] = []
-    for hill in sorted(hills, key=lambda hill: (-round(footprint(hill).area, 3), hill.name)):
-        lower.append(_standing_on(lower, hill))
-    by_name = {hill.name: hill for hill in lower}
-    return tuple(by_name.get(item.name) or _standing_on(lower, item) for item in terrain)
-
-
-def _standing_on(hills: Sequence[Terrain], item: Terrain) -> Terrain:
-    if item.pose is None:
-        return item
-    # A drawn item's origin may lie anywhere, even at the table's corner; the middle of its outline is what rests.
-    middle = footprint(item).centroid
-    z_mm = ground_height(hills, (middle.x, middle.y) if not middle.is_empty else item.pose.xy)
-    return item if z_mm == item.pose.z_mm else replace(item, pose=replace(item.pose, z_mm=z_mm))
-
-
-@dataclass(frozen=True)
-class Surface:
-    """Somewhere to stand. In a building, floor 0 is the ground floor, and the roof is numbered after the last."""
-
-    z_mm: float
-    building: str | None = None
-    floor: int = 0
-    roof: bool = False
-
-
-def surfaces(terrain: Sequence[Terrain], point: Point) -> tuple[Surface, ...]:
-    """Every level that a piece could stand on at a point, lowest first. The terrain must be `stacked`."""
-    shells = [item for item in terrain if item.pose and item.form == "shell" and covers(item, point)]
-    if not shells:
-        return (Surface(ground_height(terrain, point)),)
-    shell = max(shells, key=lambda item: (item.placed.z_mm + item.tall_mm, item.name))
-    return tuple(
-        Surface(shell.placed.z_mm + floor * shell.storey_mm, shell.name, floor, roof=floor == shell.floors)
-        for floor in range(shell.floors + shell.roofed)
-    )

@@ -81,17 +81,17 @@ class Pose:
 
 @dataclass(frozen=True)
 class Base:
-    """A round base (its length is its diameter) or a rectangle, with its length along the facing."""
+    """A round base (its length is its diameter), a rectangle or an oval, with its length along the facing."""
 
     length_mm: float = 25.0
     width_mm: float = 25.0
-    shape: Literal["round", "rectangle"] = "round"
+    shape: Literal["round", "rectangle", "oval"] = "round"
 
     def __post_init__(self) -> None:
         check_length("A base's length", self.length_mm)
         check_length("A base's width", self.width_mm)
         if self.shape == "round" and self.length_mm != self.width_mm:
-            raise RulesError("A round base has one diameter. Give one length, or make it a rectangle.")
+            raise RulesError("A round base has one diameter. Give one length, or make it a rectangle or an oval.")
 
     @staticmethod
     def round(diameter_mm: float) -> "Base":
@@ -100,6 +100,11 @@ class Base:
     @staticmethod
     def rectangle(length_mm: float, width_mm: float) -> "Base":
         return Base(length_mm, width_mm, "rectangle")
+
+    @staticmethod
+    def oval(length_mm: float, width_mm: float) -> "Base":
+        """An ellipse, or a round base where the two lengths are the same."""
+        return Base(length_mm, width_mm, "round" if length_mm == width_mm else "oval")
 
 
 @dataclass(frozen=True)

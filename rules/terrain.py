@@ -16,7 +16,7 @@ MOST_OPENINGS = 500
 Form = Literal["ground", "shell", "solid", "screen", "volume", "dug", "flat"]
 """How a kind of terrain is built:
 
-- ground: a solid, flat-topped block that other things stand on;
+- ground: a hill, flat-topped or domed, that other things stand on;
 - shell: walls round the outline, with openings, floors and perhaps a roof;
 - solid: an obstacle that nothing is seen through;
 - screen: an obstacle that is seen through, and reported when crossed;
@@ -103,11 +103,13 @@ class Terrain:
     tag_size_mm: float | None = None  # None: the usual size of a terrain tag
     tag_behind_mm: float = 0.0
     tag_left_mm: float = 0.0
-    tag_height_mm: float | None = None  # above the ground under it; read `tag_lift_mm`
+    tag_height_mm: float | None = None  # above the ground under it. None: on top, or on the ground for areas
     hidden: bool = False
     side: str | None = None  # who laid it, and so knows of it while it is hidden
     state: Mapping[str, StateValue] = field(default_factory=dict, hash=False)  # a minefield's density, a cloud's age
     pose: Pose | None = None
+    profile: Literal["flat", "dome"] = "flat"  # of a hill: a dome's outline is its foot, and its height its summit
+    eaves_mm: float | None = None  # of a pitched roof, whose ridge runs along the facing at the item's height
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -119,9 +121,28 @@ class Terrain:
         for what, length_mm in (("height", self.height_mm), ("tag height", self.tag_height_mm)):
             if length_mm is not None:
                 check_length(f"The {what} of {self.name}", length_mm, may_be_zero=True)
+        self._check_top()
         if self.tag_size_mm is not None:
             check_length(f"The tag size of {self.name}", self.tag_size_mm)
         check_coordinates(f"The tag offset of {self.name}", self.tag_behind_mm, self.tag_left_mm)
+
+    def __hash__(self) -> int:
+        # Terrain is the key of many caches, and hashing its outline would be most of their cost.
+        return hash((self.name, self.pose, self.height_mm, self.outline[0]))
+
+    def _check_top(self) -> None:
+        if self.is_dome and self.form != "ground":
+            raise RulesError(f"Only a hill can be a dome, and {self.name} is a {self.kind}. Remove its profile.")
+        if self.eaves_mm is None:
+            return
+        if not self.roofed:
+            raise RulesError(f"{self.name} is a {self.kind}, which has no roof. Remove its eaves.")
+        check_length(f"The height of the eaves of {self.name}", self.eaves_mm)
+        if self.eaves_mm > self.tall_mm:
+            raise RulesError(
+                f"The eaves of {self.name}, at {self.eaves_mm:g} mm, are above its ridge, at {self.tall_mm:g} mm. "
+                "Lower the eaves, or give the ridge as its height."
+            )
 
     def _check_outlines(self) -> None:
         rings = (self.outline, *self.holes)
@@ -164,15 +185,17 @@ class Terrain:
         return KINDS[self.kind].roofed
 
     @property
-    def storey_mm(self) -> float:
-        return self.tall_mm / self.floors
+    def is_dome(self) -> bool:
+        return self.profile == "dome"
 
     @property
-    def tag_lift_mm(self) -> float:
-        """How far above the ground under it its tag lies: on top, or on the ground for areas and holes."""
-        if self.tag_height_mm is not None:
-            return self.tag_height_mm
-        return self.tall_mm if self.form in ("ground", "shell", "solid", "screen") else 0.0
+    def walls_mm(self) -> float:
+        """How high a building's walls are: to its eaves, or all its height under a flat roof."""
+        return self.tall_mm if self.eaves_mm is None else self.eaves_mm
+
+    @property
+    def storey_mm(self) -> float:
+        return self.walls_mm / self.floors
 
     @property
     def placed(self) -> Pose:

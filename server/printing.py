@@ -8,7 +8,7 @@ from rules.terrain import Terrain
 from server.fixings import tag_fixing
 from vision.sheets import Card, Printout, Tab, tag_sheets
 from vision.sheets.cards import LONGEST_NECK_MM
-from vision.symbols import PIECE_MARGIN_MM, TERRAIN_MARGIN_MM, TERRAIN_SIZE_MM
+from vision.symbols import PIECE_MARGIN_MM
 
 _ROUNDING_MM = 0.05  # an offset typed in inches may fall this far short of the base's edge
 
@@ -20,7 +20,7 @@ def game_sheets(game: Game | None, paper: str = "a4") -> Printout:
 
 def cards_of(game: Game) -> list[Card]:
     pieces = [_piece_card(piece, piece.tag, game) for piece in game.pieces if piece.tag is not None]
-    return pieces + [_terrain_card(item, item.tag) for item in game.terrain if item.tag is not None]
+    return pieces + [_terrain_card(item, item.tag, game) for item in game.terrain if item.tag is not None]
 
 
 def _piece_card(piece: Piece, number: int, game: Game) -> Card:
@@ -44,9 +44,10 @@ def _tab(piece: Piece, behind_mm: float, reach_mm: float) -> Tab | None:
     return Tab(base_mm, max(neck_mm, 0.0), side) if -_ROUNDING_MM <= neck_mm <= LONGEST_NECK_MM else None
 
 
-def _terrain_card(item: Terrain, number: int) -> Card:
-    note = _whereabouts("On top" if item.tag_lift_mm else "On the ground", item.tag_behind_mm, item.tag_left_mm)
-    return Card(number, item.name, item.tag_size_mm or TERRAIN_SIZE_MM, TERRAIN_MARGIN_MM, note=note)
+def _terrain_card(item: Terrain, number: int, game: Game) -> Card:
+    fixing = tag_fixing(item, game)
+    note = _whereabouts("On top" if fixing.lift_mm else "On the ground", fixing.behind_mm, fixing.left_mm)
+    return Card(number, item.name, fixing.size_mm, fixing.margin_mm, note=note)
 
 
 def _whereabouts(level: str, behind_mm: float, left_mm: float) -> str:

@@ -13,7 +13,7 @@ from rules import geometry
 from rules.game import Game
 from rules.pieces import Base, Piece, Point, Pose
 from rules.rulesets import Request, Ruleset, Situation, to_json
-from server.camera.briefing import layout_of
+from server.camera.layout import layout_of
 from server.errors import ServerError
 from server.views.table import Json
 from vision.pictures import Picture, grey_of

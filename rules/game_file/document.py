@@ -131,7 +131,7 @@ def game_tables(game: Game) -> Table:
 
 
 def _on_floor(game: Game, piece: Piece, floor: int) -> Piece:
-    levels = game.surfaces(piece.placed.xy)
+    levels = game.surface.levels(piece.placed.xy)
     if floor >= len(levels):
         where = (
             f"{levels[0].building} has floors 0 to {len(levels) - 1}" if levels[0].building else "no building is there"

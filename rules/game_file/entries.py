@@ -103,6 +103,8 @@ _TERRAIN_KEYS = [
     Key("kind", "kind", values.one_of(KINDS), example='"building"'),
     Key("material", "material", values.identifier),
     Key("floors", "floors", values.whole_number),
+    Key("profile", "profile", values.one_of(["flat", "dome"])),
+    _length("eaves"),
     *_SHARED_KEYS,
     _SIDE,
     Key("holes", "holes", _read_holes, lambda holes: [values.write_outline(hole) for hole in holes]),
@@ -127,6 +129,7 @@ _AREA_KEYS = [
     _SIDE,
     Key("outline", "outline", values.outline, values.write_outline, example='[["0 in", "0 in"], ...]'),
 ]
+_BASE_SHAPE = Key("base_shape", "base_shape", values.one_of(["round", "rectangle", "oval"]))
 _FLOOR = Key("floor", "floor", values.whole_number)
 
 _PLAIN_PIECE = Piece("plain")
@@ -137,7 +140,12 @@ _PLAIN_POSE = Pose(0, 0)
 
 def read_piece_and_floor(table: object) -> tuple[Piece, int | None]:
     """The floor can be turned into a height only once the terrain is known."""
-    attributes = read_keys(table, [*_PIECE_KEYS, _AT, *_POSE_KEYS, _FLOOR])
+    attributes = read_keys(table, [*_PIECE_KEYS, _BASE_SHAPE, _AT, *_POSE_KEYS, _FLOOR])
+    if shape := attributes.pop("base_shape", None):
+        base = attributes.get("base", Base())
+        shaped = {"oval": Base.oval, "rectangle": Base.rectangle, "round": Base}[shape]
+        with naming("base_shape"):
+            attributes["base"] = shaped(base.length_mm, base.width_mm)
     floor = attributes.pop("floor", None)
     if floor is not None and ("z_mm" in attributes or "at" not in attributes):
         raise RulesError("floor goes with at, and in place of z. Add at, or remove floor or z.")
@@ -150,7 +158,8 @@ def read_piece(table: object) -> Piece:
 
 
 def piece_table(piece: Piece) -> Table:
-    return write_keys(piece, _PIECE_KEYS, _PLAIN_PIECE) | _pose_table(piece.pose)
+    shape = {"base_shape": "oval"} if piece.base.shape == "oval" else {}
+    return write_keys(piece, _PIECE_KEYS, _PLAIN_PIECE) | shape | _pose_table(piece.pose)
 
 
 def read_terrain(table: object) -> Terrain:

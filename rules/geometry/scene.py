@@ -13,8 +13,9 @@ from rules.geometry.blocks import SEAL_MM, Blocks, Role, grown, terrain_blocks, 
 from rules.geometry.buildings import gaps
 from rules.geometry.cells import Cells, Floats
 from rules.geometry.measure import Place, edge_error_mm, pose_of
-from rules.ground import Region, as_region, footprint, stacked
+from rules.ground import Region, as_region, footprint
 from rules.pieces import Piece, Point, Pose
+from rules.surface import surface_of
 from rules.terrain import Terrain
 
 EYE_SHARE = 0.9
@@ -82,7 +83,7 @@ class _Landscape:
 @lru_cache(maxsize=8)
 def _landscape(terrain: tuple[Terrain, ...]) -> _Landscape:
     # In order of name, so that no tie is ever settled by the order of the game's lists.
-    placed = tuple(sorted((item for item in stacked(terrain) if item.pose), key=lambda item: item.name))
+    placed = tuple(sorted((item for item in surface_of(terrain).terrain if item.pose), key=lambda item: item.name))
     footprints = Cells.of([grown(footprint(item)) for item in placed])
     return _Landscape(placed, footprints, Blocks.of(list(terrain_blocks(placed))))
 

@@ -15,6 +15,7 @@ from calibration.table import TableCalibration
 from rules import ground
 from rules.game import Game
 from rules.pieces import Piece, Point, Pose
+from rules.surface import surface_of
 from rules.terrain import Terrain
 from server.fixings import Fixing, tag_fixing
 from vision.sightings import Sighting
@@ -74,7 +75,7 @@ def locate_all(
     Locked terrain is reported where it is seen, but bears others where the game has it.
     """
     items = {item.tag: item for item in game.items}
-    terrain, located = ground.stacked(game.terrain), []
+    terrain, located = game.surface.terrain, []
     for sighting in sorted(sightings, key=lambda sighting: _order(items.get(sighting.number))):
         item = items.get(sighting.number)
         found = _locate(sighting, item, tag_fixing(item, game, calibration.print_scale), terrain, calibration)
@@ -134,6 +135,7 @@ def _locate(
     others = [
         other for other in terrain if other.form in ("ground", "shell") and not (item and other.name == item.name)
     ]
+    surface = surface_of(tuple(others))
     unfound_mm = {hill.tall_mm for hill in _unfound_hills(others)}
     printed_mm = fixing.size_mm * calibration.fit.apparent_scale
     edge_share = _EDGE_READING_PX / (printed_mm * sighting.pixels_per_mm)
@@ -142,7 +144,7 @@ def _locate(
     def trial(z_mm: float) -> tuple[float, float, Pose, bool]:
         tag = sighting.at_height(z_mm + fixing.lift_mm)
         base = Pose(*tag.centre_mm, facing_deg=tag.facing_deg).table_from_own((fixing.behind_mm, -fixing.left_mm))
-        under = [s.z_mm for s in ground.surfaces(others, base)] if indoors else [ground.ground_height(others, base)]
+        under = [s.z_mm for s in surface.levels(base)] if indoors else [float(surface.ground_mm(base))]
         grounded = any(abs(level - z_mm) < 0.01 for level in under)
         cost = _UPSTAIRS_COST * (z_mm > under[0] + 0.01)
         if not grounded:

@@ -37,7 +37,7 @@ def questions(
         piece, gone_s = state.items.get(name), now_s - since_s
         if not (state.playing and isinstance(piece, Piece) and piece.in_play) or gone_s < GONE_INSIDE_S:
             continue
-        if state.game.surfaces(piece.placed.xy)[0].building and not _on_roof(state.game, piece):
+        if state.game.surface.levels(piece.placed.xy)[0].building and not _on_roof(state.game, piece):
             continue  # indoors, and the roof has been put back
         if building := _building_beside(state.game, piece):
             question = Question(f"inside:{name}:{since_s}", "inside", name, f"Has {name} gone inside {building.name}?")
@@ -48,7 +48,7 @@ def questions(
 
 
 def _on_roof(game: Game, piece: Piece) -> bool:
-    top = game.surfaces(piece.placed.xy)[-1]
+    top = game.surface.levels(piece.placed.xy)[-1]
     return top.roof and piece.placed.z_mm >= top.z_mm - 1
 
 

@@ -83,7 +83,7 @@ class _Somewhere(Change):
             point_mm = item.placed.xy
         else:
             raise ServerError(f'Say where {item.name} goes: "to_mm", "building", "floor" or "facing_deg".')
-        levels = known.game.surfaces(point_mm)
+        levels = known.game.surface.levels(point_mm)
         if floor >= len(levels):
             raise ServerError(f"There is no floor {floor} there. The highest is {len(levels) - 1}.")
         return Pose(*point_mm, levels[floor].z_mm, facing_deg if self.facing_deg is None else self.facing_deg)

@@ -57,4 +57,4 @@ def test_the_referee_tells_a_lost_piece_from_a_doubtful_one_and_sends_it_indoors
         referee.press("Gone inside")
         expect(page.locator("#prompts")).to_be_hidden()
         game = table.battle.state.game
-        assert game.surfaces(game.piece("Ewart").placed.xy)[0].building == "Barn"
+        assert game.surface.levels(game.piece("Ewart").placed.xy)[0].building == "Barn"

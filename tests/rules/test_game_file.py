@@ -41,8 +41,10 @@ KEEP = Terrain(
     201,
     state={"burning": True},
     pose=POSE,
+    eaves_mm=70,
     **TAG,
 )
+KNOLL = Terrain("Knoll", "hill", pose=Pose(1200, 400), profile="dome")
 TANK = Piece(
     'Tank "Ünal"',
     11,
@@ -69,10 +71,11 @@ FULL = Game(
     camera_height_mm=1610,
     tag_size_mm=20,
     print_scale=0.94,
-    pieces=(TANK, Piece("Plain")),
+    pieces=(TANK, Piece("Plain"), Piece("Rider", base=Base.oval(60, 35))),
     terrain=(
         KEEP,
         Terrain("Hill", "hill", pose=Pose(500, 400)),
+        KNOLL,
         Terrain("Spare wood", "woods", TRIANGLE),
         Terrain("Shed", "building", openings=()),
     ),
@@ -110,12 +113,14 @@ def test_the_manual_is_right_about_lengths():
     assert [parse_length_mm(typed) for typed, _ in rows] == [float(mm) for _, mm in rows]
 
 
-@pytest.mark.parametrize("value", [FULL, TANK, KEEP, WINDOW, EDGE, POSE], ids=lambda value: type(value).__name__)
-def test_the_full_game_uses_every_field(value):
+@pytest.mark.parametrize(
+    "values", [[FULL], [TANK], [KEEP, KNOLL], [WINDOW], [EDGE], [POSE]], ids=lambda values: type(values[0]).__name__
+)
+def test_the_full_game_uses_every_field(values):
     """So that a field added to the game, and not to its file, fails the round trip below."""
-    for field in fields(value):
+    for field in fields(values[0]):
         usual = field.default if field.default_factory is MISSING else field.default_factory()
-        assert getattr(value, field.name) != usual, field.name
+        assert any(getattr(value, field.name) != usual for value in values), field.name
 
 
 def test_a_saved_game_loads_the_same(tmp_path):

@@ -221,7 +221,7 @@ def test_a_chain_is_measured_from_the_corner_of_a_hull():
 def test_hills_and_floors_stack_and_the_game_survives_json():
     crest, house = item("hill", 100, 400, (200, 200), name="crest"), item("building", 100, 400, floors=2)
     game = scene(house, crest, item("hill", 100, 400), WEST).game.settled()
-    assert [level.z_mm for level in game.surfaces((100, 400))] == [100, 142.5, 185]
+    assert [level.z_mm for level in game.surface.levels((100, 400))] == [100, 142.5, 185]
     assert TypeAdapter(Game).validate_json(TypeAdapter(Game).dump_json(game)) == game
 
 

@@ -113,7 +113,7 @@ def test_a_piece_that_vanishes_beside_a_building_may_have_gone_inside(rig):
     assert question.text == "Has Ewart gone inside Barn?"
     rig.follower.answer(question.id, True, REFEREE)
     game = rig.battle.state.game
-    assert game.surfaces(game.piece("Ewart").placed.xy)[0].building == "Barn"
+    assert game.surface.levels(game.piece("Ewart").placed.xy)[0].building == "Barn"
     rig.film(70, frame_s=10)
     assert rig.questions() == {} and rig.caveats("Ewart") == ()
 
