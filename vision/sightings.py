@@ -1,12 +1,15 @@
 """What the camera reports: a tag's number and the rays through its corners. How high it lies is for the game to say."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from calibration.camera import Camera, Floats
+
+_USUAL_ERROR_MM = 0.1  # for a sighting that was not fitted
+_FOOTPRINT_FROM_CORNERS = np.array([(0.25, 0.25, 0.25, 0.25), (-0.5, 0.5, 0.5, -0.5), (-0.5, -0.5, 0.5, 0.5)])
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,13 @@ class Sighting:
     blur_px: float
     match: float  # from 0 to 1: how well the pixels fit this number
     burnt_share: float = 0.0  # of the symbol's pixels, clipped to white
+    # (6, 6) of `footprint_mm`, from the fit alone: the calibration's error is not in it
+    covariance_mm2: Floats = field(default_factory=lambda: np.eye(6) * _USUAL_ERROR_MM**2)
+
+    @property
+    def footprint_mm(self) -> Floats:
+        """(6,) on the table's plane: the centre, the top edge rightward and the left edge downward, each as x and y."""
+        return (_FOOTPRINT_FROM_CORNERS @ self.corners_mm).ravel()
 
     @property
     def centre_mm(self) -> Floats:
@@ -57,4 +67,7 @@ class Sighting:
     def seen_through(self, camera: Camera) -> "Sighting":
         """The same pixels under another calibration."""
         corners_mm = camera.table_from_pixels(self.corners_px)[:, :2]
-        return replace(self, camera=camera, corners_mm=corners_mm)
+        moved = replace(self, camera=camera, corners_mm=corners_mm)
+        old_edges, new_edges = (sighting.footprint_mm[2:].reshape(2, 2).T for sighting in (self, moved))
+        new_from_old = np.kron(np.eye(3), new_edges @ np.linalg.pinv(old_edges))
+        return replace(moved, covariance_mm2=new_from_old @ self.covariance_mm2 @ new_from_old.T)

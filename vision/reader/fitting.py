@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from calibration.camera import Camera
+from calibration.camera import Camera, Floats
 from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step
 from vision.reader.patches import Batch, Footprints, Grey, Patches, cut_patches
+from vision.symbols import MODULES
 
 _ATLAS_STEP = 1 / 3
 _ATLAS_AXIS = (np.arange(-45, 46) * _ATLAS_STEP).astype(np.float32)
@@ -28,6 +29,16 @@ _OUTLIER_SIGMAS = 2.5
 _SHAPE, _SHADING = 7, 8
 _BLUR_LEEWAY = 0.15
 _LONGEST_STEP = np.array([0.7, 0.7, 0.04, 0.08, 0.04, 0.04, 0.25], np.float32)
+# Both are measured against ray-traced truth. JPEG and sharpening tie neighbouring pixels' errors together, and some
+# error is left however many pixels there are: in modules for the shift, as shares for the rest.
+_CORRELATED_NOISE = 1.5
+_MODEL_ERRORS = np.array([0.005, 0.005, 0.002, 0.0005, 0.0005, 0.0005])
+_EDGES_FROM_SHAPE = np.block(
+    [
+        [np.eye(2), np.zeros((2, 4))],
+        [np.zeros((4, 2)), MODULES * np.array([(1, 0, 1, 0), (0, 1, 0, 1), (0, -1, 0, 1), (1, 0, -1, 0)])],
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,7 @@ class Fits(Batch):
     gain: Singles  # (n, p) paper less ink
     ink: Singles  # (n, p) as modelled
     shading_terms: Singles  # (n, 8, p)
+    information: Floats  # (n, 15, 15) the normal matrix of the last step
 
     @property
     def burnt_shares(self) -> Singles:
@@ -50,6 +62,15 @@ class Fits(Batch):
         return np.asarray(
             (inside & (self.patches.light > _CLIPPED)).sum(axis=1) / inside.sum(axis=1).clip(1), np.float32
         )
+
+    @property
+    def covariances_mm2(self) -> Floats:
+        """(n, 6, 6) of each footprint: its centre, then the symbol's top edge and its left edge, each as x and y."""
+        of_shape = _CORRELATED_NOISE**2 * np.linalg.inv(self.information)[:, :6, :6] + np.diag(_MODEL_ERRORS**2)
+        in_modules = _EDGES_FROM_SHAPE @ of_shape @ _EDGES_FROM_SHAPE.T
+        mm_from_modules = np.kron(np.eye(3), self.footprints.axes_mm)
+        covariances: Floats = mm_from_modules @ in_modules @ mm_from_modules.transpose(0, 2, 1)
+        return covariances
 
 
 def _atlas(ink: Singles, margins: Singles, blur: Singles) -> Singles:
@@ -86,11 +107,15 @@ def _shading_terms(uv: Singles, ink: Singles, card: Singles) -> Singles:
 
 def solve_weighted(terms: Singles, weight: Singles, target: Singles, stiffness: Singles | float = 1e-3) -> Singles:
     """Weighted ridge regression for each tag: (n, k, p) terms and an (n, p) target -> (n, k)."""
+    return _solved(terms, weight, target, stiffness)[0]
+
+
+def _solved(terms: Singles, weight: Singles, target: Singles, stiffness: Singles | float) -> tuple[Singles, Floats]:
     weighted = terms * weight[:, None]
     normal = (weighted @ terms.transpose(0, 2, 1)).astype(float)
     diagonal = np.einsum("nkk->nk", normal)
     diagonal += stiffness + 1e-5 * diagonal
-    return np.linalg.solve(normal, weighted @ target[..., None])[..., 0].astype(np.float32)
+    return np.linalg.solve(normal, weighted @ target[..., None])[..., 0].astype(np.float32), normal
 
 
 def _pooled(values: Singles) -> Singles:
@@ -198,10 +223,11 @@ def fit(
         by_blur = spread[:, :1] * (right + left - 2 * here) + spread[:, 1:] * (below + above - 2 * here)
         uu, uv_, vu, vv = along_u * uv[:, 0], along_u * uv[:, 1], along_v * uv[:, 0], along_v * uv[:, 1]
         by_shape = np.stack([along_u, along_v, uu + vv, vu - uv_, uu - vv, uv_ + vu, by_blur], axis=1)
-        step = solve_weighted(np.concatenate([by_shape, terms], axis=1), weight, residual, stiffness)
+        step, information = _solved(np.concatenate([by_shape, terms], axis=1), weight, residual, stiffness)
         step /= np.maximum(np.abs(step[:, :_SHAPE] / _LONGEST_STEP).max(axis=1, keepdims=True), 1)
         footprints, uv = _moved(footprints, uv, step)
         blur_px = np.minimum(blur_px * np.exp(step[:, 6]), softest_px)
         shading = shading + step[:, _SHAPE:]
     blur_px = (blur / patches.modules_per_px).mean(axis=1)
-    return Fits(footprints, blur_px, replace(patches, uv=uv), blur, residual, weight, trust, gain, inked, terms)
+    patches = replace(patches, uv=uv)
+    return Fits(footprints, blur_px, patches, blur, residual, weight, trust, gain, inked, terms, information)

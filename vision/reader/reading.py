@@ -121,7 +121,8 @@ class Reader:
     def _sighting(self, fits: Fits, row: int, number: int, match: float) -> Sighting:
         one = fits[row : row + 1]
         corners_mm, margin = one.footprints.corners_mm()[0, :, :2], one.footprints.margins.item()
-        return Sighting(number, self.camera, corners_mm, margin, one.blur_px.item(), match, one.burnt_shares.item())
+        blur_px, burnt_share = one.blur_px.item(), one.burnt_shares.item()
+        return Sighting(number, self.camera, corners_mm, margin, blur_px, match, burnt_share, one.covariances_mm2[0])
 
     def _searches(self, kinds: Sequence[TagKind], boxes_mm: Sequence[Floats]) -> Iterator[tuple[float, float]]:
         """The fewest module sizes, each with its margin in modules, that cover every kind at every height."""
