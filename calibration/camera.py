@@ -49,6 +49,18 @@ class Lens:
         return normalised
 
 
+@dataclass(frozen=True)
+class ExifLens(Lens):
+    """A lens as a photo's EXIF tags describe it: the focal length within a few percent, and nothing else."""
+
+    edited: bool = False  # zoomed, resized or cropped, so the focal length may be far out
+    cropped: bool = False
+
+
+def picture_centre_px(size_px: tuple[int, int]) -> tuple[float, float]:
+    return (size_px[0] - 1) / 2, (size_px[1] - 1) / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Camera:
     """A lens at a known place."""

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
-from calibration.camera import Camera, Floats, Lens, meet_level
+from calibration.camera import Camera, ExifLens, Floats, Lens, meet_level
 
 _CORNER_NOISE_PX = 0.12
 _PAPER_WARP = 0.001  # as a share of a tag's size
@@ -66,6 +66,14 @@ class CameraFit:
         error: Floats = 2 * np.sqrt(np.sum(shifts**2, axis=(0, -1)) / 2) / _NUDGE_SIGMAS
         return error
 
+    def size_sigma(self, points_mm: ArrayLike) -> Floats:
+        """(..., 3) points -> (...) one sigma that the calibration adds to a level tag's size there, as a share."""
+        points = np.asarray(points_mm, float)
+        own = np.linalg.det(self.camera.pixels_per_mm(points))
+        shares = np.array([np.linalg.det(other.pixels_per_mm(points)) / own - 1 for other in self.alternatives]) / 2
+        sigma: Floats = np.sqrt(np.sum(shares**2, axis=0)) / _NUDGE_SIGMAS
+        return sigma
+
     def moved_to(self, camera: Camera) -> "CameraFit":
         """The same lens, and the same doubts, in a nearby pose."""
         turn = self.camera.camera_from_table.T @ camera.camera_from_table
@@ -116,7 +124,9 @@ class _Problem:
         self.shape_sigmas = np.hypot(_CORNER_NOISE_PX / sizes_px, _PAPER_WARP)
         self.slack_mm = np.array([landmark.slack_mm for landmark in landmarks])
         self.leeway = (_LEEWAY_WITH_PROFILE if known.lens else _LEEWAY).copy()
-        if known.hand_held:
+        if isinstance(known.lens, ExifLens):
+            self.leeway = np.array([0.04, *_LEEWAY[1:]])
+        elif known.hand_held:
             self.leeway[0] = _PHONE_FOCAL_LEEWAY
         if not free_depth:
             self.leeway[-1] = 1e-6

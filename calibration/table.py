@@ -33,6 +33,22 @@ class Layout:
     known: Known = field(default_factory=Known)
 
 
+@dataclass(frozen=True)
+class SizeDoubt:
+    """The marks' size disagrees with the table's, and nobody has said which is wrong."""
+
+    share: float  # by which every length on the table may be out
+    table_mm: tuple[float, float]  # the table's size if the print is right
+    print_scale: float | None  # the print's if the table's size is right; None where no print could explain it
+
+    @property
+    def caveat(self) -> str:
+        return (
+            f"Lengths may be {self.share:.1%} out, since the marks' size does not match the table's. "
+            "The referee can settle it by correcting the table's size or giving the print scale."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class TableCalibration:
     fit: CameraFit
@@ -40,6 +56,17 @@ class TableCalibration:
     print_scale: float
     marks: tuple[int, ...]  # those that the fit rests on
     warnings: tuple[str, ...] = ()
+    size_doubt: SizeDoubt | None = None
+
+    @property
+    def scale_error(self) -> float:
+        """The share by which any length may be out, on top of the errors at its two ends."""
+        return self.size_doubt.share if self.size_doubt else 0.0
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What a ruling that rests on this calibration must admit."""
+        return (self.size_doubt.caveat,) if self.size_doubt else ()
 
     @property
     def camera(self) -> Camera:
@@ -119,7 +146,11 @@ def calibrate_table(marks_px: Mapping[int, Floats], start: Camera, layout: Layou
         fit = fit_camera([landmarks[number] for number in used], fit.camera, layout.known)
     calibration = TableCalibration(fit, layout.table_mm, layout.known.print_scale or fit.apparent_scale, used)
     warnings += _check_fit(calibration, layout.known)
-    return replace(calibration, warnings=tuple(warnings))
+    scale, doubt = fit.apparent_scale / (layout.known.print_scale or 1.0), None
+    if abs(scale - 1) > _SCALE_WARNING:
+        width_mm, depth_mm = layout.table_mm
+        doubt = SizeDoubt(abs(1 / scale - 1), (width_mm / scale, depth_mm / scale), fit.apparent_scale)
+    return replace(calibration, warnings=tuple(warnings), size_doubt=doubt)
 
 
 def _marks_named(numbers: list[int]) -> str:

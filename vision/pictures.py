@@ -6,6 +6,7 @@ a photo viewer shows. The format is told from the bytes, since phones send HEIC 
 
 import io
 import struct
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from calibration.camera import ExifLens
 from vision.errors import VisionError
+from vision.exif import Tags, exif_lens, exif_tags
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -36,7 +39,21 @@ _WRITE_OPTIONS = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class Photo:
+    image: Picture
+    lens: ExifLens | None  # as far as its EXIF tags tell
+
+
 def read_picture(path: Path | str) -> Picture:
+    return read_photo(path).image
+
+
+def decode_picture(data: bytes, name: str) -> Picture:
+    return decode_photo(data, name).image
+
+
+def read_photo(path: Path | str) -> Photo:
     """The picture in a JPEG, PNG, WebP or HEIC file."""
     path = Path(path)
     if path.is_dir():
@@ -49,10 +66,10 @@ def read_picture(path: Path | str) -> Picture:
         raise VisionError(f"There is no picture at {path}. Check the name and the folder.") from None
     except OSError as error:
         raise VisionError(f"{path} cannot be read: {error.strerror}.") from error
-    return decode_picture(data, path.name)
+    return decode_photo(data, path.name)
 
 
-def decode_picture(data: bytes, name: str) -> Picture:
+def decode_photo(data: bytes, name: str) -> Photo:
     """The picture in a file's bytes. Messages call it `name`."""
     if not data:
         raise VisionError(f"{name} is empty. Copy or send it again.")
@@ -60,7 +77,8 @@ def decode_picture(data: bytes, name: str) -> Picture:
     kind = picture_format(data)
     if kind is None:
         raise VisionError(f"{name} is not a JPEG, PNG, WebP or HEIC picture. Save it as one of those.")
-    return _decode_jpeg(data, name) if kind == "JPEG" else _decode_with_pillow(data, kind, name)
+    image, tags = _decode_jpeg(data, name) if kind == "JPEG" else _decode_with_pillow(data, kind, name)
+    return Photo(image, exif_lens(tags, (image.shape[1], image.shape[0])))
 
 
 def picture_format(start: bytes) -> str | None:
@@ -103,8 +121,8 @@ def write_picture(path: Path | str, image: Picture) -> None:
         raise VisionError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error
 
 
-def _decode_jpeg(data: bytes, name: str) -> Picture:
-    size_px, scan_start = _jpeg_header(data, name)
+def _decode_jpeg(data: bytes, name: str) -> tuple[Picture, Tags]:
+    size_px, scan_start, exif = _jpeg_header(data, name)
     _check_pixels(size_px, name)
     # Some builds of OpenCV fill the missing part with grey and say nothing, and the pieces there would seem gone.
     if data.find(_JPEG_END, scan_start) < 0:
@@ -112,12 +130,12 @@ def _decode_jpeg(data: bytes, name: str) -> Picture:
     image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
     if image is None:
         raise _damaged(name)
-    return np.asarray(image, np.uint8)
+    return np.asarray(image, np.uint8), exif_tags(exif) if exif else {}
 
 
-def _jpeg_header(data: bytes, name: str) -> tuple[tuple[int, int], int]:
-    """The stored size, and where the pixels begin: past the thumbnail, which has markers of its own."""
-    size_px = None
+def _jpeg_header(data: bytes, name: str) -> tuple[tuple[int, int], int, bytes]:
+    """The stored size, where the pixels begin (past the thumbnail, which has markers of its own), and any EXIF."""
+    size_px, exif = None, b""
     at = 2
     while 0 <= (at := data.find(b"\xff", at)) <= len(data) - 9:
         marker, length, _, height, width = struct.unpack_from(">BHBHH", data, at + 1)
@@ -126,21 +144,24 @@ def _jpeg_header(data: bytes, name: str) -> tuple[tuple[int, int], int]:
             continue
         if marker in _JPEG_FRAME_MARKERS and size_px is None:
             size_px = width, height
+        if not exif and data.startswith(b"Exif\0\0", at + 4):
+            exif = data[at + 4 : at + 2 + length]
         if marker == _JPEG_START_OF_SCAN and size_px:
-            return size_px, at
+            return size_px, at, exif
         at += 2 + length
     raise _damaged(name)
 
 
-def _decode_with_pillow(data: bytes, kind: str, name: str) -> Picture:
+def _decode_with_pillow(data: bytes, kind: str, name: str) -> tuple[Picture, Tags]:
     from PIL import ImageOps
 
     try:
         with _open_header(data, kind) as image:
             _check_pixels(image.size, name)
             image.load()
+            tags = exif_tags(image.info.get("exif") or b"")
             ImageOps.exif_transpose(image, in_place=True)
-            return _bgr_on_white(image)
+            return _bgr_on_white(image), tags
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error) as error:
         raise _damaged(name) from error
 

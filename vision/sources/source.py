@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from calibration.camera import Lens
 from vision.pictures import Picture
 
 POLL_S = 0.1  # the longest that a source with nothing new makes its caller wait
@@ -16,6 +17,7 @@ class Frame:
     image: Picture  # (height, width, 3) BGR
     taken_s: float  # as time.time(), except from `video_frames`, which counts from the video's start
     still: bool = False  # a photo that stands alone, from a viewpoint of its own
+    lens: Lens | None = None  # as a photo's EXIF tags describe it
 
     @property
     def size_px(self) -> tuple[int, int]:
