@@ -40,7 +40,10 @@ _NO_SPANS = Spans(np.empty(0, dtype=np.intp), np.empty(0, dtype=np.intp), np.emp
 
 @dataclass(frozen=True)
 class Cells:
-    """Regions as flat arrays of edges. Each edge has its region's inside on its left."""
+    """Regions as flat arrays of edges. Each edge has its region's inside on its left.
+
+    Threads share them, so the regions must never be prepared: GEOS builds a prepared shape's index without a lock.
+    """
 
     regions: NDArray[np.object_]
     bounds: Floats  # (cells, 4): least x, least y, greatest x, greatest y
@@ -50,7 +53,6 @@ class Cells:
     @staticmethod
     def of(regions: Sequence[Region]) -> "Cells":
         shapes = np.array(shapely.orient_polygons(np.array(regions, dtype=object)), dtype=object)
-        shapely.prepare(shapes)
         polygons, polygon_cell = shapely.get_parts(shapes, return_index=True)
         rings, ring_polygon = shapely.get_rings(polygons, return_index=True)
         corners, corner_ring = shapely.get_coordinates(rings, return_index=True)
