@@ -55,12 +55,15 @@ class Pose:
     facing_deg: float = 0.0
     error_mm: float = 0.0
     error_deg: float = 0.0
+    scale_error: float = 0.0  # the share by which any length from here may be out, while the table's size is in doubt
 
     def __post_init__(self) -> None:
         check_coordinates("A position", self.x_mm, self.y_mm, self.z_mm, self.facing_deg, self.error_deg)
         check_length("A position's error", self.error_mm, may_be_zero=True)
         if self.error_deg < 0:
             raise RulesError(f"A facing's error is {self.error_deg:g} degrees. Give zero or more.")
+        if not 0 <= self.scale_error <= 10:
+            raise RulesError(f"An error of scale is {self.scale_error:g}. Give a small share, such as 0.04.")
         object.__setattr__(self, "facing_deg", normal_angle(self.facing_deg))
 
     @property

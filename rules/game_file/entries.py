@@ -83,6 +83,7 @@ _POSE_KEYS = [
     _length("z", signed=True),
     _length("error"),
     Key("facing_error", "error_deg", values.degrees, values.short_number),
+    Key("scale_error", "scale_error", values.number),
 ]
 _PIECE_KEYS = [
     _TAG,

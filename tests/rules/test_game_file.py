@@ -27,7 +27,7 @@ SMALL = EXAMPLES[0].replace("Ames", "Müller")
 
 TRIANGLE = ((-90.0, -80.0), (101.6, -80.0), (0.0, 95.5))
 TAG = {"tag_size_mm": 22, "tag_behind_mm": -4, "tag_left_mm": 3, "tag_height_mm": 28, "hidden": True, "side": "Red"}
-POSE = Pose(500.25, 400, 50, 12.5, 0.7, 1.5)
+POSE = Pose(500.25, 400, 50, 12.5, 0.7, 1.5, 0.04)
 WINDOW = Opening("window", (0, -80), 1, 20, 10, 15)
 KEEP = Terrain(
     "Keep",
@@ -133,7 +133,8 @@ def test_every_key_that_the_first_release_saved_is_still_read():
     """Never write version-1.toml again."""
     path = Path(__file__).with_name("version-1.toml")
     assert game_tables(game := load_game(path)) == tomllib.loads(path.read_text(encoding="utf-8"))
-    assert (game.width_mm, game.piece(11).pose, game.terrain_item(201).openings) == (1828.8, POSE, (WINDOW,))
+    pose = Pose(500.25, 400, 50, 12.5, 0.7, 1.5)
+    assert (game.width_mm, game.piece(11).pose, game.terrain_item(201).openings) == (1828.8, pose, (WINDOW,))
 
 
 def test_saving_keeps_comments_and_spellings(tmp_path):
