@@ -22,7 +22,7 @@ from vision.errors import VisionError
 from vision.sources import Source, open_source
 
 _LAST_PORT = 65535
-_HANDED_ON = ("keys", "taken", "camera")
+_HANDED_ON = ("keys", "taken", "camera", "game_file")
 
 
 class Serving:

@@ -21,6 +21,7 @@ class _Stored(BaseModel):
     taken: list[str] = []  # the sides that somebody has joined
     dice: str = ""  # the seed of the dice that are rolled for players
     camera: str | None = None  # as typed
+    game_file: str = ""  # the path that it was last served from
     projector: str = ""  # its layers and pins
 
 

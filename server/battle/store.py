@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -230,6 +230,17 @@ class Store:
             f"{self.path} is not a Tablesight battle, or its beginning is damaged. It has been left as it is. "
             "Name a battle file that Tablesight recorded."
         )
+
+
+def first_entry(path: Path) -> str:
+    """The text of a battle's first entry, without the cost of checking the whole file."""
+    try:
+        with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as connection:
+            connection.execute("PRAGMA trusted_schema = OFF")
+            (entry,) = connection.execute("SELECT entry FROM events WHERE number = 0").fetchone()
+    except (sqlite3.Error, TypeError) as failure:
+        raise ServerError(f"There is no battle in {path}.") from failure
+    return str(entry)
 
 
 def _code(failure: Exception) -> int | None:

@@ -8,6 +8,7 @@ import click
 from tablesight.commands._serving import listening_options, serve_until_stopped
 
 if TYPE_CHECKING:
+    from server.shelf import Unfinished
     from server.sidecar import Sidecar
     from vision.sources import Source
 
@@ -55,11 +56,27 @@ def command(
             click.echo(f"Recording in {battle.path}.", err=True)
         if game_path and battle_file and not battle.began_with(game):
             click.echo(f"{game_path} is not used: this battle has its own, different game.", err=True)
+        if game_path and not battle_file:
+            shelf.note_game_file(battle, game_path)
+            if not new and not battle.state.playing:
+                _offer(shelf.unfinished(game, game_path, besides=battle.path))
+            if game.title not in (battle.state_at(0).game.title, battle.state.game.title):
+                click.echo("The battle keeps its old title. Change that under Set-up, Game.", err=True)
         if camera is None:
             source = _last_camera(Sidecar(battle.path))
         else:
             Sidecar(battle.path).set(camera=camera if source else None)
         serve_until_stopped(battle, source, host, port)
+
+
+def _offer(battles: "list[Unfinished]") -> None:
+    for battle in battles:
+        called = f', "{battle.title}",' if battle.title else ""
+        click.echo(
+            f"An unfinished battle{called} stands at turn {battle.turn}. It began from another version or copy of "
+            f'this game. To go on with it, press Ctrl-C and run:\n  tablesight serve --battle "{battle.path}"',
+            err=True,
+        )
 
 
 def _last_camera(sidecar: "Sidecar") -> "Source | None":
