@@ -17,6 +17,7 @@ from calibration.camera import Camera, Floats
 from calibration.table import TableCalibration
 from vision.reader.alphabet import Singles
 from vision.sightings import Sighting
+from vision.tracking.lighting import relighting
 
 Blocks = NDArray[np.bool_]
 Window = tuple[slice, slice]  # rows and columns of blocks
@@ -26,6 +27,11 @@ _SECTOR_BLOCKS = 10
 _MOST_CELLS_ACROSS = 1000
 _LEAST_CHANGE_GREYS = 9.0
 _CHANGE_SIGMAS = 5.0
+# Bands never divide out exactly where paper is burnt out or other light falls. This share of their depth is let pass
+# as no change; more would hide a move.
+_BAND_SLACK, _MOST_SLACK = 0.3, 0.25
+_BAND_MEMORY = 0.9  # from frame to frame, since bands vanish whenever they pass their place in the reference
+_FAINTEST_BANDS = 0.02
 _NEW_FRAME_SHARE = 0.25  # of the running average
 _AVERAGING_S = 1.0
 _ROUND_S = 120.0  # everything is read again this often, in case a change was too faint to notice
@@ -46,7 +52,8 @@ class Changes:
         self._sway_px = 0
         self._average_is_stale = False
         self._previous = self._glanced = self._shrunk(grey)
-        self._least_greys = _LEAST_CHANGE_GREYS
+        self._least_greys: Singles | float = _LEAST_CHANGE_GREYS
+        self._band_depth = 0.0
         self._windows: WeakKeyDictionary[Sighting, Window] = WeakKeyDictionary()
         self._as_read = self._previous.copy()
         self._without_arms = self._previous.copy()
@@ -94,10 +101,14 @@ class Changes:
             warped = cv2.warpPerspective(grey, self._first_from_now, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
             grey = np.asarray(warped, np.uint8)
         cells = self._glanced = self._shrunk(grey)
-        # Flicker and auto-exposure scale the whole picture, and are divided out.
-        cells *= np.median((self._as_read[::5, ::5] + 1) / (cells[::5, ::5] + 1))
+        light = relighting(cells, self._as_read, self.near_arm)
+        cells *= light.gain
         noise = 1.5 * float(np.median(np.abs(cells[::5, ::5] - self._previous[::5, ::5])))
         self._least_greys = max(_LEAST_CHANGE_GREYS, _CHANGE_SIGMAS * noise)
+        self._band_depth = max(light.band_depth, _BAND_MEMORY * self._band_depth)
+        if self._band_depth > _FAINTEST_BANDS:
+            slack = np.minimum(cells, self._as_read) * min(_BAND_SLACK * self._band_depth, _MOST_SLACK)
+            self._least_greys = np.asarray(slack + self._least_greys, np.float32)
         self.changed = self._blocks(cv2.absdiff(cells, self._as_read) > self._least_greys, 2)
 
     def take_in(self, grey: NDArray[np.uint8], t_s: float) -> None:

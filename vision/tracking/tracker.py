@@ -1,5 +1,6 @@
 """Keeps the last settled sighting of every tag up to date, reading only where the picture has changed."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -185,9 +186,12 @@ class Tracker:
         being_read = np.zeros_like(self._changes.changed)
         for window in windows:
             being_read[window] = True
+        places = Counter(track.sighting.number for track in self._tracks if track.present)
         due = []
         for track in self._tracks:
-            changed = self._touches(track.sighting, self._changes.changed)
+            # A tag that turns up elsewhere may have left too faint a change behind it.
+            rivalled = track.present and places[track.sighting.number] > 1
+            changed = rivalled or self._touches(track.sighting, self._changes.changed)
             waited = self._t_s - track.looked_s >= _COVERED_RECHECK_S
             if not track.settled or self._touches(track.sighting, being_read) or (changed and waited):
                 due.append(track)
