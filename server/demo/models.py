@@ -1,15 +1,18 @@
 """The simulator's things for a game's pieces and terrain."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import shapely
 
 from rules import ground
 from rules.game import Game
-from rules.pieces import Piece, Point
-from rules.terrain import Terrain
-from server.fixings import tag_fixing
+from rules.pieces import Piece, Point, Pose
+from rules.relief import ridge, rise_mm
+from rules.surface import Level, Surface
+from rules.terrain import Outline, Terrain
+from server.fixings import Fixing, tag_fixing
 from vision import simulator as sim
 
 _UNIFORMS = [(128, 118, 76), (104, 116, 124), (146, 96, 72), (84, 112, 84)]
@@ -25,80 +28,132 @@ _COLOURS = {
 _STONE, _EARTH = (158, 154, 146), (118, 96, 68)
 _PAINT_MM = 0.3  # areas are painted on the mat, just above it
 _WALL_MM = 5.0
+_MOST_BEND_MM = 14.0  # a tab that would have to rise further is under a cliff
 _TREE_MM, _TREE_CLEARANCE_MM = 24.0, 70.0
 
 
-def scene_of(game: Game) -> sim.Scene:
+def scene_of(game: Game, tone: str = "white") -> sim.Scene:
+    """The game as its players would lay it out, with its tags printed in a tone."""
     table_mm = game.width_mm, game.depth_mm
     things: list[sim.Thing] = list(sim.marks(table_mm))
-    for item in game.terrain:
+    for item in game.surface.terrain:
         if item.pose and not item.hidden:
-            things += [*_scenery(item, game), *_tag(item, game)]
+            things += [*_scenery(item, game), *_terrain_tag(item, game, tone)]
     for piece in game.in_play:
-        things += model_of(piece, game)
+        things += model_of(piece, game, tone)
     return sim.Scene(table_mm, "grass", tuple(things))
 
 
-def model_of(piece: Piece, game: Game) -> tuple[sim.Thing, ...]:
+def model_of(piece: Piece, game: Game, tone: str = "white") -> tuple[sim.Thing, ...]:
+    """A piece and its tag, leaning with the ground or roof under it."""
     pose, base = piece.placed, piece.base
+    level = game.surface.level_near(pose.xy, pose.z_mm)
+    slope = game.surface.slope(pose.xy, level)
     colour = _UNIFORMS[game.sides.index(piece.side) % len(_UNIFORMS) if piece.side else 0]
-    body: sim.Thing
+    body: sim.Vehicle | sim.Figure
     if piece.tag_height_mm or piece.is_vehicle:
         deck_mm = piece.tag_height_mm or piece.height_mm * 0.65
-        size_mm = base.length_mm, base.width_mm
         turret_mm = max(piece.height_mm - deck_mm, 0) if (piece.tag_behind_mm or 0) > base.length_mm / 6 else 0
-        body = sim.Vehicle(
-            pose.xy, size_mm, deck_mm, facing_deg=pose.facing_deg, z_mm=pose.z_mm, colour=colour, turret_mm=turret_mm
-        )
+        body = sim.Vehicle(pose.xy, (base.length_mm, base.width_mm), deck_mm, turret_mm=turret_mm)
     else:
-        body = sim.Figure(
-            pose.xy,
-            facing_deg=pose.facing_deg,
-            z_mm=pose.z_mm,
-            colour=colour,
-            base_mm=base.length_mm,
-            height_mm=piece.height_mm,
-        )
-    return body, *_tag(piece, game)
+        width_mm = base.width_mm if base.shape == "oval" else None
+        body = sim.Figure(pose.xy, base_mm=base.length_mm, base_width_mm=width_mm, height_mm=piece.height_mm)
+    body = replace(body, facing_deg=pose.facing_deg, z_mm=pose.z_mm, slope=slope, colour=colour)
+    if piece.tag is None:
+        return (body,)
+    fixing = tag_fixing(piece, game)
+    own_mm = np.array([-fixing.behind_mm, fixing.left_mm, fixing.lift_mm])
+    x_mm, y_mm, z_mm = (own_mm @ sim.tilted_axes(pose.facing_deg, slope) + (*pose.xy, pose.z_mm)).tolist()
+    tag = _tag(piece.tag, fixing, Pose(x_mm, y_mm, z_mm, pose.facing_deg), slope, tone)
+    return body, _lying_on(tag, game.surface, level)
 
 
-def _tag(item: Piece | Terrain, game: Game) -> Iterator[sim.Tag]:
-    if item.tag is not None:
-        fixing = tag_fixing(item, game)
-        x_mm, y_mm, z_mm = fixing.tag_mm(item.placed)
-        yield sim.Tag(
-            item.tag,
-            (x_mm, y_mm),
-            facing_deg=item.placed.facing_deg,
-            z_mm=z_mm + 2 * _PAINT_MM,
-            size_mm=fixing.size_mm,
-            margin_mm=fixing.margin_mm,
-        )
+def _terrain_tag(item: Terrain, game: Game, tone: str) -> Iterator[sim.Tag]:
+    if item.tag is None:
+        return
+    surface, fixing = game.surface, tag_fixing(item, game)
+    at = item.placed.table_from_own((-fixing.behind_mm, fixing.left_mm))
+    if item.form == "shell":
+        z_mm = item.placed.z_mm + fixing.lift_mm
+        level = surface.level_near(at, z_mm)
+    else:
+        level = Level(float(surface.ground_mm(at)))
+        z_mm = (item.placed.z_mm if item.form == "ground" else level.z_mm) + fixing.lift_mm
+    tag = _tag(item.tag, fixing, Pose(*at, z_mm, item.placed.facing_deg), surface.slope(at, level), tone)
+    yield _lying_on(tag, surface, level)
+
+
+def _tag(number: int, fixing: Fixing, pose: Pose, slope: Point, tone: str) -> sim.Tag:
+    return sim.Tag(
+        number,
+        pose.xy,
+        facing_deg=pose.facing_deg,
+        z_mm=pose.z_mm + 2 * _PAINT_MM,
+        slope=slope,
+        size_mm=fixing.size_mm,
+        margin_mm=fixing.margin_mm,
+        tone=tone,
+    )
+
+
+def _lying_on(tag: sim.Tag, surface: Surface, level: Level) -> sim.Tag:
+    """A card that would sink into a slope lies on it instead, as a tab bends up at the foot of a hill."""
+
+    def sunk_mm(card: sim.Tag) -> float:
+        rim = card.centre_mm + (card.corners_mm - card.centre_mm) * (1 + 2 * card.margin_mm / card.size_mm)
+        points = np.vstack([rim, (rim + np.roll(rim, 1, axis=0)) / 2, card.centre_mm])
+        return float((surface.level_mm(level, points[:, :2]) + _PAINT_MM - points[:, 2]).max())
+
+    if sunk_mm(tag) <= 0:
+        return tag
+    bent = replace(tag, slope=surface.slope(tag.at_mm, level))
+    return replace(bent, z_mm=bent.z_mm + sunk_mm(bent)) if sunk_mm(bent) < _MOST_BEND_MM else tag
 
 
 def _scenery(item: Terrain, game: Game) -> Iterator[sim.Thing]:
-    pose = item.placed
+    pose, surface = item.placed, game.surface
     if item.kind in ("smoke", "minefield"):
         return
-    if item.kind == "building" and len(item.outline) == 4:
-        low, high = np.min(item.outline, axis=0), np.max(item.outline, axis=0)
-        (length_mm, width_mm), (ahead_mm, left_mm) = (high - low).tolist(), ((high + low) / 2).tolist()
-        centre = pose.table_from_own((ahead_mm, left_mm))
-        yield sim.Building(centre, (length_mm, width_mm), item.tall_mm, facing_deg=pose.facing_deg, z_mm=pose.z_mm)
-        return
     outline = tuple(pose.table_from_own(corner) for corner in item.outline)
-    if item.form == "ground":
+    if item.is_dome:
+        yield sim.Draped(outline, sim.heights_under(outline, surface.ground_mm))
+    elif item.form == "ground":
         yield sim.Prism(outline, item.tall_mm, z_mm=pose.z_mm, skirt_mm=8)
-    elif item.form == "shell" and not item.roofed:
+    elif item.kind == "building" or item.eaves_mm is not None:
+        yield from _roofs(item)
+    elif item.roofed:
+        yield sim.Prism(outline, item.tall_mm, _STONE, z_mm=pose.z_mm)
+    elif item.form == "shell":
         for corner, following in zip(outline, (*outline[1:], outline[0]), strict=True):
             yield sim.Prism(ground.strip([corner, following], _WALL_MM)[0], item.tall_mm, _STONE, z_mm=pose.z_mm)
-    elif item.form in ("solid", "screen", "shell"):
-        yield sim.Prism(outline, item.tall_mm, _COLOURS.get(item.kind, _STONE), z_mm=pose.z_mm)
+    elif item.form in ("solid", "screen"):
+        yield _following_ground(outline, item.tall_mm, _COLOURS.get(item.kind, _STONE), surface)
     else:
-        yield sim.Prism(outline, 0, _COLOURS.get(item.kind, _EARTH), z_mm=pose.z_mm + _PAINT_MM)
+        yield _following_ground(outline, _PAINT_MM, _COLOURS.get(item.kind, _EARTH), surface)
     if item.kind == "woods":
         for seed, at_mm in enumerate(_tree_places(item, game)):
-            yield sim.Tree(at_mm, item.tall_mm * 0.7, _TREE_MM, z_mm=pose.z_mm, seed=seed)
+            yield sim.Tree(at_mm, item.tall_mm * 0.7, _TREE_MM, z_mm=game.ground_height(at_mm), seed=seed)
+
+
+def _following_ground(outline: Outline, height_mm: float, colour: tuple[int, int, int], surface: Surface) -> sim.Thing:
+    under = sim.heights_under(outline, surface.ground_mm)
+    if np.ptp(under.z_mm) > 0:
+        return sim.Draped(outline, under, height_mm, colour)
+    z_mm = float(under.z_mm[0, 0])
+    if height_mm > _PAINT_MM:
+        return sim.Prism(outline, height_mm, colour, z_mm=z_mm)
+    return sim.Prism(outline, 0, colour, z_mm=z_mm + height_mm)
+
+
+def _roofs(building: Terrain) -> Iterator[sim.Roof]:
+    """The part of a building to each side of its ridge."""
+    pose, plan, (ridge_mm, _) = building.placed, ground.enclosed(building.outline), ridge(building)
+    back, right, front, left = plan.bounds
+    for side in (shapely.box(back, right, front, ridge_mm), shapely.box(back, ridge_mm, front, left)):
+        for part in ground.polygons_of(plan.intersection(side)):
+            own = [(x, y) for x, y in part.exterior.coords[:-1]]
+            corners = tuple((*pose.table_from_own(at), pose.z_mm + float(rise_mm(building, at))) for at in own)
+            yield sim.Roof(corners, pose.z_mm, pose.facing_deg)
 
 
 def _tree_places(woods: Terrain, game: Game) -> Iterator[Point]:

@@ -6,6 +6,7 @@
 """
 
 from vision.simulator.film import Projector, Simulator
+from vision.simulator.relief import Draped, Roof, heights_under
 from vision.simulator.rigs import camera_over, projector_beside
 from vision.simulator.scene import MATS, Light, Scene, marks
 from vision.simulator.things import (
@@ -22,6 +23,7 @@ from vision.simulator.things import (
     Vehicle,
     ellipse,
     rectangle,
+    tilted_axes,
 )
 from vision.simulator.webcam import Webcam
 
@@ -29,6 +31,7 @@ __all__ = [
     "MATS",
     "Building",
     "Die",
+    "Draped",
     "Figure",
     "ForeignCode",
     "Hand",
@@ -36,6 +39,7 @@ __all__ = [
     "Paper",
     "Prism",
     "Projector",
+    "Roof",
     "Scene",
     "Simulator",
     "Tag",
@@ -45,7 +49,9 @@ __all__ = [
     "Webcam",
     "camera_over",
     "ellipse",
+    "heights_under",
     "marks",
     "projector_beside",
     "rectangle",
+    "tilted_axes",
 ]

@@ -65,9 +65,14 @@ class Simulator:
         steps = (np.arange(21) + 0.5) / 21
         top_left, top_right, _, bottom_left = tag.corners_mm
         modules = top_left + steps[:, None] * (top_right - top_left) + steps[:, None, None] * (bottom_left - top_left)
-        pixels = np.rint(self._view.project(modules.reshape(-1, 3))[0]).astype(int)
-        columns, rows = pixels[np.all((pixels >= 0) & (pixels < self.camera.lens.size_px), axis=1)].T
-        return float(np.sum(self._staged(scene).canvas.z_mm[rows, columns] < tag.z_mm + 0.5) / len(pixels))
+        modules = modules.reshape(-1, 3)
+        pixels = np.rint(self._view.project(modules)[0]).astype(int)
+        pictured = np.all((pixels >= 0) & (pixels < self.camera.lens.size_px), axis=1)
+        columns, rows = pixels[pictured].T
+        # A slope changes height within one pixel.
+        slack_mm = 0.5 + math.hypot(*tag.slope) / self._view.pixels_per_mm((*tag.at_mm, tag.z_mm))
+        bare = self._staged(scene).canvas.z_mm[rows, columns] < modules[pictured, 2] + slack_mm
+        return float(bare.sum() / len(pixels))
 
     def _staged(self, scene: Scene) -> "_Stage":
         bare = replace(scene, things=())

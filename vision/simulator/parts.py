@@ -1,11 +1,11 @@
-"""The three shapes of which every thing is built, and how each becomes pixels.
+"""The shapes of which things are built, and how each becomes pixels.
 
 All rays run downward, so of two surfaces on one ray the higher is the nearer, and height serves as depth.
 """
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -20,7 +20,7 @@ _PAPER_MM = 0.2  # print wins over the surface it lies on by this much, though i
 _PAPER, _INK = 0.85, 0.04
 _FACE_SAMPLES = 4  # to a pixel, each way
 _STRAIGHT_MM = 60.0  # the lens bends longer edges visibly
-_AMBIENT = 0.42
+AMBIENT = 0.42
 _EARTH = (140, 112, 82)
 
 
@@ -41,6 +41,11 @@ class Paint(NamedTuple):
     to_lamp: Floats  # (3,), scaled so that a level surface has 1 as its product with it
 
 
+class Part(Protocol):
+    def sprite(self, view: View, paint: Paint | None) -> Sprite | None:
+        """As one view sees it, or None where it does not. Without paint, only its shadow is wanted."""
+
+
 @dataclass(frozen=True, eq=False)
 class Face:
     """A flat polygon, seen only from the side on which its corners run anticlockwise."""
@@ -56,8 +61,7 @@ class Face:
         edges = np.concatenate([corners[1:], corners[:1]]) - corners
         moments = corners.T @ edges
         normal = (moments - moments.T)[(1, 2, 0), (2, 0, 1)]
-        clearance = float(normal @ (view.camera.centre_mm - corners[0]))
-        if clearance <= 0:
+        if normal @ (view.camera.centre_mm - corners[0]) <= 0:
             return None
         steps = math.ceil(np.abs(edges).max() / _STRAIGHT_MM)
         outline = corners[:, None] + edges[:, None] * (np.arange(steps) / steps)[:, None]
@@ -65,21 +69,17 @@ class Face:
         box = view.box_around(pixels)
         if box.empty:
             return None
-        cover = _polygon_cover(pixels, box)
+        cover = polygon_cover(pixels, box)
         lowest, highest = float(corners[:, 2].min()), float(corners[:, 2].max())
         z_mm = np.full_like(cover, highest)
         if lowest < highest:
-            # Distance from the plane changes linearly down each ray, from `clearance` at the camera.
-            x_mm, y_mm = view.table_at(box, lowest)
-            a, b, c = (normal / clearance).tolist()
-            left = a * x_mm + b * y_mm + (c * lowest - float(normal @ corners[0]) / clearance)
-            drop = float(view.camera.centre_mm[2]) - lowest
-            z_mm = floats(np.clip(lowest + drop * left / np.minimum(left - 1, -1e-6), lowest, highest))
+            z_mm = view.heights_on_plane(box, corners[0], normal).clip(lowest, highest)
         colours = paint and self._colours(view, box, z_mm, paint, normal / np.linalg.norm(normal))
-        return Sprite(box, (lowest + highest) / 2, cover, z_mm, colours)
+        # A face that things can stand on is drawn before them.
+        return Sprite(box, lowest if self.courses else (lowest + highest) / 2, cover, z_mm, colours)
 
     def _colours(self, view: View, box: Box, z_mm: Image, paint: Paint, normal: Floats) -> Image:
-        shade = np.full_like(z_mm, _AMBIENT + (1 - _AMBIENT) * max(float(normal @ paint.to_lamp), 0))
+        shade = np.full_like(z_mm, AMBIENT + (1 - AMBIENT) * max(float(normal @ paint.to_lamp), 0))
         if self.courses:
             width_mm, across = self.courses
             a, b, c = (across / width_mm).tolist()
@@ -88,13 +88,17 @@ class Face:
             shade *= 1 + 0.16 * np.sin(math.tau * course) + 0.07 * np.sin(np.floor(course) * 12.9)
         if self.colour is None:
             cloth = paint.mat.colours_at(*view.table_at(box, z_mm))
-            if normal[2] < 0.95:  # slopes are worn to the earth, or a hill would vanish into the mat
-                cloth = shaded(cloth, shade * 0.55) + tinted(linear(_EARTH), shade * 0.45)
-            return floats(cloth * 1.15)
+            return worn_cloth(cloth, shade, 1.0 if normal[2] < 0.95 else 0.0)
         return tinted(linear(self.colour), shade)
 
 
-def _polygon_cover(pixels: Floats, box: Box) -> Image:
+def worn_cloth(cloth: Image, shade: Image, wear: float | Image) -> Image:
+    """The mat's cloth on a hill. Its slopes are worn toward the earth, by 0 to 1, or it would vanish into the mat."""
+    earth = floats(0.45 * wear * shade)
+    return floats((shaded(cloth, shade - earth) + tinted(linear(_EARTH), earth)) * 1.15)
+
+
+def polygon_cover(pixels: Floats, box: Box) -> Image:
     width, height = box.size
     fine = np.zeros((height * _FACE_SAMPLES, width * _FACE_SAMPLES), np.uint8)
     corners = ((pixels - box[:2] + 0.5) * _FACE_SAMPLES - 0.5) * 16
@@ -137,7 +141,7 @@ class Rod:
         z_mm = first_z + along * (last_z - first_z) + normal_along(rotation[:, 2] * self.radius_mm)
         colours = None
         if paint:
-            shade = _AMBIENT + (1 - _AMBIENT) * normal_along(rotation @ paint.to_lamp).clip(0, 1.2)
+            shade = AMBIENT + (1 - AMBIENT) * normal_along(rotation @ paint.to_lamp).clip(0, 1.2)
             if self.leafy:
                 leaves = _leaves(box, first_px / self.radius_mm)
                 shade *= 1 + 0.3 * leaves
@@ -153,35 +157,35 @@ def _leaves(box: Box, pixels_per_mm: float) -> Image:
 
 @dataclass(frozen=True, eq=False)
 class Print:
-    """A level card with a grid of ink on it. Every edge is filtered exactly, since tests measure against it."""
+    """A flat card with a grid of ink on it. Every edge is filtered exactly, since tests measure against it."""
 
     ink: Image  # (rows, columns), 0 to 1; row 0 is toward the facing
     cell_mm: float
     margin_mm: float
-    at_mm: Point
-    z_mm: float
-    facing_deg: float
+    centre_mm: Floats  # (3,)
+    axes: Floats  # (3, 3): as rows, the directions ahead, to the left and up from the card
+    paper: Colour = (255, 255, 255)
 
     def sprite(self, view: View, paint: Paint | None) -> Sprite | None:
         if paint is None:
             return None  # too thin to cast a shadow
         half_down, half_right = (cells / 2 + self.margin_mm / self.cell_mm for cells in self.ink.shape)
-        cos, sin = math.cos(math.radians(self.facing_deg)), math.sin(math.radians(self.facing_deg))
-        table_from_cells = np.array([[sin, -cos, 0], [-cos, -sin, 0]]) * self.cell_mm
+        ahead, left, up = self.axes
+        table_from_cells = np.array([-left, -ahead]) * self.cell_mm
         outline = np.mgrid[-1:2, -1:2].reshape(2, -1).T * (half_right, half_down)
-        centre_mm = (*self.at_mm, self.z_mm)
+        centre_mm = x, y, z = tuple(self.centre_mm.tolist())
         box = view.box_around(view.project(outline @ table_from_cells + centre_mm)[0], 1)
-        if box.empty:
+        if box.empty or up @ (view.camera.centre_mm - centre_mm) <= 0:
             return None
-        cell_px = self.cell_mm * view.pixels_per_mm(centre_mm)
+        cell_px = self.cell_mm * view.pixels_per_mm((x, y, z))
         samples = min(max(math.ceil(3 / cell_px), 2), 8) if box.size[0] * box.size[1] < 200**2 else 2
         sample_cells = min(1 / (cell_px * samples), 1.0)
 
-        x_mm, y_mm = view.table_at(box, float(self.z_mm))
-        x_mm, y_mm = x_mm - float(self.at_mm[0]), y_mm - float(self.at_mm[1])
+        z_mm = view.heights_on_plane(box, self.centre_mm, up)
+        x_mm, y_mm = view.table_at(box, z_mm)
         right, down = (
-            floats(cv2.resize(along / float(self.cell_mm), None, fx=samples, fy=samples))
-            for along in (x_mm * sin - y_mm * cos, -x_mm * cos - y_mm * sin)
+            floats(cv2.resize(a * (x_mm - x) + b * (y_mm - y) + c * (z_mm - z), None, fx=samples, fy=samples))
+            for a, b, c in (table_from_cells / self.cell_mm**2).tolist()
         )
         card = ((float(half_right) - np.abs(right)) / sample_cells + 0.5).clip(0, 1)
         card *= ((float(half_down) - np.abs(down)) / sample_cells + 0.5).clip(0, 1)
@@ -189,15 +193,13 @@ class Print:
         at = _box_filtered(right + columns / 2, sample_cells), _box_filtered(down + rows / 2, sample_cells)
         ink = cv2.remap(self.ink, *at, cv2.INTER_LINEAR, borderMode=cv2.BORDER_CONSTANT)
         cover, inked = (floats(cv2.resize(fine, box.size, interpolation=cv2.INTER_AREA)) for fine in (card, ink))
-        grey = _PAPER - (_PAPER - _INK) * np.minimum(inked / np.maximum(cover, 1e-6), 1)
-        top_mm = self.z_mm + _PAPER_MM
-        return Sprite(box, top_mm, cover, np.full_like(cover, top_mm), floats(cv2.merge([grey] * 3)))
+        inked = np.minimum(inked / np.maximum(cover, 1e-6), 1)
+        shade = AMBIENT + (1 - AMBIENT) * max(float(up @ paint.to_lamp), 0)
+        colours = tinted(linear(self.paper) * _PAPER, floats(shade * (1 - inked))) + (shade * _INK * inked)[..., None]
+        return Sprite(box, z + _PAPER_MM, cover, z_mm + _PAPER_MM, floats(colours))
 
 
 def _box_filtered(cells: Image, width: float) -> Image:
     """Where to interpolate a grid of flat cells so as to get their mean over `width` about each position."""
     boundary = np.rint(cells)
     return floats(boundary - 0.5 + ((cells - boundary) / width).clip(-0.5, 0.5))
-
-
-Part = Face | Rod | Print

@@ -6,7 +6,7 @@
 import math
 import string
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Protocol
 
 import cv2
@@ -19,9 +19,11 @@ from vision.simulator.mats import Colour
 from vision.simulator.parts import Face, Part, Point, Print, Rod
 from vision.simulator.view import floats
 from vision.symbols import MODULES, PIECE_MARGIN_MM, symbol
+from vision.tones import tone_colour
 
 Outline = tuple[Point, ...]
 
+PLASTER, TILES = (214, 202, 178), (164, 84, 62)
 _SKIN = (222, 170, 140)
 _GUNMETAL = (44, 40, 38)
 _TIMBER = (104, 78, 54)
@@ -39,7 +41,7 @@ def _turned(offsets_mm: ArrayLike, at_mm: Point, facing_deg: float) -> Floats:
     return np.asarray(np.asarray(offsets_mm, float) @ [[cos, sin], [-sin, cos]] + at_mm)
 
 
-def _at_height(points_mm: ArrayLike, z_mm: ArrayLike) -> Floats:
+def at_height(points_mm: ArrayLike, z_mm: ArrayLike) -> Floats:
     points = np.asarray(points_mm, float)
     raised = np.empty((len(points), 3))
     raised[:, :2], raised[:, 2] = points, z_mm
@@ -57,12 +59,25 @@ def ellipse(at_mm: Point, size_mm: Point, facing_deg: float = 0.0, corners: int 
     return tuple((x, y) for x, y in _turned(rim, at_mm, facing_deg).tolist())
 
 
+def anticlockwise(corners_mm: ArrayLike) -> Floats:
+    """(n, 2) or (n, 3) corners, in the order that runs anticlockwise seen from above."""
+    corners = np.array(corners_mm, float)
+    return corners[::-1] if cv2.contourArea(floats(corners[:, :2].copy()), oriented=True) < 0 else corners
+
+
+def tilted_axes(facing_deg: float, slope: Point = (0.0, 0.0)) -> Floats:
+    """As rows, the directions ahead, to the left and up of a thing on a slope. From above it keeps its facing."""
+    cos, sin = math.cos(math.radians(facing_deg)), math.sin(math.radians(facing_deg))
+    ahead, up = _unit(np.array([cos, sin, cos * slope[0] + sin * slope[1]])), _unit(np.array([-slope[0], -slope[1], 1]))
+    return np.array([ahead, np.cross(up, ahead), up])
+
+
 def _lighter(colour: Colour, factor: float) -> Colour:
     red, green, blue = (min(round(channel * factor), 255) for channel in colour)
     return red, green, blue
 
 
-def _sides(lower_mm: Floats, upper_mm: Floats, colour: Colour | None) -> Iterator[Face]:
+def sides(lower_mm: Floats, upper_mm: Floats, colour: Colour | None) -> Iterator[Face]:
     """The faces between two (n, 3) rings, looking outward if the rings run anticlockwise."""
     for corner in range(len(lower_mm)):
         yield Face(np.array([lower_mm[corner - 1], lower_mm[corner], upper_mm[corner], upper_mm[corner - 1]]), colour)
@@ -80,15 +95,13 @@ class Prism:
     skirt_mm: float = 0.0  # how far its sides slope out beyond the outline, which is that of the top
 
     def parts(self) -> Iterator[Part]:
-        outline = np.array(self.outline_mm, float)
-        if cv2.contourArea(floats(outline), oriented=True) < 0:
-            outline = outline[::-1]
-        top = _at_height(outline, self.z_mm + self.height_mm)
+        outline = anticlockwise(self.outline_mm)
+        top = at_height(outline, self.z_mm + self.height_mm)
         yield Face(top, self.colour)
         if self.height_mm > 0:
             chords = np.roll(outline, -1, axis=0) - np.roll(outline, 1, axis=0)
             outward = chords[:, ::-1] * (1, -1) / np.maximum(np.hypot(*chords.T), 1e-9)[:, None]
-            yield from _sides(_at_height(outline + outward * self.skirt_mm, self.z_mm), top, self.colour)
+            yield from sides(at_height(outline + outward * self.skirt_mm, self.z_mm), top, self.colour)
 
 
 @dataclass(frozen=True)
@@ -100,18 +113,36 @@ class _Placed:
     def _points(self, at_mm: Point, offsets_mm: ArrayLike) -> Floats:
         """(n, 3) offsets ahead, to the left and up -> (n, 3) on the table."""
         offsets = np.asarray(offsets_mm, float)
-        return _at_height(_turned(offsets[:, :2], at_mm, self.facing_deg), offsets[:, 2] + self.z_mm)
+        return at_height(_turned(offsets[:, :2], at_mm, self.facing_deg), offsets[:, 2] + self.z_mm)
 
 
 @dataclass(frozen=True)
-class Tag(_Placed):
-    """A printed tag, lying level at exactly `z_mm`."""
+class _Tilting(_Placed):
+    """A thing that leans with the ground, whose `slope` is its rise for each millimetre along x and along y."""
+
+    _: KW_ONLY
+    slope: Point = (0.0, 0.0)
+
+    def _tilted(self, at_mm: Point, level_parts: Iterator[Part]) -> Iterator[Part]:
+        pivot_mm = np.array([*at_mm, self.z_mm])
+        turn = tilted_axes(self.facing_deg).T @ tilted_axes(self.facing_deg, self.slope)
+        for part in level_parts:
+            if isinstance(part, Face):
+                yield replace(part, corners_mm=(part.corners_mm - pivot_mm) @ turn + pivot_mm)
+            elif isinstance(part, Rod):
+                yield replace(part, ends_mm=(part.ends_mm - pivot_mm) @ turn + pivot_mm)
+
+
+@dataclass(frozen=True)
+class Tag(_Tilting):
+    """A printed tag, with its centre at exactly `z_mm`."""
 
     number: int
     at_mm: Point
     _: KW_ONLY
     size_mm: float = 18.0
     margin_mm: float = PIECE_MARGIN_MM
+    tone: str = "white"
 
     @property
     def centre_mm(self) -> Floats:
@@ -120,11 +151,12 @@ class Tag(_Placed):
     @property
     def corners_mm(self) -> Floats:
         """(4, 3) corners of the symbol as printed: top left, top right, bottom right, bottom left."""
-        return self._points(self.at_mm, np.array([(1, 1, 0), (1, -1, 0), (-1, -1, 0), (-1, 1, 0)]) * self.size_mm / 2)
+        own_mm = np.array([(1, 1, 0), (1, -1, 0), (-1, -1, 0), (-1, 1, 0)]) * self.size_mm / 2
+        return np.asarray(self.centre_mm + own_mm @ tilted_axes(self.facing_deg, self.slope))
 
     def parts(self) -> Iterator[Part]:
-        ink = floats(symbol(self.number))
-        yield Print(ink, self.size_mm / MODULES, self.margin_mm, self.at_mm, self.z_mm, self.facing_deg)
+        ink, axes = floats(symbol(self.number)), tilted_axes(self.facing_deg, self.slope)
+        yield Print(ink, self.size_mm / MODULES, self.margin_mm, self.centre_mm, axes, tone_colour(self.tone))
 
 
 @dataclass(frozen=True)
@@ -137,7 +169,7 @@ class ForeignCode(_Placed):
 
     def parts(self) -> Iterator[Part]:
         ink = floats(segno.make_qr(self.text).matrix)
-        yield Print(ink, self.size_mm / len(ink), 2.0, self.at_mm, self.z_mm, self.facing_deg)
+        yield Print(ink, self.size_mm / len(ink), 2.0, np.array([*self.at_mm, self.z_mm]), tilted_axes(self.facing_deg))
 
 
 @dataclass(frozen=True)
@@ -156,7 +188,8 @@ class Paper(_Placed):
         for baseline in range(line_cells, rows, line_cells):
             words = "".join(random.choice(list(string.ascii_lowercase + " " * 6), columns // 5))
             cv2.putText(page, words, (0, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.42, 255, 1, cv2.LINE_AA)
-        yield Print(floats(page / 255), cell_mm, margin_mm, self.at_mm, self.z_mm, self.facing_deg)
+        centre_mm = np.array([*self.at_mm, self.z_mm])
+        yield Print(floats(page / 255), cell_mm, margin_mm, centre_mm, tilted_axes(self.facing_deg))
 
 
 @dataclass(frozen=True)
@@ -172,7 +205,8 @@ class Die(_Placed):
         face = np.zeros((40, 40), np.uint8)
         for x, y in [*pairs, *((-x, -y) for x, y in pairs), *[(0, 0)] * (self.pips % 2)]:
             cv2.circle(face, (20 + 11 * x, 20 + 11 * y), 4, 255, -1, cv2.LINE_AA)
-        yield Print(floats(face / 255), self.size_mm / 40, 0.0, self.at_mm, self.z_mm + self.size_mm, self.facing_deg)
+        centre_mm = np.array([*self.at_mm, self.z_mm + self.size_mm])
+        yield Print(floats(face / 255), self.size_mm / 40, 0.0, centre_mm, tilted_axes(self.facing_deg))
 
 
 @dataclass(frozen=True)
@@ -183,12 +217,12 @@ class Building(_Placed):
     size_mm: Point
     height_mm: float
     _: KW_ONLY
-    colour: Colour = (214, 202, 178)
-    roof: Colour | None = (164, 84, 62)
+    colour: Colour = PLASTER
+    roof: Colour | None = TILES
 
     def _ring(self, inset_mm: float, up_mm: float) -> Floats:
         length, width = (max(side - 2 * inset_mm, 1) for side in self.size_mm)
-        return _at_height(rectangle(self.at_mm, (length, width), self.facing_deg), self.z_mm + up_mm)
+        return at_height(rectangle(self.at_mm, (length, width), self.facing_deg), self.z_mm + up_mm)
 
     def parts(self) -> Iterator[Part]:
         if self.roof is None:
@@ -196,15 +230,15 @@ class Building(_Placed):
             outer, inner = self._ring(0, self.height_mm), self._ring(wall_mm, self.height_mm)
             floor = self._ring(wall_mm, 0)
             yield Face(floor, (150, 118, 84), (9.0, _unit(floor[1] - floor[0])))
-            yield from _sides(self._ring(0, 0), outer, self.colour)
-            yield from _sides(outer, inner, _lighter(self.colour, 0.85))
-            yield from _sides(inner, floor, self.colour)
+            yield from sides(self._ring(0, 0), outer, self.colour)
+            yield from sides(outer, inner, _lighter(self.colour, 0.85))
+            yield from sides(inner, floor, self.colour)
             return
         inset_mm = max(min(self.size_mm) / 2 - 20, 0)  # leaves room on top for a tag
         eaves = self._ring(0, self.height_mm - min(inset_mm * 0.7, self.height_mm * 0.4))
         top = self._ring(inset_mm, self.height_mm)
-        yield from _sides(self._ring(0, 0), eaves, self.colour)
-        for slope in _sides(eaves, top, self.roof):
+        yield from sides(self._ring(0, 0), eaves, self.colour)
+        for slope in sides(eaves, top, self.roof):
             along = _unit(slope.corners_mm[1] - slope.corners_mm[0])
             yield Face(slope.corners_mm, self.roof, (6.0, np.array([-along[1], along[0], 0])))
         yield Face(top, _lighter(self.roof, 0.85))
@@ -215,7 +249,7 @@ def _unit(vector: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Vehicle(_Placed):
+class Vehicle(_Tilting):
     """A tracked hull whose deck is at `deck_mm`. The turret stands forward, leaving the rear third for a tag."""
 
     at_mm: Point
@@ -226,6 +260,9 @@ class Vehicle(_Placed):
     turret_mm: float = 14.0  # its height; 0 for none
 
     def parts(self) -> Iterator[Part]:
+        return self._tilted(self.at_mm, self._level_parts())
+
+    def _level_parts(self) -> Iterator[Part]:
         length, width = self.size_mm
         for side in (-1, 1):
             x, y = _turned([(0, side * width * 0.4)], self.at_mm, self.facing_deg)[0]
@@ -240,26 +277,31 @@ class Vehicle(_Placed):
             turret = ellipse(centre, (across * 1.15, across), self.facing_deg, 10)
             yield from Prism(turret, self.turret_mm, _lighter(self.colour, 1.12), z_mm=deck_z, skirt_mm=3).parts()
             hatch = ellipse(centre, (across * 0.4, across * 0.4), corners=10)
-            yield Face(_at_height(hatch, deck_z + self.turret_mm + 0.5), _lighter(self.colour, 0.8))
+            yield Face(at_height(hatch, deck_z + self.turret_mm + 0.5), _lighter(self.colour, 0.8))
             yield Rod(gun, width * 0.035, _lighter(self.colour, 0.8))
 
 
 @dataclass(frozen=True)
-class Figure(_Placed):
-    """A soldier on a round base. Its tag is a thing of its own."""
+class Figure(_Tilting):
+    """A soldier on a round or oval base. Its tag is a thing of its own."""
 
     at_mm: Point
     _: KW_ONLY
     colour: Colour = (122, 116, 76)
     base_mm: float = 25.0
+    base_width_mm: float | None = None  # of an oval
     height_mm: float = 30.0
     rifle_deg: float = 0.0  # from the facing; near 180, with a long reach, it hangs over the tab
     rifle_reach_mm: float = 17.0  # from the centre of the base to the muzzle
 
     def parts(self) -> Iterator[Part]:
+        return self._tilted(self.at_mm, self._level_parts())
+
+    def _level_parts(self) -> Iterator[Part]:
+        length_mm, width_mm = self.base_mm, self.base_width_mm or self.base_mm
         for inset_mm, up_mm, colour in ((0, 1.0, (40, 34, 30)), (2.5, 3.0, (126, 108, 76))):
-            disc = ellipse(self.at_mm, (self.base_mm - inset_mm,) * 2, corners=16)
-            yield Face(_at_height(disc, self.z_mm + up_mm), colour)
+            disc = ellipse(self.at_mm, (length_mm - inset_mm, width_mm - inset_mm), self.facing_deg, 16)
+            yield Face(at_height(disc, self.z_mm + up_mm), colour)
         unit = self.height_mm / 30
         limbs = [
             ([(-1, 0, 6), (0, 0, 20)], 3.6, _lighter(self.colour, 0.85)),
@@ -269,7 +311,7 @@ class Figure(_Placed):
         for ends, radius, colour in limbs:
             yield Rod(self._points(self.at_mm, np.array(ends) * unit), radius * unit, colour)
         rifle = _turned([(0, -3 * unit), (self.rifle_reach_mm, 0)], self.at_mm, self.facing_deg + self.rifle_deg)
-        yield Rod(_at_height(rifle, self.z_mm + 21 * unit), 0.9 * unit, _GUNMETAL)
+        yield Rod(at_height(rifle, self.z_mm + 21 * unit), 0.9 * unit, _GUNMETAL)
 
 
 @dataclass(frozen=True)
@@ -309,7 +351,7 @@ class Hand:
 
         def bone(joints: ArrayLike, radius_mm: float, colour: Colour = _SKIN) -> Iterator[Rod]:
             offsets = np.array(joints)
-            points = _at_height(_turned(offsets[:, :2], self.at_mm, facing_deg), offsets[:, 2] + self.z_mm)
+            points = at_height(_turned(offsets[:, :2], self.at_mm, facing_deg), offsets[:, 2] + self.z_mm)
             for joint in range(len(points) - 1):
                 yield Rod(points[joint : joint + 2], radius_mm, colour)
 

@@ -91,6 +91,15 @@ class View:
         drop = z_mm - z
         return floats(self._slopes[0][box.slices] * drop + x), floats(self._slopes[1][box.slices] * drop + y)
 
+    def heights_on_plane(self, box: Box, point_mm: Floats, normal: Floats) -> Image:
+        """The height at which each pixel's ray meets a plane, whose normal points to the camera's side of it."""
+        z, camera_mm = float(point_mm[2]), self.camera.centre_mm
+        # Distance from the plane changes linearly down each ray. In these units it is 1 at the camera.
+        a, b, _ = (normal / (normal @ (camera_mm - point_mm))).tolist()
+        x_mm, y_mm = self.table_at(box, z)
+        left = a * (x_mm - float(point_mm[0])) + b * (y_mm - float(point_mm[1]))
+        return floats(z + (float(camera_mm[2]) - z) * left / np.minimum(left - 1, -1e-6))
+
     def project(self, points_mm: Floats) -> tuple[Floats, Floats]:
         """(n, 3) table points -> (n, 2) pixels and (n,) depths. Points far outside the picture stay outside it."""
         in_camera = (points_mm - self.camera.centre_mm) @ self.camera.camera_from_table.T
