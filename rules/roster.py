@@ -17,7 +17,7 @@ from rules.units import parse_number, parse_unit
 
 USUAL_STATE = ("posture", "pace", "skill", "experience", "training", "aimed")
 
-_LENGTHS = ("base", "height", "tag_size", "tag_behind", "tag_left", "tag_height")
+_LENGTHS = ("height", "tag_size", "tag_behind", "tag_left", "tag_height")
 _OTHER_HEADINGS = {
     "name": "names piece model miniature soldier piece_name model_name",
     "tag": "tags tag_number tag_no tag_id",
@@ -25,12 +25,25 @@ _OTHER_HEADINGS = {
     "unit": "squad section unit_name",
     "weapons": "weapon arms armament",
     "base": "base_size",
+    "base_shape": "shape base_type",
     "count": "quantity qty",
 }
 _COLUMNS = {key: key for key in (*_LENGTHS, "vehicle", "figures", "hidden")} | {
     heading: key for key, others in _OTHER_HEADINGS.items() for heading in [key, *others.split()]
 }
 _NOTHING = ("", "-", "–", "n/a")
+_SHAPES = {
+    word: shape
+    for shape, words in {
+        "round": "circle circular",
+        "oval": "ovals ellipse elliptical",
+        "rectangle": "rect rectangular oblong",
+        "square": "",
+    }.items()
+    for word in [shape, *words.split()]
+}
+_SHAPE_WORD = re.compile(rf"(?<![a-z])({'|'.join(_SHAPES)})(?![a-z])|(?:(?<=mm)|(?<=cm))({'|'.join(_SHAPES)})")
+_LEAST_BARE_BASE = 10  # a base given by smaller numbers with no unit could be in inches or centimetres
 
 
 @dataclass(frozen=True)
@@ -98,6 +111,8 @@ class _Reader:
                 continue
             with naming(f"row {row}"):
                 table = _table(columns, cells)
+                with naming("base"):
+                    table |= self._base(table, next((c.unit for c in columns if c.key == "base"), None))
                 if len(filled) == 1 and "side" in table:  # A heading for the rows below.
                     side = table["side"]
                     continue
@@ -107,6 +122,23 @@ class _Reader:
                 side = table.get("side", side)
                 for piece in _pieces({"side": side or ""} | table):
                     self._add(piece, row)
+
+    def _base(self, table: Table, unit: str | None) -> Table:
+        """`base` and `base_shape` as a game file has them, from `60x35 oval`, `25 mm square` or a column of shapes."""
+        size, shape = _size_and_shape(table.get("base", ""), table.get("base_shape", ""))
+        parts = re.split("[x×*]", size) if size else []
+        if (shape in ("oval", "rectangle") and len(parts) < 2) or (shape == "square" and not parts):
+            raise RulesError(f'Give the size of the {shape}, such as "{"25" if shape == "square" else "60 x 35"} mm".')
+        if not parts:
+            table.pop("base", None)
+            return {"base_shape": shape} if shape else {}
+        if size[-1].isdigit():
+            bare = all(re.fullmatch(r" *\d+([.,]\d)? *", part) for part in parts) and (shape or len(parts) > 1)
+            if not unit and bare and min(parse_number(part.strip()) for part in parts) >= _LEAST_BARE_BASE:
+                unit = "mm"
+                self.notes.append("Bases with no unit were taken to be in millimetres.")
+            size = f"{size} {unit}" if unit else size
+        return {"base": size} | ({"base_shape": "rectangle" if shape == "square" else shape} if shape else {})
 
     def _column(self, heading: str) -> _Column:
         words = re.findall(r"[^\W_]+", heading[:100].lower())
@@ -160,6 +192,18 @@ def _table(columns: list[_Column], cells: list[str]) -> Table:
         else:
             table.setdefault("state", {})[column.key] = _state_value(cell)
     return table
+
+
+def _size_and_shape(base: str, shape: str) -> tuple[str, str | None]:
+    """Parts a base's lengths from the word for its shape, which either cell may hold."""
+    base, shape = base[: values.LONGEST_NAME + 1].lower(), shape[: values.LONGEST_NAME].lower()
+    if shape and not _SHAPE_WORD.search(shape):
+        raise RulesError(f'"{shape}" is not a shape. Use round, oval, rectangle or square.')
+    shapes = sorted({_SHAPES["".join(words)] for words in _SHAPE_WORD.findall(f"{base} {shape}")})
+    if len(shapes) > 1:
+        raise RulesError(f"It is given as both {shapes[0]} and {shapes[1]}. Remove one.")
+    size = re.sub(r"\bbase\b|[()]", "", _SHAPE_WORD.sub("", base)).replace(" by ", " x ")
+    return size.strip(" ,;:") if shapes else size.strip(), next(iter(shapes), None)
 
 
 def _state_value(cell: str) -> StateValue:

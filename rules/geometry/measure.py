@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Polygon
 
 from rules.errors import RulesError
-from rules.pieces import Piece, Point, Point3, Pose, check_coordinates, normal_angle
+from rules.pieces import Base, Piece, Point, Point3, Pose, check_coordinates, normal_angle
 from rules.terrain import rectangle
 from rules.units import SAME_LENGTH_MM, within
 
@@ -18,6 +20,8 @@ Place = Piece | Pose | Point | Point3
 SAME_ANGLE_DEG = 1e-7
 CONTACT_MM = 1.0
 """Bases this close are in contact: nobody pushes two models together more tightly."""
+
+_OVAL_CORNERS = 96  # the outline of even a 170 mm oval then lies within 0.05 mm of its edge
 
 
 @dataclass(frozen=True)
@@ -78,24 +82,38 @@ def base_core(piece: Piece, margin_mm: float = 0.0) -> tuple[shapely.Point | Pol
     if base.shape == "round":
         return shapely.Point(pose.xy), max(base.length_mm / 2 + margin_mm, 0.0)
     length_mm, width_mm = (max(size + 2 * min(margin_mm, 0.0), 1e-3) for size in (base.length_mm, base.width_mm))
-    return Polygon([pose.table_from_own(corner) for corner in rectangle(length_mm, width_mm)]), max(margin_mm, 0.0)
+    if base.shape == "oval":
+        turns = np.linspace(0, math.tau, _OVAL_CORNERS, endpoint=False)
+        own = np.column_stack([length_mm / 2 * np.cos(turns), width_mm / 2 * np.sin(turns)])
+    else:
+        own = np.array(rectangle(length_mm, width_mm))
+    cos, sin = math.cos(math.radians(pose.facing_deg)), math.sin(math.radians(pose.facing_deg))
+    return Polygon(own @ np.array([[cos, sin], [-sin, cos]]) + pose.xy), max(margin_mm, 0.0)
 
 
 def base_outline(piece: Piece) -> Polygon:
-    """A base as a polygon on the table. A round one has 32 corners, one of them straight ahead."""
+    """A base as a polygon on the table. A round one has 32 corners and an oval 96, one of them straight ahead."""
     core, radius_mm = base_core(piece)
     if isinstance(core, Polygon):
         return core
     return Polygon([step(piece, piece.placed.facing_deg + turn * 360 / 32, radius_mm) for turn in range(32)])
 
 
+def extent_mm(base: Base, off_facing_rad: NDArray[np.float64]) -> NDArray[np.float64]:
+    """How far a base reaches from its centre in each direction: half its width between the jaws of a calliper."""
+    ahead_mm, left_mm = base.length_mm / 2 * np.cos(off_facing_rad), base.width_mm / 2 * np.sin(off_facing_rad)
+    return np.asarray(np.abs(ahead_mm) + np.abs(left_mm) if base.shape == "rectangle" else np.hypot(ahead_mm, left_mm))
+
+
 def edge_error_mm(place: Place) -> float:
-    """How far the edge of a base may be out. An error in facing swings a rectangle's corners."""
+    """How far the edge of a base may be out. An error in facing swings a rectangle's corners and an oval's flanks."""
     pose = pose_of(place)
-    if isinstance(place, Piece) and place.base.shape == "rectangle":
-        swing_mm = math.radians(pose.error_deg) * math.hypot(place.base.length_mm, place.base.width_mm) / 2
-        return math.hypot(pose.error_mm, swing_mm)
-    return pose.error_mm
+    if not isinstance(place, Piece) or place.base.shape == "round":
+        return pose.error_mm
+    length_mm, width_mm = place.base.length_mm, place.base.width_mm
+    # An ellipse's extent changes with its facing by at most the difference of its half axes, for each radian.
+    arm_mm = abs(length_mm - width_mm) / 2 if place.base.shape == "oval" else math.hypot(length_mm, width_mm) / 2
+    return math.hypot(pose.error_mm, math.radians(pose.error_deg) * arm_mm)
 
 
 def distance(a: Place, b: Place, *, edges: bool = False, slant: bool = False) -> Distance:
@@ -113,10 +131,26 @@ def _between_edges_mm(a: Place, b: Place) -> float:
     bases = [place.base for place in (a, b) if isinstance(place, Piece)]
     if all(base.shape == "round" for base in bases):
         return math.dist(pose_of(a).xy, pose_of(b).xy) - sum(base.length_mm for base in bases) / 2
+    if any(base.shape == "oval" for base in bases):
+        return _widest_lane_mm(a, b)
     (core_a, radius_a), (core_b, radius_b) = (
         base_core(place) if isinstance(place, Piece) else (shapely.Point(pose_of(place).xy), 0.0) for place in (a, b)
     )
     return float(core_a.distance(core_b)) - radius_a - radius_b
+
+
+def _widest_lane_mm(a: Place, b: Place) -> float:
+    """The widest straight lane between two convex bases, which is the distance between them. It is exact for ovals."""
+    apart_mm, toward = math.dist(pose_of(a).xy, pose_of(b).xy), math.radians(bearing_deg(a, b))
+    pieces = [place for place in (a, b) if isinstance(place, Piece)]
+    best, spread = toward, math.pi / 2
+    for _ in range(7):  # each round narrows the direction 32 times
+        across = best + np.linspace(-spread, spread, 65)
+        lanes_mm = apart_mm * np.cos(across - toward)
+        for piece in pieces:
+            lanes_mm -= extent_mm(piece.base, across - math.radians(piece.placed.facing_deg))
+        best, spread = across[lanes_mm.argmax()], spread / 32
+    return float(lanes_mm.max())
 
 
 def group_centre(pieces: Sequence[Piece]) -> Pose:

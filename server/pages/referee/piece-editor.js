@@ -1,6 +1,6 @@
 // Editing one piece, or a whole unit or side at once.
 
-import { dropDown, field, stepper, switchField } from "../shared/controls.js";
+import { choice, dropDown, field, stepper, switchField } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
 import { count, namesOf } from "../shared/words.js";
@@ -8,6 +8,11 @@ import { group, lengthBox, subheading, textBox } from "./parts.js";
 import { change, edit } from "./requests.js";
 
 const SWITCHES_SHOWN = 6;
+const SHAPE_WORD = /oval|rectangle|round/i;
+const LONG_SHAPES = [
+  ["rectangle", "Rectangle"],
+  ["oval", "Oval"],
+];
 
 const byName = (rows) =>
   Object.entries(rows)
@@ -91,8 +96,24 @@ export class PieceEditor {
   }
 
   #length(key, label, help, usual) {
-    const box = lengthBox(label, this.#written(key), this.#set(key), "mm", usual);
-    return field(label, help, box, { class: key === "base" && "roomy" });
+    return field(label, help, lengthBox(label, this.#written(key), this.#set(key), "mm", usual));
+  }
+
+  /** The shape can be typed with the size, as in "60x35 oval", or chosen once there are two lengths. */
+  #baseFields(pieces) {
+    const resize = (typed) => {
+      const shape = typed?.match(SHAPE_WORD)?.[0].toLowerCase();
+      const base = typed?.replace(SHAPE_WORD, "").trim().replace(/\d$/, "$& mm") || null;
+      const values = shape ? { base_shape: shape, ...(base && { base }) } : { base };
+      edit("edit", { names: this.#names, values });
+    };
+    const box = textBox("Base", this.#written("base"), resize, { class: "length", placeholder: "25 mm" });
+    const shapes = new Set(pieces.map(({ base }) => base.shape));
+    const agreed = shapes.size === 1 ? [...shapes][0] : null;
+    return [
+      field("Base", "Or 60 x 35 mm", box, { class: "roomy" }),
+      !shapes.has("round") && field("Shape", null, choice("Shape", LONG_SHAPES, agreed, this.#set("base_shape"))),
+    ];
   }
 
   #whoFields([piece]) {
@@ -118,10 +139,11 @@ export class PieceEditor {
     ];
   }
 
-  #modelFields([piece]) {
+  #modelFields(pieces) {
+    const [piece] = pieces;
     const figures = stepper("Figures", piece.figures, this.#set("figures"), { minimum: 1, maximum: 1000, whole: true });
     return [
-      this.#length("base", "Base", "Or 50 x 25 mm", "25 mm"),
+      this.#baseFields(pieces),
       this.#length("height", "Height", "Standing", "30 mm"),
       this.#whole === "piece" && !piece.vehicle && field("Figures", "On this one base", figures),
     ];
