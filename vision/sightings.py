@@ -35,7 +35,7 @@ class Sighting:
     @property
     def footprint_mm(self) -> Floats:
         """(6,) on the table's plane: the centre, the top edge rightward and the left edge downward, each as x and y."""
-        return (_FOOTPRINT_FROM_CORNERS @ self.corners_mm).ravel()
+        return np.ravel(_FOOTPRINT_FROM_CORNERS @ self.corners_mm)
 
     @property
     def centre_mm(self) -> Floats:

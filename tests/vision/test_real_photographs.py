@@ -96,7 +96,7 @@ def test_real_codes_are_named_at_one_pixel_a_module(shared, number):
     reader = Reader(camera, 0.5, set(truth), alphabet)
     rough = [((at + 0.5) * scale - 0.5 + random.uniform(-0.7, 0.7, 2)) * (1, -1) for at in places]
     footprints = footprints_of([Sighting(0, camera, corners, 2.0, 0.5, 0) for corners in rough])
-    named = reader.name(small, footprints, flat=False)
+    named = reader.name(small, footprints)
     where = [np.linalg.norm(footprints.centres_mm - tag.centre_mm, axis=1).argmin() for tag in named]
     assert [tag.number for tag in named] == [truth[index] for index in where]
     assert len(named) >= 0.95 * len(labelled)

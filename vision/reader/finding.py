@@ -11,7 +11,6 @@ from functools import cache
 
 import cv2
 import numpy as np
-import scipy.linalg
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -19,13 +18,16 @@ from calibration.camera import Camera, Floats
 from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step, tag_alphabet
 from vision.reader.cores import on_all_cores
 from vision.reader.patches import Grey
+from vision.reader.shapes import principal_components, squashed, turned_squares
 
 SAMPLES_PER_MODULE = 0.8
-SIZE_STEPS = (0.96, 1.0, 1.04)
-_ANGLES = 60
+_SIZE_STEPS = (0.955, 1.045)
+_TILTED_SIZE, _SQUASH, _BEARINGS = 1.0, 0.16, 6
+_ANGLES = 48
 # The mat's brightness as a share of the paper's (grass, sand, snow), and the margin in modules (cut close, as printed).
 _SETTINGS = ((0.12, 0.6), (0.12, 1.3), (0.5, 1.3), (0.9, 1.3))
 _HANDICAPS = (0.9, 0.95, 1.02, 1.1)  # a card's edge on a dark mat is like any edge, so it scores more by chance
+_TILTED_HANDICAP = 1.05
 _BASIS_SIZE = 40
 _SCREENING_SIZE = 10  # the filters come in pairs; to split one is to be half blind at some angles
 _REACH = 11  # of a pattern from its centre, in samples
@@ -37,22 +39,33 @@ _CONTRAST_MODULES = 2.0
 _FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
 _STEERED_SHARE, _FEWEST_STEERED = 0.018, 150  # of a tile's samples
 _LEAST_SCORE = 0.3
+_PATTERN_SAMPLES = 5  # no run of ink or of paper in a symbol is much wider
+_SPOT_MODULES = 4.5
+_SURROUND_CELLS = 17
+_WHITENESS = 0.7  # a steep tag blurs to a white smear. More finds those sooner, and dice before toned tags
+_LEAST_CONTRAST_GREYS = 12
 
 
 @dataclass(frozen=True)
 class Proposals:
     centres_mm: Floats  # (n, 2) where each ray meets the table
-    facings_rad: Floats  # (n,)
-    modules_mm: Floats  # (n,) as they appear on the table's plane
+    axes_mm: Floats  # (n, 2, 2) as in Footprints
     scores: Floats  # (n,) about the correlation with the pattern common to all tags
+
+
+@dataclass(frozen=True)
+class Spots:
+    """Places with a fine pattern of strong contrast, which a tag is at any tilt and however much of it is hidden."""
+
+    centres_mm: Floats  # (n, 2)
+    contrasts: Floats  # (n,) in grey levels
 
 
 @dataclass(frozen=True)
 class _Bank:
     basis: Singles  # (k, side, side)
     steering: Singles  # (k, patterns)
-    facings_rad: Floats  # (patterns,)
-    sizes: Floats  # (patterns,)
+    shapes: Floats  # (patterns, 2, 2): the symbol's axes, in modules of the size searched for
 
 
 def _normalise(grey: Singles, samples_per_module: float) -> Singles:
@@ -77,30 +90,33 @@ def _upright_pattern(ground: float, margin: float, axis: Singles) -> Singles:
 @cache
 def _bank() -> _Bank:
     axis = np.arange(-18, 18.1, 0.5, dtype=np.float32)
-    sizes, facings = (grid.ravel() for grid in np.meshgrid(SIZE_STEPS, np.arange(_ANGLES) * 2 * np.pi / _ANGLES))
-    y, x = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, 1, -1) / SAMPLES_PER_MODULE / sizes[:, None]
-    sin, cos = np.sin(facings)[:, None], np.cos(facings)[:, None]
-    uv = np.stack([x * sin - y * cos, -x * cos - y * sin], axis=-1)
-    lookup = ((uv - axis[0]) / (axis[1] - axis[0])).astype(np.float32)
-    patterns = np.concatenate(
-        [cv2.remap(_upright_pattern(*setting, axis), lookup, None, cv2.INTER_CUBIC) for setting in _SETTINGS]
-    )
-    patterns = (patterns / np.linalg.norm(patterns, axis=1, keepdims=True)).astype(np.float32)
-    strongest = patterns.shape[1] - _BASIS_SIZE, patterns.shape[1] - 1
-    basis = np.ascontiguousarray(scipy.linalg.eigh(patterns.T @ patterns, subset_by_index=strongest)[1].T)
+    level = np.concatenate([size * turned_squares(_ANGLES) for size in _SIZE_STEPS])
+    tilted = _TILTED_SIZE * squashed(turned_squares(_ANGLES), _SQUASH, _BEARINGS)
+    uprights = [_upright_pattern(*setting, axis) for setting in _SETTINGS]
+    # On a dark mat a tilted tag is found as a spot. One without an edge has only its pattern to be found by.
+    groups = [(upright, level, handicap) for upright, handicap in zip(uprights, _HANDICAPS, strict=True)]
+    groups.append((uprights[-1], tilted, _TILTED_HANDICAP))
+    samples = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1][::-1].reshape(2, -1) / SAMPLES_PER_MODULE
+
+    def drawn(upright: Singles, shapes: Floats) -> Singles:
+        u, v = ((np.linalg.inv(shapes) @ samples - axis[0]) / (axis[1] - axis[0])).astype(np.float32).swapaxes(0, 1)
+        return np.asarray(cv2.remap(upright, u, v, cv2.INTER_LINEAR), np.float32)
+
+    patterns = np.concatenate([drawn(upright, shapes) for upright, shapes, _ in groups])
+    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
+    basis = principal_components(patterns, _BASIS_SIZE)
     steering = basis @ patterns.T
-    steering *= np.repeat(np.array(_HANDICAPS, np.float32), len(sizes)) / np.linalg.norm(steering, axis=0)
+    handicaps = np.concatenate([np.full(len(shapes), handicap, np.float32) for _, shapes, handicap in groups])
+    steering *= handicaps / np.linalg.norm(steering, axis=0)
     side = 2 * _REACH + 1
-    return _Bank(
-        basis.reshape(-1, side, side), steering, np.tile(facings, len(_SETTINGS)), np.tile(sizes, len(_SETTINGS))
-    )
+    return _Bank(basis.reshape(-1, side, side), steering, np.concatenate([shapes for _, shapes, _ in groups]))
 
 
 @cache
 def _screening_spectra(side: int) -> Singles:
     """(k / 2, side, side, 2): two real filters ride in each complex one, which halves the transforms."""
     padded = np.zeros((_SCREENING_SIZE, side, side), np.float32)
-    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = _bank().basis[-_SCREENING_SIZE:]
+    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = _bank().basis[:_SCREENING_SIZE]
     pairs = np.roll(padded, (-_REACH, -_REACH), axis=(1, 2)).reshape(-1, 2, side, side)
     return np.array([cv2.dft(np.dstack([real, imaginary])) for real, imaginary in pairs], np.float32)
 
@@ -168,6 +184,20 @@ def _search_tile(tile: Singles) -> tuple[Floats, NDArray[np.intp], Floats]:
     return places[peaks].astype(float), patterns[peaks], scores[peaks].astype(float)
 
 
+def _spots_in(tile: Singles) -> tuple[Floats, Floats]:
+    """Peaks of contrast as (n, 2) samples from the tile's origin. Closing less opening is blind to a plain edge."""
+    grey, square = tile.astype(np.uint8), np.ones((_PATTERN_SAMPLES,) * 2, np.uint8)
+    swing = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square) - cv2.morphologyEx(grey, cv2.MORPH_OPEN, square)
+    swing, level = (cv2.pyrDown(plane).astype(np.float32) for plane in (swing, grey))
+    sigma = _SPOT_MODULES * SAMPLES_PER_MODULE / 2
+    brighter = cv2.GaussianBlur(level, (0, 0), sigma) - cv2.blur(level, (_SURROUND_CELLS,) * 2)
+    contrast = cv2.GaussianBlur(swing, (0, 0), sigma) + _WHITENESS * np.maximum(brighter, 0)
+    peaks = (contrast >= cv2.dilate(contrast, np.ones((5, 5), np.uint8))) & (contrast > _LEAST_CONTRAST_GREYS)
+    inner = np.s_[_BORDER // 2 : -_BORDER // 2]
+    rows, columns = np.nonzero(peaks[inner, inner])
+    return np.stack([columns, rows], axis=1) * 2.0 + _BORDER, contrast[inner, inner][rows, columns].astype(float)
+
+
 def _tiles(boxes_mm: Sequence[Floats], step_mm: float) -> Iterator[tuple[Floats, int]]:
     """Origins and sides of tiles whose insides cover the boxes."""
     for low, high in boxes_mm:
@@ -179,17 +209,29 @@ def _tiles(boxes_mm: Sequence[Floats], step_mm: float) -> Iterator[tuple[Floats,
                 yield np.array([x_mm, y_mm]) - _BORDER * step_mm, side
 
 
-def propose(grey: Grey, camera: Camera, boxes_mm: Sequence[Floats], module_mm: float) -> Proposals:
-    """Likely tags of about this module size, in boxes on the table's plane: each (2, 2), low corner and high."""
+def propose(grey: Grey, camera: Camera, boxes_mm: Sequence[Floats], module_mm: float) -> tuple[Proposals, Spots]:
+    """Likely tags of about this module size, best first, in boxes on the table's plane: (2, 2), low corner and high."""
     step_mm, bank = module_mm / SAMPLES_PER_MODULE, _bank()
 
-    def search(place: tuple[Floats, int]) -> Floats:
+    def search(place: tuple[Floats, int]) -> tuple[Floats, Floats]:
         origin_mm, side = place
         tile = _straighten(grey, camera, origin_mm, step_mm, side)
         if tile is None:
-            return np.empty((0, 5))
+            return np.empty((0, 4)), np.empty((0, 3))
         places, patterns, scores = _search_tile(tile)
-        return np.column_stack([origin_mm + places * step_mm, bank.facings_rad[patterns], bank.sizes[patterns], scores])
+        spots, contrasts = _spots_in(tile)
+        return (
+            np.column_stack([origin_mm + places * step_mm, patterns, scores]),
+            np.column_stack([origin_mm + spots * step_mm, contrasts]),
+        )
 
-    peaks = np.concatenate([np.empty((0, 5)), *on_all_cores(search, list(_tiles(boxes_mm, step_mm)))])
-    return Proposals(peaks[:, :2], peaks[:, 2], peaks[:, 3] * module_mm, peaks[:, 4])
+    by_tile = [(np.empty((0, 4)), np.empty((0, 3))), *on_all_cores(search, list(_tiles(boxes_mm, step_mm)))]
+    peaks, spots = (rows[np.argsort(-rows[:, -1])] for rows in map(np.concatenate, zip(*by_tile, strict=True)))
+    peaks, spots = (rows[_pictured(rows[:, :2], grey, camera)] for rows in (peaks, spots))
+    axes_mm = module_mm * bank.shapes[peaks[:, 2].astype(int)]
+    return Proposals(peaks[:, :2], axes_mm, peaks[:, 3]), Spots(spots[:, :2], spots[:, 2])
+
+
+def _pictured(centres_mm: Floats, grey: Grey, camera: Camera) -> NDArray[np.bool_]:
+    centres_px = camera.pixels_from_table(np.pad(centres_mm, ((0, 0), (0, 1))))
+    return np.asarray(((centres_px >= 0) & (centres_px < grey.shape[::-1])).all(axis=1))

@@ -3,6 +3,7 @@
 Pixels are never interpolated: under one pixel a module, that would blur away what is left of the symbol.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -30,6 +31,17 @@ class Batch:
     def __getitem__(self, rows: Any) -> Self:
         return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
+    @classmethod
+    def joined(cls, batches: Sequence[Self]) -> Self:
+        """One after another. There must be at least one."""
+        columns = {field.name: [getattr(batch, field.name) for batch in batches] for field in fields(cls)}
+        return cls(
+            **{
+                name: type(parts[0]).joined(parts) if isinstance(parts[0], Batch) else np.concatenate(parts)
+                for name, parts in columns.items()
+            }
+        )
+
 
 @dataclass(frozen=True)
 class Footprints(Batch):
@@ -39,23 +51,10 @@ class Footprints(Batch):
     axes_mm: Floats  # (n, 2, 2): the columns are one module along u and along v
     margins: Floats  # (n,) of white card, in modules
 
-    @classmethod
-    def square(cls, centres_mm: Floats, facings_rad: Floats, modules_mm: Floats, margin: float) -> "Footprints":
-        sin, cos = np.sin(facings_rad), np.cos(facings_rad)
-        axes = np.moveaxis(np.array([[sin, -cos], [-cos, -sin]]) * modules_mm, -1, 0)
-        return cls(centres_mm, axes, np.full(len(centres_mm), margin))
-
     @property
     def modules_mm(self) -> Floats:
         sizes: Floats = np.sqrt(np.abs(np.linalg.det(self.axes_mm)))
         return sizes
-
-    def at_other_turns(self) -> "Footprints":
-        """Three of each, one, two and three quarters round."""
-        quarter = np.array([[0, -1], [1, 0]])
-        turns = np.array([quarter, quarter @ quarter, -quarter])
-        thrice = self[np.repeat(np.arange(len(self)), 3)]
-        return replace(thrice, axes_mm=(self.axes_mm[:, None] @ turns).reshape(-1, 2, 2))
 
     def table_points(self, uv: Floats) -> Floats:
         """(p, 2) places on the symbol -> (n, p, 3) on the table."""

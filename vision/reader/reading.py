@@ -2,33 +2,38 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats
-from vision.reader.alphabet import Alphabet, tag_alphabet
+from vision.reader.aligning import GROUNDS, Guesses, align
+from vision.reader.alphabet import Alphabet, Singles, tag_alphabet
+from vision.reader.chips import Chips, cut_chips
 from vision.reader.cores import on_all_cores
 from vision.reader.evidence import believed
-from vision.reader.finding import SIZE_STEPS, propose
+from vision.reader.finding import Proposals, Spots, propose
 from vision.reader.fitting import Fits, fit
 from vision.reader.naming import name
 from vision.reader.patches import CORNERS_UV, Footprints, Grey
+from vision.reader.posing import likely_poses
 from vision.sightings import Sighting
 from vision.symbols import MODULES
 
 Rows = NDArray[np.intp]
 
-_BATCH = (10, 32)  # proposals tried together, at least and at most
-_LIKELY_SCORE = 0.45  # a proposal this good that cannot be named may be a quarter turn out
-_MOST_TURNED = 8
 _SHARE = 16  # tags fitted together by one thread; their arrays stay in its cache
 _BLUR_RANGE = 1.3  # of a known tag about the picture's
-_MOST_PROPOSALS = 2000
+_STEPS = 4
+# Places are tried best first, a batch at a time, until a batch holds nothing new. Larger batches find weaker tags.
+_PROPOSALS_A_BATCH, _SPOTS_A_BATCH = 256, 32
+_MOST_BATCHES = 8
+_RETRIED = 16  # proposals that looked most like a tag and were not named, tried again at every pose
+_HOPEFUL_OWN, _HOPEFUL_SCORE = 0.5, 0.9  # a guess that reaches either is worth a fit
 _FIRM_MATCH = 0.6  # a weaker reading may yet be bettered by another of the same place
-_FIRST_STEPS, _STEPS = 3, 4
-_HOPELESS_MATCH = 0.27  # before the second alignment
-_SEARCH_SPAN = SIZE_STEPS[-1] / SIZE_STEPS[0] * 1.04  # of sizes that one search finds
+_MISSING_FAVOUR = 0.08  # in correlation: about what chance gains by choosing among 999 symbols rather than 20
+_SEARCH_SPAN = 1.22  # of sizes that one search finds
 _SEARCH_SLACK = 1.015  # a sliver of sizes beyond is not worth a search of its own
 _SMALLEST_PX_PER_MODULE = 0.45
 
@@ -55,44 +60,22 @@ class Reader:
         self, grey: Grey, kinds: Sequence[TagKind], boxes_mm: Sequence[Floats], known: Sequence[Sighting] = ()
     ) -> list[Sighting]:
         """Every tag, besides those `known`, whose ray meets the table within a box: (2, 2), low corner and high."""
-        found: list[Sighting] = []
         if not boxes_mm:
-            return found
-
-        def unread(rows: Rows) -> Rows:
-            firm = [*known, *(sighting for sighting in found if sighting.match > _FIRM_MATCH)]
-            return rows[_clear_of(firm, footprints[rows])]
-
+            return []
+        search = _Search(self, grey, known)
         # Large tags first: parts of one can pass for a small tag.
-        for module_mm, margin in reversed(list(self._searches(kinds, boxes_mm))):
-            proposals = propose(grey, self.camera, boxes_mm, module_mm)
-            footprints = Footprints.square(proposals.centres_mm, proposals.facings_rad, proposals.modules_mm, margin)
-            waiting = np.argsort(-proposals.scores)[:_MOST_PROPOSALS]
-            # Best first, until a whole batch holds no new tag.
-            while len(waiting := unread(waiting)):
-                likely = np.count_nonzero(proposals.scores[waiting] > _LIKELY_SCORE)
-                batch, waiting = np.split(waiting, [np.clip(likely + len(waiting) // 20, *_BATCH)])
-                before = len(found)
-                found = best_at_each_place([*found, *self.name(grey, footprints[batch])])
-                doubtful = unread(batch[proposals.scores[batch] > _LIKELY_SCORE])[:_MOST_TURNED]
-                found = best_at_each_place([*found, *self.name(grey, footprints[doubtful].at_other_turns())])
-                if len(found) == before:
-                    break
-        return [
-            sighting for sighting, clear in zip(found, _clear_of(known, footprints_of(found)), strict=True) if clear
-        ]
+        sizes = list(self._searches(kinds, boxes_mm))[::-1]
+        left = [search.try_proposals(*propose(grey, self.camera, boxes_mm, size[0]), *size) for size in sizes]
+        for doubtful, spots in reversed(left):
+            search.try_every_pose(doubtful, spots)
+        found = search.found
+        return list(compress(found, _clear_of(known, footprints_of(found))))
 
-    def name(self, grey: Grey, footprints: Footprints, flat: bool = True) -> list[Sighting]:
-        """The tags that lie within about a module and a few degrees of these footprints, squashed too unless `flat`."""
-
-        def name_some(rows: slice) -> list[Sighting | None]:
-            unknown_ink = np.broadcast_to(self.alphabet.mean_ink, (len(footprints[rows]), MODULES, MODULES))
-            aligned = fit(grey, self.camera, footprints[rows], unknown_ink, self.blur_px, _FIRST_STEPS, flat)
-            guesses = name(aligned, self.alphabet)
-            hopeful = guesses.match > _HOPELESS_MATCH
-            return self._confirm(grey, aligned.footprints[hopeful], guesses.indices[hopeful], self.blur_px, _STEPS)
-
-        return [sighting for sighting in _in_shares(name_some, len(footprints)) if sighting]
+    def name(self, grey: Grey, footprints: Footprints) -> list[Sighting]:
+        """The tags that lie within about a module and a few degrees of these footprints."""
+        search = _Search(self, grey, ())
+        search.confirm(search.guess_near(footprints))
+        return search.found
 
     def look_again(self, grey: Grey, sightings: Sequence[Sighting], steps: int = _STEPS) -> list[Sighting | None]:
         """Each tag as it lies now, if it is still within about a module of where it was."""
@@ -142,6 +125,88 @@ class Reader:
                 covered_mm = middle_mm * np.sqrt(_SEARCH_SPAN)
 
 
+class _Search:
+    """One search of one picture, with what it has found so far."""
+
+    def __init__(self, reader: Reader, grey: Grey, known: Sequence[Sighting]) -> None:
+        self.reader, self.grey, self.known = reader, grey, known
+        self.found: list[Sighting] = []
+
+    def try_proposals(
+        self, proposals: Proposals, spots: Spots, module_mm: float, margin: float
+    ) -> tuple[Footprints, Footprints]:
+        """Reads the tags that lie as proposed. Gives back the proposals worth another try, and the spots."""
+        waiting = Footprints(proposals.centres_mm, proposals.axes_mm, np.full(len(proposals.scores), margin))
+        tried = self._in_batches(waiting, _PROPOSALS_A_BATCH, self.guess_near)
+        doubtful_mm = np.empty((0, 2))
+        if tried:
+            guesses = Guesses.joined(tried)
+            doubtful_mm = self._unread(guesses.footprints[np.argsort(-guesses.scores)]).centres_mm[:_RETRIED]
+        return _level(doubtful_mm, module_mm, margin), _level(spots.centres_mm, module_mm, margin)
+
+    def try_every_pose(self, doubtful: Footprints, spots: Footprints) -> None:
+        self._in_batches(doubtful, _SPOTS_A_BATCH, self._guess_any_pose)
+        self._in_batches(spots, _SPOTS_A_BATCH, self._guess_any_pose)
+
+    def _in_batches(self, waiting: Footprints, size: int, guess: Callable[[Footprints], Guesses]) -> list[Guesses]:
+        tried: list[Guesses] = []
+        waiting = waiting[: size * _MOST_BATCHES]
+        while len(waiting := self._unread(waiting)):
+            before = len(self.found)
+            tried.append(guess(waiting[:size]))
+            self.confirm(tried[-1])
+            waiting = waiting[size:]
+            if len(self.found) == before:
+                break
+        return tried
+
+    def _unread(self, footprints: Footprints) -> Footprints:
+        firm = [*self.known, *(sighting for sighting in self.found if sighting.match > _FIRM_MATCH)]
+        return footprints[_clear_of(firm, footprints)]
+
+    def _missing(self) -> NDArray[np.bool_]:
+        """For each symbol, whether the game lists it and it has not been seen."""
+        seen = {sighting.number for sighting in (*self.known, *self.found)}
+        return np.isin(self.reader.alphabet.numbers, list(set(self.reader.listed) - seen))
+
+    def _guess(self, places: Footprints, share: int, starts: Callable[[Chips, Footprints], Singles]) -> Guesses:
+        reader, favour = self.reader, np.where(self._missing(), _MISSING_FAVOUR, 0).astype(np.float32)
+
+        def guess_some(some: Footprints) -> Guesses:
+            chips = cut_chips(self.grey, reader.camera, some)
+            return align(chips, starts(chips, some), reader.alphabet, favour)
+
+        shares = [places[start : start + share] for start in range(0, len(places), share)]
+        return Guesses.joined(on_all_cores(guess_some, shares))
+
+    def guess_near(self, footprints: Footprints) -> Guesses:
+        return self._guess(
+            footprints, 64, lambda chips, some: np.stack([chips.poses_of(some)[:, None]] * len(GROUNDS), axis=1)
+        )
+
+    def _guess_any_pose(self, places: Footprints) -> Guesses:
+        return self._guess(places, 8, lambda chips, _: likely_poses(chips, self.reader.alphabet))
+
+    def confirm(self, guesses: Guesses) -> None:
+        """Fits the hopeful guesses, the best at each place, and keeps those that are believed."""
+        guesses = guesses[(guesses.own > _HOPEFUL_OWN) | (guesses.scores > _HOPEFUL_SCORE)]
+        guesses = guesses[np.argsort(-guesses.scores)]
+        guesses = guesses[_first_at_each_place(guesses.footprints)]
+        reader = self.reader
+        sightings = _in_shares(
+            lambda rows: reader._confirm(
+                self.grey, guesses.footprints[rows], guesses.indices[rows], reader.blur_px, _STEPS
+            ),
+            len(guesses),
+        )
+        self.found = best_at_each_place([*self.found, *filter(None, sightings)])
+
+
+def _level(centres_mm: Floats, module_mm: float, margin: float) -> Footprints:
+    count = len(centres_mm)
+    return Footprints(centres_mm, np.tile(np.diag([module_mm, -module_mm]), (count, 1, 1)), np.full(count, margin))
+
+
 def _in_shares(work: Callable[[slice], list[Sighting | None]], count: int) -> list[Sighting | None]:
     shares = [slice(start, start + _SHARE) for start in range(0, count, _SHARE)]
     return [result for results in on_all_cores(work, shares) for result in results]
@@ -164,8 +229,10 @@ def _clear_of(sightings: Sequence[Sighting], footprints: Footprints) -> NDArray[
     return np.asarray(~_overlaps(footprints, footprints_of(sightings)).any(axis=1))
 
 
+def _first_at_each_place(footprints: Footprints) -> NDArray[np.bool_]:
+    return np.asarray(~np.tril(_overlaps(footprints, footprints), -1).any(axis=1))
+
+
 def best_at_each_place(sightings: Sequence[Sighting]) -> list[Sighting]:
     ranked = sorted(sightings, key=lambda sighting: -sighting.match)
-    footprints = footprints_of(ranked)
-    beaten = np.asarray(np.tril(_overlaps(footprints, footprints), -1).any(axis=1))
-    return [sighting for sighting, lost in zip(ranked, beaten, strict=True) if not lost]
+    return list(compress(ranked, _first_at_each_place(footprints_of(ranked))))

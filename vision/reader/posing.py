@@ -1,0 +1,64 @@
+"""Finds the poses that a tag near a chip's centre may have, at any facing and tilt.
+
+Every pose is tried, at low resolution, by one matrix product in the patterns' strongest principal components.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from vision.reader.aligning import GROUNDS, sampled, upright_patterns
+from vision.reader.alphabet import Alphabet, Singles
+from vision.reader.chips import CENTRE, SAMPLES_PER_MODULE, Chips, blurred
+from vision.reader.shapes import principal_components, squashed, turned_squares
+
+# The spacing of the poses trades time against the reach of the alignment that follows.
+_FACINGS = 48
+_SQUASH_STEP, _MOST_SQUASH = 0.13, 0.66  # a tag 70 degrees from facing the camera loses this share of its length
+_STRIDE = 2  # in samples, both between shifts and within a pattern
+_REACH = 9  # of a pattern from its centre, in strides
+_BLUR_MODULES = 0.9
+_BASIS_SIZE = 64
+_KEPT = 10  # poses for each ground
+
+
+@dataclass(frozen=True)
+class _Bank:
+    shapes: Singles  # (s, 2, 2) chip coordinates from the symbol's
+    basis: Singles  # (p, k)
+    steering: Singles  # (k, grounds * s)
+
+
+@cache
+def _bank(alphabet: Alphabet) -> _Bank:
+    rings = enumerate(np.arange(0, _MOST_SQUASH, _SQUASH_STEP))
+    turned = turned_squares(_FACINGS)
+    shapes = np.concatenate(
+        [squashed(turned, squash, max(1, round(np.pi * ring))) for ring, squash in rings], dtype=np.float32
+    )
+    y, x = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, -1) * _STRIDE / SAMPLES_PER_MODULE
+    symbol_from_chip = np.pad(np.linalg.inv(shapes), ((0, 0), (0, 0), (0, 1)))
+    uprights = np.array([blurred(pattern, 1.1 * _BLUR_MODULES) for pattern in upright_patterns(alphabet)])
+    points = np.array([x, y, np.ones_like(x)], np.float32)
+    patterns = sampled(uprights, np.stack([symbol_from_chip] * len(GROUNDS)), points).reshape(-1, len(x))
+    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
+    basis = principal_components(patterns, _BASIS_SIZE).T
+    steering = basis.T @ patterns.T
+    return _Bank(shapes, basis, steering / np.linalg.norm(steering, axis=0))
+
+
+def likely_poses(chips: Chips, alphabet: Alphabet) -> Singles:
+    """(n, grounds, k, 2, 3) chip coordinates from the symbol's."""
+    bank, side = _bank(alphabet), 2 * _REACH + 1
+    poses = np.empty((len(chips), len(GROUNDS), _KEPT, 2, 3), np.float32)
+    first = np.arange(len(GROUNDS))[:, None] * len(bank.shapes)
+    for row, detail in enumerate(chips.detail):
+        windows = sliding_window_view(blurred(detail, _BLUR_MODULES)[::_STRIDE, ::_STRIDE], (side, side))[1:, 1:]
+        scores = windows.reshape(-1, side**2) @ bank.basis @ bank.steering
+        best = np.argpartition(scores.max(axis=0).reshape(len(GROUNDS), -1), -_KEPT)[:, -_KEPT:]
+        down, across = np.divmod(scores[:, first + best].argmax(axis=0), len(windows))
+        poses[row, ..., :2] = bank.shapes[best]
+        poses[row, ..., 2] = ((np.dstack([across, down]) + 1 + _REACH) * _STRIDE - CENTRE) / SAMPLES_PER_MODULE
+    return poses
