@@ -19,6 +19,7 @@ _UNEVEN_GREYS, _UNEVEN_SHARE = 5.0, 0.03  # bands are looked for once this share
 _SAMPLES_A_LINE = 64  # more cost time, and fewer let a squad pass for a band
 _FEWEST_SAMPLES = 6
 _MOST_COVERED = 0.3  # of the picture; more is no arm, and would leave nothing to measure by
+_BANDED_SHARE = 0.5  # of the lines
 _SKIP = 5  # cells between those that stand for the whole picture
 
 
@@ -64,8 +65,10 @@ class _Bands:
 
         ranked, counts = np.sort(lines, axis=1), np.isfinite(lines).sum(axis=1)  # NaN sorts last
         low, middle, high = (ranked[np.arange(len(ranked)), counts * quarters // 4] for quarters in (1, 2, 3))
-        crosses = (counts >= _FEWEST_SAMPLES) & (low * high > 0)
-        self.log_gains = np.where(crosses, middle, 0).astype(np.float32)
+        known = counts >= _FEWEST_SAMPLES
+        crosses = known & (low * high > 0)
+        banded = crosses.mean() > _BANDED_SHARE  # then a line that an arm splits has its band too
+        self.log_gains = np.where(known if banded else crosses, middle, 0).astype(np.float32)
         self.explained = float(
             np.nansum(np.abs(lines) - np.abs(lines - self.log_gains[:, None])) / max(counts.sum(), 1)
         )
