@@ -4,9 +4,9 @@ Every shape is made by a function that returns a one-zone `Template`. `nested` j
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -14,6 +14,8 @@ import shapely
 from shapely import Polygon
 
 from rules.errors import RulesError
+from rules.geometry.coverage import Covered, Zone
+from rules.geometry.levels import burst_gap_mm, floors_between, in_line_of_fire, spot_of
 from rules.geometry.measure import Distance, Place, base_core, bearing_deg, distance, edge_error_mm, pose_of, step
 from rules.geometry.scene import Scene
 from rules.geometry.sight import Sight, exposure_table, sight
@@ -22,48 +24,28 @@ from rules.pieces import Piece, Point, Pose, check_coordinates, check_length
 from rules.terrain import Outline
 from rules.units import within
 
-Covered = Literal["whole", "part", "clear"]
-
 _ARC_STEP_DEG = 0.5  # a chord then strays 0.01 mm from an arc of 1 m
-
-
-@dataclass(frozen=True)
-class Zone:
-    """One named shape. A disc or ring keeps its centre and radii, and is measured by them, not by its polygon."""
-
-    name: str
-    region: Region
-    ring: tuple[Point, float, float] | None = None  # centre, inner radius, outer radius
-
-    def covers(self, piece: Piece, margin_mm: float = 0.0) -> Covered:
-        """How much of a base is under it. A base that touches the edge is partly under it."""
-        if self.ring:
-            centre, inner_mm, outer_mm = self.ring
-            nearest_mm, furthest_mm = _nearest_and_furthest_mm(centre, piece, margin_mm)
-            touches = within(nearest_mm, outer_mm) and within(inner_mm, furthest_mm)
-            whole = within(furthest_mm, outer_mm) and (inner_mm == 0 or within(inner_mm, nearest_mm))
-        else:
-            core, radius_mm = base_core(piece, margin_mm)
-            touches = within(self.region.distance(core), radius_mm)
-            # A hair smaller, so that a base flush with the edge is inside at any angle.
-            core, radius_mm = base_core(piece, margin_mm - 1e-6)
-            whole = touches and self.region.covers(core) and self.region.boundary.distance(core) >= radius_mm
-        return "whole" if whole else "part" if touches else "clear"
 
 
 @dataclass(frozen=True)
 class Template:
     zones: tuple[Zone, ...]  # a piece is in the first that its base touches
     origin: Place  # terrain shields a piece from here: the burst, or the muzzle
+    aim: Place | None = None  # on the level where it lies. None is every level, as for a barrage or a flare
 
     @property
     def region(self) -> Region:
         """All that it covers, for drawing."""
         return as_region(shapely.union_all([zone.region for zone in self.zones]))
 
-    def covers(self, piece: Piece, margin_mm: float = 0.0) -> tuple[str | None, Covered]:
-        """A piece's zone, and how much of its base is under the template as a whole."""
-        verdicts = [(zone.name, zone.covers(piece, margin_mm)) for zone in self.zones]
+    def aimed_at(self, aim: Place | None) -> "Template":
+        return replace(self, aim=None if aim is None else _spot(aim))
+
+    def covers(self, piece: Piece, margin_mm: float = 0.0, gap_mm: float = 0.0) -> tuple[str | None, Covered]:
+        """A piece's zone, and how much of its base is under the template. A gap in height shortens each zone."""
+        burst = pose_of(self.origin).xy
+        zones = [zone for zone in self.zones if not gap_mm or zone.reaches(burst, piece, margin_mm, gap_mm)]
+        verdicts = [(zone.name, zone.covers(piece, margin_mm)) for zone in zones]
         touched = [name for name, covered in verdicts if covered != "clear"]
         if not touched:
             return None, "clear"
@@ -73,85 +55,140 @@ class Template:
         return touched[0], "whole" if whole else "part"
 
 
+@dataclass
+class _Views:
+    """What a template's origin sees of those under it. Many rulings never ask, so nothing is traced until then."""
+
+    scene: Scene
+    origin: Place
+    pieces: list[Piece] = field(default_factory=list)
+    lines: dict[str, Sight] = field(default_factory=dict)
+
+    @cached_property
+    def exposures(self) -> dict[str, float]:
+        shares = exposure_table(self.scene.unveiled, [self.origin], self.pieces)[0].tolist()
+        return {piece.name: share for piece, share in zip(self.pieces, shares, strict=True)}
+
+    def line_to(self, piece: Piece) -> Sight:
+        if piece.name not in self.lines:
+            self.lines[piece.name] = sight(self.scene.unveiled, self.origin, piece)
+        return self.lines[piece.name]
+
+
 @dataclass(frozen=True)
 class Hit:
     piece: Piece
     zone: str
     covered: Literal["whole", "part"]  # of its base, by the template as a whole
     distance: Distance  # from the template's origin to its centre
-    exposure: float  # as seen from the origin
     close_call: bool  # within the camera's error, it could be in another zone or clear
-    _look: Callable[[], Sight] = field(compare=False, repr=False)
+    gap_mm: float  # the height that a burst crosses to reach it from another level
+    _views: _Views = field(compare=False, repr=False)
 
-    @cached_property
+    @property
+    def line(self) -> Sight:
+        """From the origin, through smoke and leaves."""
+        return self._views.line_to(self.piece)
+
+    @property
+    def exposure(self) -> float:
+        """As seen from the origin."""
+        traced = self._views.lines.get(self.piece.name)
+        return traced.exposure if traced else self._views.exposures[self.piece.name]
+
+    @property
     def shielded_by(self) -> str | None:
         """What hides all or most of it from the origin."""
-        return self._look().hidden_by if self.exposure < 1 else None
+        return self.line.hidden_by
+
+
+@dataclass(frozen=True)
+class Catch:
+    """Everyone whom a template concerns."""
+
+    hits: tuple[Hit, ...]  # nearest its origin first
+    near_misses: tuple[Piece, ...]  # clear of it by less than the camera's error
+    off_level: tuple[Piece, ...]  # under it as seen from above, but on a level that it does not reach
+
+
+def catch(
+    scene: Scene, template: Template, pieces: Sequence[Piece] | None = None, *, through_floors: bool = False
+) -> Catch:
+    """Who is under a template, of all pieces in play or of these. The firer of a cone is left out.
+
+    A floor or a roof stops it. With `through_floors` it covers every floor of the building that it is in.
+    """
+    origin, aim = template.origin, None if template.aim is None else spot_of(scene, template.aim)
+    views = _Views(scene, origin)
+
+    def gap_to(piece: Piece) -> float:
+        if aim is None:
+            return 0.0
+        there = spot_of(scene, piece)
+        if floors_between(scene, aim, there):
+            return 0.0 if through_floors else math.inf
+        if isinstance(origin, Piece):
+            return 0.0 if in_line_of_fire(spot_of(scene, origin), aim, there, piece) else math.inf
+        return burst_gap_mm(aim, there, piece)
+
+    found, misses, off_level = [], [], []
+    for piece in _near(template, scene.game.in_play if pieces is None else pieces):
+        (zone, covered), in_doubt = template.covers(piece), _in_doubt(template, piece)
+        if zone is None and not in_doubt:
+            continue
+        is_under = zone is not None
+        if gap_mm := gap_to(piece):
+            (zone, covered), in_doubt = template.covers(piece, 0.0, gap_mm), _in_doubt(template, piece, gap_mm)
+        if zone is not None and covered != "clear":
+            views.pieces.append(piece)
+            found.append(Hit(piece, zone, covered, distance(origin, piece), in_doubt, gap_mm, views))
+        elif in_doubt:
+            misses.append(piece)
+        elif is_under:
+            off_level.append(piece)
+    found.sort(key=lambda hit: (round(hit.distance.mm, 6), hit.piece.name))
+    return Catch(tuple(found), tuple(misses), tuple(off_level))
 
 
 def hits(scene: Scene, template: Template, pieces: Sequence[Piece] | None = None) -> tuple[Hit, ...]:
-    """Who is under a template, nearest its origin first: of all pieces in play, or of these.
-
-    A piece that is itself the origin, as the firer of a cone is, is left out.
-    """
-    origin, scene = template.origin, scene.unveiled
-    caught = []
-    for piece in _near(template, scene.game.in_play if pieces is None else pieces):
-        zone, covered = template.covers(piece)
-        if zone is not None and covered != "clear":
-            caught.append((piece, zone, covered))
-    exposures = exposure_table(scene, [origin], [piece for piece, _, _ in caught])[0].tolist() if caught else []
-    found = [
-        Hit(
-            piece,
-            zone,
-            covered,
-            distance(origin, piece),
-            exposure,
-            _in_doubt(template, piece),
-            partial(sight, scene, origin, piece),
-        )
-        for (piece, zone, covered), exposure in zip(caught, exposures, strict=True)
-    ]
-    return tuple(sorted(found, key=lambda hit: (round(hit.distance.mm, 6), hit.piece.name)))
+    """Who is caught by a template, nearest its origin first."""
+    return catch(scene, template, pieces).hits
 
 
 def near_misses(template: Template, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
-    """The pieces that are clear of a template by less than the camera's error."""
+    """The pieces that, seen from above, are clear of a template by less than the camera's error."""
     return tuple(p for p in _near(template, pieces) if template.covers(p)[0] is None and _in_doubt(template, p))
+
+
+def nearby(centre: Place, radius_mm: float, pieces: Sequence[Piece]) -> list[Piece]:
+    """The few pieces whose bases may be within a radius, allowing for errors, nearest first."""
+    pose = pose_of(centre)
+    x, y, reach_mm = pose.x_mm, pose.y_mm, radius_mm + pose.error_mm
+    near = _within_box((x - reach_mm, y - reach_mm, x + reach_mm, y + reach_mm), pieces)
+    return sorted(near, key=lambda piece: (math.dist(pose.xy, piece.placed.xy), piece.name))
 
 
 def _near(template: Template, pieces: Sequence[Piece]) -> list[Piece]:
     firer = template.origin.name if isinstance(template.origin, Piece) else None
-    left, bottom, right, top = shapely.total_bounds([zone.region for zone in template.zones]).tolist()
-    origin_mm = pose_of(template.origin).error_mm
+    bounds = shapely.total_bounds([zone.region for zone in template.zones])
+    box_mm = (bounds + np.array([-1, -1, 1, 1]) * pose_of(template.origin).error_mm).tolist()
+    return [piece for piece in _within_box(box_mm, pieces) if piece.name != firer]
+
+
+def _within_box(box_mm: Sequence[float], pieces: Sequence[Piece]) -> list[Piece]:
+    left, bottom, right, top = box_mm
 
     def is_near(piece: Piece) -> bool:
         pose = piece.placed
-        reach_mm = piece.base.length_mm + piece.base.width_mm + pose.error_mm + origin_mm
-        x, y = pose.x_mm, pose.y_mm
-        return bool(left - reach_mm <= x <= right + reach_mm and bottom - reach_mm <= y <= top + reach_mm)
+        reach_mm = piece.base.length_mm + piece.base.width_mm + pose.error_mm
+        return left - reach_mm <= pose.x_mm <= right + reach_mm and bottom - reach_mm <= pose.y_mm <= top + reach_mm
 
-    return [piece for piece in pieces if piece.name != firer and is_near(piece)]
-
-
-def _nearest_and_furthest_mm(point: Point, piece: Piece, margin_mm: float) -> tuple[float, float]:
-    """From a point to a base that is grown by a margin."""
-    if piece.base.shape == "round":
-        apart_mm, radius_mm = math.dist(point, piece.placed.xy), max(piece.base.length_mm / 2 + margin_mm, 0.0)
-        return apart_mm - radius_mm, apart_mm + radius_mm
-    core, radius_mm = base_core(piece, margin_mm)
-    furthest_mm = max(math.dist(point, corner) for corner in shapely.get_coordinates(core))
-    return core.distance(shapely.Point(point)) - radius_mm, furthest_mm + radius_mm
+    return [piece for piece in pieces if is_near(piece)]
 
 
-def _error_mm(template: Template, piece: Piece) -> float:
-    return math.hypot(edge_error_mm(piece), pose_of(template.origin).error_mm)
-
-
-def _in_doubt(template: Template, piece: Piece) -> bool:
-    error_mm = _error_mm(template, piece)
-    return error_mm > 0 and template.covers(piece, error_mm)[0] != template.covers(piece, -error_mm)[0]
+def _in_doubt(template: Template, piece: Piece, gap_mm: float = 0.0) -> bool:
+    error_mm = math.hypot(edge_error_mm(piece), pose_of(template.origin).error_mm)
+    return error_mm > 0 and template.covers(piece, error_mm, gap_mm)[0] != template.covers(piece, -error_mm, gap_mm)[0]
 
 
 def nested(zones: Mapping[str, Template]) -> Template:
@@ -159,7 +196,7 @@ def nested(zones: Mapping[str, Template]) -> Template:
     if not zones:
         raise RulesError("A template needs at least one zone.")
     named = tuple(replace(zone, name=name) for name, template in zones.items() for zone in template.zones)
-    return Template(named, next(iter(zones.values())).origin)
+    return replace(next(iter(zones.values())), zones=named)
 
 
 def circle(centre: Place, radius_mm: float, *, inner_mm: float = 0.0) -> Template:
@@ -167,7 +204,14 @@ def circle(centre: Place, radius_mm: float, *, inner_mm: float = 0.0) -> Templat
     _check_radii(inner_mm, radius_mm)
     xy = pose_of(centre).xy
     region = sector(xy, 0.0, 360.0, radius_mm, inner_mm)
-    return Template((Zone("area", region, (xy, inner_mm, radius_mm)),), _spot(centre))
+    return _laid(Zone("area", region, (xy, inner_mm, radius_mm)), _spot(centre))
+
+
+def around(piece: Piece, reach_mm: float) -> Template:
+    """All that is within a distance of the edge of a base."""
+    check_length("A template's reach", reach_mm)
+    core, radius_mm = base_core(piece)
+    return _laid(Zone("area", core.buffer(radius_mm + reach_mm, quad_segs=32)), piece.placed)
 
 
 def box(centre: Place, facing_deg: float, length_mm: float, width_mm: float, *, from_edge: bool = False) -> Template:
@@ -186,7 +230,7 @@ def octagon(centre: Place, facing_deg: float, across_flats_mm: float) -> Templat
 
 def wedge(apex: Place, facing_deg: float, arc_deg: float, length_mm: float, *, dead_mm: float = 0.0) -> Template:
     """A sector of the whole angle `arc_deg`, with a round end."""
-    return Template((Zone("area", sector(pose_of(apex).xy, facing_deg, arc_deg, length_mm, dead_mm)),), apex)
+    return _laid(Zone("area", sector(pose_of(apex).xy, facing_deg, arc_deg, length_mm, dead_mm)), apex)
 
 
 def cone(apex: Place, facing_deg: float, length_mm: float, end_width_mm: float) -> Template:
@@ -199,6 +243,23 @@ def lane(origin: Place, facing_deg: float, end_mm: float, width_mm: float, *, st
     """A strip along a line of fire, between two distances from its origin."""
     _check_radii(start_mm, end_mm)
     return _polygon(origin, facing_deg, _taper(start_mm, end_mm, width_mm, width_mm))
+
+
+def from_edge(firer: Piece, toward: Place) -> Pose:
+    """Where a range between edges starts: the point of the firer's base nearest to a place, facing along that range."""
+    core, radius_mm = base_core(firer)
+    mark = base_core(toward)[0] if isinstance(toward, Piece) else shapely.Point(pose_of(toward).xy)
+    (x0, y0), (x1, y1) = shapely.shortest_line(core, mark).coords
+    start, end = (x0, y0), (x1, y1)
+    facing_deg = bearing_deg(firer, toward) if within(math.dist(start, end), 0) else bearing_deg(start, end)
+    return Pose(*step(start, facing_deg, radius_mm), firer.placed.z_mm, facing_deg)
+
+
+def to_edge_mm(piece: Piece, direction_deg: float) -> float:
+    """From the centre of a base to its edge, in one direction."""
+    core, radius_mm = base_core(piece)
+    ray = shapely.LineString([piece.placed.xy, step(piece, direction_deg, piece.base.length_mm + piece.base.width_mm)])
+    return float(core.intersection(ray).length) + radius_mm
 
 
 def flame(
@@ -222,7 +283,7 @@ def flame(
     for name, start_mm, end_mm in (("jet", 0.0, rises_mm), ("jet", falls_mm, length_mm), ("dead", rises_mm, falls_mm)):
         if not within(end_mm, start_mm):
             zones.append(replace(lane(firer, facing_deg, end_mm, width_mm, start_mm=start_mm).zones[0], name=name))
-    return Template(tuple(zones), firer)
+    return Template(tuple(zones), firer).aimed_at(aim)
 
 
 @dataclass(frozen=True)
@@ -276,7 +337,7 @@ def _check_radii(near_mm: float, far_mm: float) -> None:
 
 
 def _spot(place: Place) -> Place:
-    """A burst on a piece is on the ground at its feet, and catches it too."""
+    """A burst on a piece is at its feet, and catches it too."""
     return place.placed if isinstance(place, Piece) else place
 
 
@@ -289,4 +350,9 @@ def _taper(near_mm: float, far_mm: float, near_width_mm: float, far_width_mm: fl
 
 def _polygon(origin: Place, facing_deg: float, outline: Sequence[Point]) -> Template:
     frame = Pose(*pose_of(origin).xy, facing_deg=facing_deg)
-    return Template((Zone("area", Polygon([frame.table_from_own(corner) for corner in outline])),), origin)
+    return _laid(Zone("area", Polygon([frame.table_from_own(corner) for corner in outline])), origin)
+
+
+def _laid(zone: Zone, origin: Place) -> Template:
+    """A burst lies on its own level. A piece's fire covers every level until it is aimed at one."""
+    return Template((zone,), origin, None if isinstance(origin, Piece) else origin)

@@ -113,6 +113,13 @@ class Weapon(Declared):
     """The whole width of the field of fire, centred on the facing."""
     template: str | None = None
     """Its usual template."""
+    plunging: bool = False
+    """Its rounds fall steeply, and come down on a building's roof. A mortar's do unless this says otherwise."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _let_mortars_plunge(cls, table: Any) -> Any:
+        return {"plunging": True, **table} if isinstance(table, Mapping) and table.get("kind") == "mortar" else table
 
     @model_validator(mode="after")
     def _check_bands(self) -> Self:

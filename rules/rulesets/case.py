@@ -12,12 +12,14 @@ import shapely
 from rules import geometry
 from rules.errors import RulesError
 from rules.game import Game
-from rules.geometry import Angle, Distance, Place, Scene, Sight
+from rules.geometry import Angle, Distance, Place, Scene, Sight, levels, templates
+from rules.geometry.aiming import likely_spot
+from rules.geometry.levels import Spot
 from rules.ground import footprint
 from rules.pieces import Piece, Point
 from rules.rulesets.book import Book, Switch, Value
 from rules.rulesets.situation import Fired, Request, Situation
-from rules.rulesets.verdict import Modifier, Range, Reason, Source, Verdict, Visibility
+from rules.rulesets.verdict import AimPoint, Modifier, Range, Reason, Source, Verdict, Visibility
 from rules.terrain import Terrain
 from rules.units import shown_number, within
 
@@ -64,6 +66,8 @@ class Case(Generic[Tables]):
     """With pieces by name, and the weapon and template filled in."""
     scope: str = ""
     """Starts the ids of this case's modifiers, where it is one part of a larger ruling."""
+    from_above: bool = False
+    """It is indirect fire, whatever the weapon."""
 
     modifiers: list[Modifier] = field(default_factory=list)
     reasons: list[Reason] = field(default_factory=list)
@@ -94,6 +98,31 @@ class Case(Generic[Tables]):
     def point_mm(self) -> Point:
         """The point asked about, or else where the target stands."""
         return self.request.point_mm or self.target.placed.xy
+
+    @cached_property
+    def aim(self) -> Spot:
+        """That point on its level: the floor asked for, the top for plunging fire, the target's, or the likeliest."""
+        asked, point_mm = self.request, self.point_mm
+        if asked.floor is not None:
+            return levels.spot_on_floor(self.scene, point_mm, asked.floor)
+        if self.plunges:
+            return levels.spots_at(self.scene, point_mm)[-1]
+        if asked.point_mm is None:
+            return levels.spot_of(self.scene, self.target).exactly
+        return likely_spot(self.scene, point_mm, self.actor if asked.actor else None)
+
+    @property
+    def plunges(self) -> bool:
+        return self.from_above or (self.request.weapon is not None and self.book.weapons[self.weapon].plunging)
+
+    def spot(self, place: Place) -> Spot:
+        return levels.spot_of(self.scene, place)
+
+    def strayed(self, clockwise_deg: float, distance: float, aimed: Spot | None = None) -> Spot:
+        """Where a miss comes down, so far from the aim in the book's unit. 0 degrees is long, and 90 right."""
+        aimed = aimed or self.aim
+        point_mm = geometry.scatter(self.actor, aimed, clockwise_deg, self.mm(distance))
+        return levels.landing(self.scene, aimed, point_mm, plunging=self.plunges)
 
     @property
     def weapon(self) -> str:
@@ -156,11 +185,25 @@ class Case(Generic[Tables]):
 
     def under_template(self, template: geometry.Template) -> tuple[geometry.Hit, ...]:
         """Who is caught, nearest its origin first, with a note of anyone too near an edge to call."""
-        caught = geometry.hits(self.scene, template)
-        doubtful = [hit.piece for hit in caught if hit.close_call]
-        for piece in (*doubtful, *geometry.near_misses(template, self.game.in_play)):
+        caught = self.catch(template)
+        for piece in (*(hit.piece for hit in caught.hits if hit.close_call), *caught.near_misses):
             self.close_call(f"{piece.name} is too near an edge of the template to call.")
+        return caught.hits
+
+    def catch(self, template: geometry.Template, *, through_floors: bool = False) -> templates.Catch:
+        """Lays a template, and says why anyone who seems to be under it is not."""
+        caught = templates.catch(self.scene, template, through_floors=through_floors)
+        for piece in caught.off_level:
+            self.explain_level(piece)
         return caught
+
+    def explain_level(self, piece: Piece) -> None:
+        self.explain(f"{piece.name} is on another level, {self.spot(piece).whereabouts}, and is clear.", ours=True)
+
+    def require_one_level(self, a: Piece, b: Piece) -> None:
+        """For whatever is done hand to hand."""
+        if not levels.on_one_level(self.scene, a, b):
+            self.forbid("floor", f"{a.name} and {b.name} are on different levels.", ours=True)
 
     def crossed(self, piece: Piece) -> list[Terrain]:
         """The terrain that it stands on, or has passed over this turn."""
@@ -228,7 +271,8 @@ class Case(Generic[Tables]):
     def part(self, scope: str, **changes: object) -> "Case[Tables]":
         """A clean sheet for one part of the ruling, such as one man in a blast, with changes to the request."""
         request = self.request.model_copy(update=changes)
-        return Case(self.book, self.mm_per_unit, self.situation, self.scene, request, f"{self.scope}{scope}/")
+        scope = f"{self.scope}{scope}/"
+        return Case(self.book, self.mm_per_unit, self.situation, self.scene, request, scope, self.from_above)
 
     def conclude(self, verdict: Verdict) -> Verdict:
         """The verdict with all that was noted here. If the action is forbidden, that becomes the headline."""
@@ -241,6 +285,7 @@ class Case(Generic[Tables]):
             actor=self.request.actor,
             target=self.request.target,
             weapon=self.request.weapon,
+            aim=self._aim_point(verdict),
             range_mm=self.range_mm,
             range=self.range,
             band=self.band,
@@ -254,12 +299,18 @@ class Case(Generic[Tables]):
             fired=self._fired(verdict),
         )
 
+    def _aim_point(self, verdict: Verdict) -> AimPoint | None:
+        if self.request.point_mm is None and not (verdict.shapes and self.request.target):
+            return None
+        return AimPoint.of(self.aim)
+
     def _fired(self, verdict: Verdict) -> tuple[Fired, ...]:
         asked = self.request
         if not verdict.possible or asked.actor is None or not self.book.actions[asked.action].fires:
             return ()
         by_parts = tuple(fired for part in verdict.parts for fired in part.fired)
-        own = Fired(self.situation.turn, asked.action, asked.actor, asked.weapon, asked.target, asked.point_mm)
+        floor = self.aim.level.floor if asked.point_mm else 0
+        own = Fired(self.situation.turn, asked.action, asked.actor, asked.weapon, asked.target, asked.point_mm, floor)
         return tuple(dict.fromkeys(by_parts)) or (own,)
 
     def _given(self, value: str | None, what: str) -> str:

@@ -6,7 +6,8 @@ from typing import Literal
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from rules.geometry import Template
+from rules.geometry import Place, Template
+from rules.geometry.levels import Spot
 from rules.pieces import Point
 
 _DRAWING_TOLERANCE_MM = 0.1
@@ -21,19 +22,35 @@ class Shape:
     style: Style
     outline_mm: tuple[Point, ...]
     holes_mm: tuple[tuple[Point, ...], ...] = ()
+    floor: int | None = None
+    """The floor that it lies on, with 0 for the ground too. None where it covers every level."""
+    level: str | None = None
+    """That floor in words, in a building."""
 
 
-def drawn(label: str, style: Style, area: BaseGeometry) -> tuple[Shape, ...]:
-    """One shape for each separate part of the area."""
+def drawn(label: str, style: Style, area: BaseGeometry, at: Place | None = None) -> tuple[Shape, ...]:
+    """One shape for each separate part of the area, on the level of a spot if it is given one."""
     parts = (part for part in shapely.get_parts(area) if isinstance(part, shapely.Polygon) and not part.is_empty)
-    return tuple(Shape(label, style, _corners(part.exterior), tuple(map(_corners, part.interiors))) for part in parts)
+    floor, level = (at.level.floor, at.level_name) if isinstance(at, Spot) else (None, None)
+    return tuple(
+        Shape(label, style, _corners(part.exterior), tuple(map(_corners, part.interiors)), floor, level)
+        for part in parts
+    )
 
 
 def zones_drawn(template: Template) -> tuple[Shape, ...]:
     """Outermost first, so that inner zones are painted over it. A zone is in the style it is named for, or `inner`."""
     styles: dict[str, Style] = {"outer": "outer", "dead": "safe", "smoke": "smoke"}
-    zones = reversed(template.zones)
-    return tuple(shape for zone in zones for shape in drawn(zone.name, styles.get(zone.name, "inner"), zone.region))
+    return tuple(
+        shape
+        for zone in reversed(template.zones)
+        for shape in drawn(zone.name, styles.get(zone.name, "inner"), zone.region, template.aim)
+    )
+
+
+def fallen(aimed: Spot, landed: Spot) -> str:
+    """The end of a sentence about a miss, such as `, on the roof of Farm`. Nothing where no building comes into it."""
+    return f", {landed.whereabouts}" if aimed.level_name or landed.level_name else ""
 
 
 def _corners(ring: shapely.LinearRing) -> tuple[Point, ...]:

@@ -5,13 +5,14 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from rules.game import Game
-from rules.pieces import Point
+from rules.pieces import Point, Pose
 from rules.rulesets.book import Declared, Value
+from rules.terrain import MOST_FLOORS
 
 _Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
 
@@ -23,6 +24,8 @@ class Request(Declared):
     actor: str | None = None
     target: str | None = None
     point_mm: tuple[_Coordinate, _Coordinate] | None = None
+    floor: Annotated[int, Field(ge=0, le=MOST_FLOORS, strict=True)] | Literal["roof"] | None = None
+    """Of the building at that point: 0 is the ground floor, and the roof follows the last. None is the likeliest."""
     weapon: str | None = None
     """The first of the actor's weapons that suits the action, unless given."""
     template: str | None = None
@@ -40,6 +43,8 @@ class Moved:
     piece: str
     path_mm: tuple[Point, ...]
     """From where it stood to where it stopped."""
+    ends: tuple[Pose, Pose] | None = None
+    """How it stood before and after, which tells its floor. Without them, it kept to the ground."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class Fired:
     weapon: str | None = None
     target: str | None = None
     point_mm: Point | None = None
+    floor: int = 0
+    """Of that point."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from rules.errors import RulesError
+from rules.geometry.levels import Spot
+from rules.pieces import Point
 from rules.rulesets.play import Answer, Procedure, Question, Resolution, run
 from rules.rulesets.shapes import Shape
 from rules.rulesets.situation import Fired
@@ -47,6 +49,19 @@ class Range:
 
     value: float
     unit: str
+
+
+@dataclass(frozen=True)
+class AimPoint:
+    point_mm: Point
+    z_mm: float
+    floor: int
+    level: str | None
+    """`ground floor`, `floor 1` or `roof`, or None outside any building."""
+
+    @staticmethod
+    def of(spot: Spot) -> "AimPoint":
+        return AimPoint(spot.xy, spot.z_mm, spot.level.floor, spot.level_name)
 
 
 @dataclass(frozen=True)
@@ -95,6 +110,8 @@ class Verdict:
     actor: str | None = None
     target: str | None = None
     weapon: str | None = None
+    aim: AimPoint | None = None
+    """Where a template or a burst is aimed."""
     possible: bool = True
     range_mm: float | None = None
     range: Range | None = None

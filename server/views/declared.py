@@ -27,7 +27,9 @@ class Declaration:
 
     @property
     def asked(self) -> Asked:
-        return Asked.model_validate_json(json.dumps(self.event.verdict["request"]))
+        request = self.event.verdict["request"]
+        # A point that was stored without a floor was on the ground.
+        return Asked.model_validate_json(json.dumps({"floor": 0 if request.get("point_mm") else None, **request}))
 
     @property
     def secret(self) -> bool:

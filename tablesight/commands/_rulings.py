@@ -51,10 +51,10 @@ def _scanned(game: Game, picture: Path) -> "Scan":
     # OpenCV takes longer to import than a ruling takes to make.
     from server.camera.lenses import saved_lens
     from server.scanning import scan
-    from vision.pictures import read_picture
+    from vision.pictures import read_photo
 
-    image = read_picture(picture)
-    return scan(game, image, saved_lens(picture.name, image))
+    photo = read_photo(picture)
+    return scan(game, photo.image, saved_lens(picture.name, photo.image) or photo.lens)
 
 
 def _caveats(seen: "Scan", verdict: Verdict) -> list[str]:
@@ -97,6 +97,8 @@ def _part(part: Verdict) -> list[str]:
 
 
 def _facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    if verdict.aim and verdict.aim.level:
+        yield "Level", verdict.aim.level
     if verdict.range:
         yield "Range", f"{verdict.range.value:g} {verdict.range.unit}" + (f", {verdict.band}" if verdict.band else "")
     if verdict.sight == "blocked" and verdict.blocked_by:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import shapely
 
 from rules import geometry
-from rules.geometry import Distance, Place
+from rules.geometry import Distance, Place, levels
+from rules.geometry.levels import Spot
 from rules.geometry.measure import pose_of
 from rules.ground import footprint
-from rules.pieces import Piece, Pose
+from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines import view
 from rules.rulesets.behind_enemy_lines.tables import Ruling
 from rules.terrain import Terrain
@@ -28,10 +29,9 @@ class Aim:
     def of(case: Ruling) -> "Aim":
         piece = case.target if case.request.target and not case.request.point_mm else None
         if piece is None:
-            point = shapely.Point(case.point_mm)
             others = (other for other in case.scene.vehicles if other.name != case.request.actor)
-            piece = next((other for other in others if geometry.base_outline(other).covers(point)), None)
-        place = piece or case.point_mm
+            piece = next((other for other in others if levels.rests_on(case.scene, other, case.aim)), None)
+        place = piece or case.aim
         if piece and piece.is_vehicle:
             return Aim(piece, None, piece, None)
         room, own = view.room_of(case, place), view.room_of(case, case.actor)
@@ -48,11 +48,11 @@ class Aim:
             return geometry.distance(firer, self.place, edges=True)
         return Distance(geometry.base_outline(firer).distance(footprint(self.building)), firer.placed.error_mm)
 
-    def at_the_wall(self, firer: Piece, beyond_mm: float) -> Pose:
+    def at_the_wall(self, case: Ruling, beyond_mm: float) -> Spot:
         """Just past where the line of fire meets the building, or short of it if negative. Outdoors, the aim itself."""
-        start, end = firer.placed.xy, pose_of(self.place)
+        start, end = case.actor.placed.xy, case.spot(self.place)
         if self.building is None:
             return end
         indoors = shapely.LineString([start, end.xy]).intersection(footprint(self.building))
         along_mm = min(max(shapely.Point(start).distance(indoors) + beyond_mm, 0.0), math.dist(start, end.xy))
-        return Pose(*geometry.step(start, geometry.bearing_deg(start, end), along_mm), end.z_mm)
+        return levels.landing(case.scene, end, geometry.step(start, geometry.bearing_deg(start, end), along_mm))

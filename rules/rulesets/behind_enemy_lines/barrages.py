@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from rules import geometry
-from rules.geometry import Template, templates
+from rules.geometry import Template, levels, templates
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets import odds, shapes
@@ -28,12 +28,13 @@ _FRAGMENTATION = -2
 
 def barrage(case: Ruling) -> Verdict:
     """From a piece on the table, or from off it."""
+    case = replace(case, from_above=True)
     if case.request.actor:
         require_in_range(case)
     across = case.option("across").number or case.book.rulings.barrage_across
     if not case.option("across").is_set:
         case.explain(f"The area is a circle {across:g} yd across, unless you set another.", ours=True)
-    template = templates.circle(case.point_mm, case.mm(across) / 2)
+    template = templates.circle(case.aim, case.mm(across) / 2).aimed_at(None)
     return case.conclude(_mortars(case, template) if arm_of(case).kind == "mortar" else _artillery(case, template))
 
 
@@ -41,7 +42,10 @@ def single_bomb(case: Ruling) -> Verdict:
     """One mortar bomb: it may come down on the man it was aimed at, and sprays those round him either way."""
     require_in_range(case)
     man = case.target if case.request.target and not case.target.is_vehicle else None
-    at, needs = man or case.point_mm, case.book.barrage.single_bomb
+    if man and levels.floors_between(case.scene, man, case.aim):
+        case.explain(f"It cannot reach {man.name}, and comes down {case.aim.whereabouts}.", ours=True)
+        man = None
+    at, needs = man or case.aim, case.book.barrage.single_bomb
     near = blasts.burst(case, at)
     if man is None:
         return case.conclude(near.verdict("One bomb"))
@@ -59,12 +63,12 @@ def single_bomb(case: Ruling) -> Verdict:
 
 def smoke_bomb(case: Ruling) -> Verdict:
     require_in_range(case)
-    drawn = shapes.zones_drawn(smoke.first_smoke(case, case.point_mm))
+    drawn = shapes.zones_drawn(smoke.first_smoke(case, case.aim))
     return case.conclude(
         Verdict(
             "Smoke, for 2D minutes",
             shapes=drawn,
-            procedure=lambda play: smoke.lay_smoke(play, case, case.point_mm),
+            procedure=lambda play: smoke.lay_smoke(play, case, case.aim),
         )
     )
 
@@ -75,7 +79,8 @@ def _shelter(case: Ruling, man: Piece) -> str:
         return "roofed"
     if geometry.position(case.scene, man).is_in("foxhole", "trench"):
         return "dug in"
-    return "hard" if cover_from(case, case.point_mm, man).kind in ("hard", "enclosed") else "none"
+    centre = levels.abreast(case.scene, case.point_mm, man)
+    return "hard" if cover_from(case, centre, man).kind in ("hard", "enclosed") else "none"
 
 
 def _ranging(case: Ruling) -> int | None:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 from rules import geometry
-from rules.geometry import Place, Template, templates
-from rules.geometry.measure import pose_of
+from rules.geometry import Place, Template, levels, templates
+from rules.geometry.coverage import Zone
 from rules.ground import Region, as_region, footprint
 from rules.pieces import Piece
 from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import dice
 from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, unharmed
-from rules.rulesets.behind_enemy_lines.cover import cover_from, worth
+from rules.rulesets.behind_enemy_lines.cover import cover_on, worth
 from rules.rulesets.behind_enemy_lines.rows import Ring, Risk
 from rules.rulesets.behind_enemy_lines.soldier import checks, stat
 from rules.rulesets.behind_enemy_lines.tables import Blast, Ruling, arm_of
@@ -34,7 +34,7 @@ class _Burst:
 def burst(case: Ruling, at: Place, *, direct: Piece | None = None, blast: str | None = None) -> Area:
     """`direct` is the man it lands on, or the vehicle that takes the worst of it."""
     row = case.book.blasts[blast or arm_of(case).blast or ""]
-    centre = pose_of(at)
+    centre = case.spot(at)
     rings = _named(row, row.rings)
     if direct and direct.is_vehicle and len(rings) == 2:
         rings = {"outer": rings["outer"]}
@@ -50,14 +50,13 @@ def burst(case: Ruling, at: Place, *, direct: Piece | None = None, blast: str | 
             template = _with_room(case, template, footprint(room[0]), row)
             drawn = shapes.zones_drawn(template)
     where = _Burst(row, centre, direct)
-    caught = [
-        hit for hit in caught_by_centre(case, template) if not (direct and direct.is_vehicle and hit.piece == direct)
-    ]
+    under = caught_by_centre(case, template, through_floors=True)
+    caught = [hit for hit in under if not (direct and direct.is_vehicle and hit.piece == direct)]
     return Area.of(case, (_peril(case.part(hit.piece.name), where, rings, hit) for hit in caught), drawn)
 
 
 def burst_at_a_point(case: Ruling) -> Verdict:
-    at = case.target if case.request.target else case.point_mm
+    at = case.target if case.request.target and not case.plunges else case.aim
     if arm_of(case).blast is None:
         case.forbid("no-blast", f"The {arm_of(case).name} has no blast. Lay its template instead.")
         return case.conclude(Verdict("No blast"))
@@ -70,7 +69,7 @@ def back_blast(case: Ruling, aim: Place) -> Area:
     if not rings:
         return Area.of(case, (), ())
     behind_deg = geometry.bearing_deg(firer, aim) + 180
-    width_mm, edge_mm = case.mm(case.book.rulings.back_blast_width), firer.base.length_mm / 2
+    width_mm, edge_mm = case.mm(case.book.rulings.back_blast_width), templates.to_edge_mm(firer, behind_deg)
     named = dict(zip(("inner", "outer"), rings, strict=False))
     # From the edge of his base, and onto any base that it touches: no two centres can be as close as 2 yd.
     template = templates.nested(
@@ -78,7 +77,7 @@ def back_blast(case: Ruling, aim: Place) -> Area:
             zone: templates.lane(firer, behind_deg, edge_mm + case.mm(ring.radius), width_mm, start_mm=edge_mm)
             for zone, ring in named.items()
         }
-    )
+    ).aimed_at(case.spot(firer))
     caught = [hit for hit in case.under_template(template) if hit.exposure > 0 and not hit.piece.is_vehicle]
     drawn = [replace(shape, label="back-blast") for shape in shapes.zones_drawn(template)]
     return Area.of(case, (_scorched(case.part(hit.piece.name), hit, named[hit.zone]) for hit in caught), drawn)
@@ -114,7 +113,7 @@ def _radius_mm(case: Ruling, ring: Ring) -> float:
 def _with_room(case: Ruling, template: Template, room: Region, blast: Blast) -> Template:
     """The rings, and as much more of the room as the blast fills."""
     reach = templates.circle(template.origin, _radius_mm(case, blast.room[-1])).region
-    filled = templates.Zone("outer", as_region(room.intersection(reach)))
+    filled = Zone("outer", as_region(room.intersection(reach)))
     return replace(template, zones=(*template.zones, filled))
 
 
@@ -133,11 +132,11 @@ def _peril(sheet: Ruling, burst: _Burst, rings: dict[str, Ring], caught: geometr
         )
         zone, ring = next(inside, (caught.zone, blast.room[-1]))
         caught = replace(caught, zone=zone)
-    elif room and his_room and not indoors and room[0] == his_room[0]:
-        if blast.next_room is None:
+    elif floors := levels.floors_between(sheet.scene, burst.at, man):
+        if blast.next_room is None or floors > 1:
             return unharmed(sheet, caught, "On another floor.", "enclosed")
         return _exposed(sheet, blast, replace(caught, zone="outer"), Risk(on=blast.next_room), "none", indoors=True)
-    cover = cover_from(sheet, burst.at, man)
+    cover = cover_on(sheet, caught.line, man)
     # Ducking keeps off bullets and a grenade's fragments, but only a wall stops a heavier blast.
     if cover.kind == "enclosed" and (caught.exposure == 0 or blast.cover == "stops"):
         return unharmed(sheet, caught, f"Safe {cover.why.removeprefix('ducked down ')}.", "enclosed")

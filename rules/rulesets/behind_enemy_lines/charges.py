@@ -23,13 +23,14 @@ def lay_charge(case: Ruling) -> Verdict:
     """On a vehicle, or else on the ground."""
     require_able(case)
     target = case.target if case.request.target else None
-    at = target or case.point_mm
+    at = target or case.aim
     case.measure(geometry.distance(case.actor, at))
     if target is None or not target.is_vehicle:
         case.assume("The charge has been laid there, and is set off now.")
         return case.conclude(blasts.burst(case, at, direct=target).verdict("Blast"))
     if not case.within(geometry.distance(case.actor, target, edges=True), _ARMS_LENGTH, "arm's length"):
         case.forbid("range", f"{case.actor.name} must be within {_ARMS_LENGTH} yd to place it.", ours=True)
+    case.require_one_level(case.actor, target)
     return case.conclude(on_armour(case, target, arm_of(case)))
 
 

@@ -60,6 +60,7 @@ def first_aid(case: Ruling) -> Verdict:
     require_able(case)
     gap, bleeding = geometry.distance(medic, patient, edges=True), case.state(patient, "bleeding").text
     case.measure(gap)
+    case.require_one_level(medic, patient)
     if not case.within(gap, _ARMS_LENGTH, "arm's length"):
         case.forbid("range", f"Their bases must be within {_ARMS_LENGTH} yd of each other.", ours=True)
     if bleeding == "no":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from rules import geometry
-from rules.geometry import Distance
+from rules.geometry import Distance, levels
 from rules.pieces import Piece, StateValue
 from rules.rulesets import odds
 from rules.rulesets.behind_enemy_lines import dice, sighting, view
@@ -79,16 +79,16 @@ def rally(case: Ruling) -> Verdict:
 
 def signal(case: Ruling) -> Verdict:
     tables, means = case.book.command, case.option("means").text
-    length = geometry.distance(case.actor, case.target)
+    length = geometry.distance(case.actor, case.target, slant=True)
     case.measure(length)
     require_able(case)
     needs = 0.0
     if means in tables.earshot:
         noise = case.condition("noise").text
         limit = tables.earshot[means][noise]
-        gap = geometry.distance(case.actor, case.target, edges=True)
         # Two bases keep their men further apart than a whisper carries, so men whose bases touch always hear.
-        if not gap.within(1.0 + gap.error_mm) and not case.within(length, limit, "the limit of earshot"):
+        beside = levels.at_grips(case.scene, case.actor, case.target)
+        if not beside and not case.within(length, limit, "the limit of earshot"):
             case.forbid(
                 "earshot", f"In {noise}, a {means} carries {f'{limit} yd' if limit else 'only to a man at his side'}."
             )

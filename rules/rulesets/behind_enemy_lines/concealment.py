@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from rules import geometry
-from rules.geometry import Distance, Place, Sight
+from rules.geometry import Distance, Place, Sight, features
 from rules.ground import Region, as_region
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines import view
@@ -118,7 +118,7 @@ def _terrain_row(case: Ruling, target: Piece) -> str:
             rows.append(density if density == "jungle" else f"{density} woods")
         elif item.kind in ("crops", "brush"):
             rows.append(f"{case.state(item, 'growth').text} growth")
-        elif item.kind in ("rough", "ruin") or item.form == "dug":
+        elif item.kind in ("rough", "ruin") or features.is_hole(item):
             rows.append("rough")
         elif item.roofed and view.room_of(case, case.actor) != view.room_of(case, target):
             rows.append("a building")
@@ -130,7 +130,11 @@ def poor_visibility(case: Ruling, line: Sight, light: str) -> tuple[str, ...]:
     # What he is standing right behind, he looks past.
     own_mm = case.actor.base.length_mm / 2 + case.mm(rulings.cover_reach)
     ahead = [
-        crossing for crossing in line.crossings if crossing.end_mm > own_mm and crossing.share >= rulings.cover_hides
+        crossing
+        for group in features.joined(line.crossings)
+        if max(crossing.end_mm for crossing in group) > own_mm
+        for crossing in group
+        if crossing.share >= rulings.cover_hides
     ]
     woods = [case.game.terrain_item(crossing.name) for crossing in ahead if crossing.kind == "woods"]
     causes = {

@@ -7,7 +7,7 @@ from typing import Literal
 import shapely
 
 from rules import geometry
-from rules.geometry import Crossing, Distance, Place, Sight
+from rules.geometry import Crossing, Distance, Place, Sight, features
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines.movement import carrier_of
@@ -58,7 +58,7 @@ def is_hedgerow(case: Ruling, crossing: Crossing) -> bool:
 
 def _by_shape(case: Ruling, line: Sight, man: Piece) -> list[Cover]:
     rulings = case.book.rulings
-    near = geometry.just_behind(case.scene, line, man, case.mm(rulings.cover_reach))
+    near = features.cover_near(case.scene, line, man, case.mm(rulings.cover_reach))
     claims = []
     for crossing in line.crossings:
         if crossing.kind == "crater" and crossing in near:
@@ -81,10 +81,10 @@ def _by_ground(case: Ruling, line: Sight, man: Piece) -> list[Cover]:
     """Where the shape of the model cannot tell."""
     carrier = carrier_of(case, man)
     claims = [Cover("hard", f"riding in {carrier.name}")] if carrier and card_of(case, carrier).build != "tank" else []
-    eye = shapely.Point(line.eye[:2])
+    round_the_eye = geometry.position(case.scene, line.eye).inside
     for item in geometry.position(case.scene, man).inside:
-        where, shared = f"in {item.name}", footprint(item).covers(eye)
-        if item.kind in ("woods", "brush", "crops") or (item.form == "shell" and not shared):
+        where, shared = f"in {item.name}", item in round_the_eye
+        if item.kind in ("woods", "brush", "crops") or (features.is_building(item) and not shared):
             claims.append(Cover("soft", where))
         elif item.kind in ("foxhole", "trench") and not shared:
             claims.append(Cover("hard", where))

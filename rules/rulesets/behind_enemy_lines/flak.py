@@ -26,7 +26,7 @@ def aimed(case: Ruling, at: Place, needs: float) -> Area:
 def at_random(case: Ruling) -> Verdict:
     arm, length = arm_of(case), require_in_range(case)
     aimed_bands = sum(length.within(case.mm(limit)) for limit in list(arm.bands.values())[: len(arm.needs)])
-    template = _circle(case, case.point_mm, far=not aimed_bands)
+    template = _circle(case, case.aim, far=not aimed_bands)
     number = partial(_random_number, aimed_bands)
     perils = (_peril(case.part(hit.piece.name), hit, number) for hit in caught_by_centre(case, template))
     return case.conclude(Area.of(case, perils, shapes.zones_drawn(template)).verdict("Flak"))
@@ -34,7 +34,7 @@ def at_random(case: Ruling) -> Verdict:
 
 def _circle(case: Ruling, at: Place, *, far: bool) -> Template:
     case.explain("Each man in the circle rolls for himself.", ours=True)
-    return templates.circle(at, case.mm(case.book.barrage.flak_across[far]) / 2)
+    return templates.circle(case.spot(at), case.mm(case.book.barrage.flak_across[far]) / 2)
 
 
 def _peril(sheet: Ruling, caught: geometry.Hit, number: Callable[[Ruling, str], float]) -> Peril:

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from rules import geometry
-from rules.geometry import Distance
-from rules.geometry.measure import pose_of
-from rules.pieces import Point
+from rules.geometry import Distance, levels
+from rules.geometry.levels import OFF_THE_WALL_MM, Spot
 from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import armour, blasts, dice, smoke, view
 from rules.rulesets.behind_enemy_lines.aim import Aim
@@ -18,7 +17,6 @@ from rules.rulesets.verdict import Odds, Verdict
 
 _DUD = 2
 _SURE = 12
-_OFF_THE_WALL_MM = 2.0
 _FUSE_SECONDS = 4
 _DIRECTIONS = {0: "long", 90: "right", 180: "short", 270: "left"}
 
@@ -58,7 +56,7 @@ def throw(case: Ruling) -> Verdict:
     needs = min(arm.needs[column] - case.total, _SURE)
     case.explain(f"At this range it lands on 3 to {arm.needs[column]}. Modifiers add to the roll, and a 2 is a dud.")
     strike = _against_vehicle(case, aim, length, opening)
-    aimed_at = pose_of(aim.place).xy
+    aimed_at = case.spot(aim.place)
     if arm.blast is None:
         area = Area.of(case, (), shapes.zones_drawn(smoke.first_smoke(case, aimed_at)))
     else:
@@ -104,6 +102,8 @@ def throw_back(case: Ruling) -> Verdict:
     require_able(case)
     reach = geometry.distance(man, case.point_mm, edges=True)
     case.measure(reach)
+    if not levels.on_one_level(case.scene, man, case.aim.with_piece(man)):
+        case.forbid("floor", f"{man.name} is on another level than the grenade.", ours=True)
     yards = case.modify("reach", "Yards to reach it", round(reach.mm / case.mm_per_unit), "geometry")
     agility = stat(case, man, "agility")
     case.explain("1D-2 seconds are left on the fuse, and each under 4 adds 1 to his agility check.")
@@ -183,21 +183,23 @@ def _against_vehicle(case: Ruling, aim: Aim, length: Distance, opening: str) -> 
     return armour.by_table(case, vehicle, card.grenade_under) if card.grenade_under else None
 
 
-def _scatter(play: Play, case: Ruling, aim: Aim) -> Point:
+def _scatter(play: Play, case: Ruling, aim: Aim) -> Spot:
     # One that misses a window scatters from the foot of that wall, not from inside the room.
-    start = aim.at_the_wall(case.actor, -_OFF_THE_WALL_MM).xy
+    start = aim.at_the_wall(case, -OFF_THE_WALL_MM)
     turn_deg = case.book.throwing.scatter_deg[play.roll("Scatter: 1-2 short, 3 left, 4 right, 5-6 long", 1) - 1]
     yards = play.roll("Yards that it scatters")
-    play.say(f"It lands {yards} yd {_DIRECTIONS[turn_deg]}.")
     end = geometry.scatter(case.actor, start, turn_deg, case.mm(yards))
-    scene = case.scene.unveiled
-    line = geometry.sight(scene, start, end)
+    line = geometry.sight(case.scene.unveiled, start, levels.abreast(case.scene, end, start))
+    rolled_on = start.level.building if start.level.roof else None
     walls = [
         crossing
         for crossing in line.crossings
-        if crossing.opaque and crossing.kind in ("wall", "building", "bunker", "ruin")
+        if crossing.opaque and crossing.kind in ("wall", "building", "bunker", "ruin") and crossing.name != rolled_on
     ]
-    if not walls:
-        return end
-    play.say(f"It drops at the foot of {walls[0].name}.")
-    return geometry.step(start, geometry.bearing_deg(start, end), max(walls[0].start_mm - _OFF_THE_WALL_MM, 0.0))
+    if walls:
+        end = geometry.step(start, geometry.bearing_deg(start, end), max(walls[0].start_mm - OFF_THE_WALL_MM, 0.0))
+    spot = levels.landing(case.scene, start, end)
+    play.say(f"It lands {yards} yd {_DIRECTIONS[turn_deg]}{shapes.fallen(case.spot(aim.place), spot)}.")
+    if walls:
+        play.say(f"It drops at the foot of {walls[0].name}.")
+    return spot

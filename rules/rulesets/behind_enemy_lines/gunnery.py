@@ -32,11 +32,11 @@ def fire(case: Ruling) -> Verdict:
     lays_smoke = case.request.template == "smoke"
     strike = armour.strike(case, aim.vehicle, length) if aim.vehicle and not lays_smoke else None
     if lays_smoke:
-        area = Area.of(case, (), shapes.zones_drawn(smoke.first_smoke(case, case.point_mm)))
+        area = Area.of(case, (), shapes.zones_drawn(smoke.first_smoke(case, case.aim)))
     elif arm.kind == "flak":
         area = flak.aimed(case, aim.place, needs)
     elif arm.kind == "launcher" and aim.man and aim.building:
-        area = blasts.burst(case, aim.at_the_wall(firer, 2 * WALL_MM))
+        area = blasts.burst(case, aim.at_the_wall(case, 2 * WALL_MM))
     else:
         area = blasts.burst(case, aim.place, direct=aim.vehicle or (None if aim.building else aim.man))
     behind = blasts.back_blast(case, aim.place)
@@ -53,7 +53,7 @@ def fire(case: Ruling) -> Verdict:
         elif arm.dud and dice.passes(play, "It is a dud", arm.dud):
             play.say("It is a dud.")
         elif lays_smoke:
-            smoke.lay_smoke(play, case, case.point_mm)
+            smoke.lay_smoke(play, case, case.aim)
         else:
             play.say(f"{firer.name} hits.")
             _land(play, case, aim, strike, area)

@@ -60,7 +60,7 @@ def searchlight(case: Ruling) -> Verdict:
     require_able(case)
     if case.measure(geometry.distance(case.actor, case.point_mm)) is None:
         case.forbid("range", "The beam does not reach that far.")
-    view.require_line(case, view.look(case, case.actor, case.point_mm))
+    view.require_line(case, view.look(case, case.actor, case.aim))
     spot = templates.circle(case.point_mm, case.mm(case.book.sighting.searchlight_across) / 2)
     return case.conclude(_lighting(case, spot, "Lights the spot for this turn"))
 
@@ -73,6 +73,6 @@ def _aim_of(case: Ruling, shot: Fired) -> Point | None:
 def _lighting(case: Ruling, template: Template, headline: str) -> Verdict:
     hits = tuple(
         Hit(hit.piece.name, hit.piece.tag, "lit", hit.covered, None, case.is_friend(hit.piece))
-        for hit in caught_by_centre(case, template)
+        for hit in caught_by_centre(case, template.aimed_at(None))
     )
     return Verdict(headline, chance=Fraction(1), shapes=shapes.drawn("lit", "outer", template.region), hits=hits)

@@ -22,6 +22,7 @@ def melee(case: Ruling) -> Verdict:
     require_able(case)
     gap = geometry.distance(attacker, defender, edges=True)
     case.measure(gap)
+    case.require_one_level(attacker, defender)
     if not case.within(gap, _REACH, "arm's length"):
         case.forbid("range", f"Their bases must be within {_REACH} yd of each other.", ours=True)
     if defender.is_vehicle:

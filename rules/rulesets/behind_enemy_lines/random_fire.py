@@ -12,7 +12,7 @@ from rules.pieces import Piece
 from rules.rulesets import odds, shapes
 from rules.rulesets.behind_enemy_lines import dice, view
 from rules.rulesets.behind_enemy_lines.area import Area, Peril, listed, unharmed
-from rules.rulesets.behind_enemy_lines.cover import cover_from
+from rules.rulesets.behind_enemy_lines.cover import cover_on
 from rules.rulesets.behind_enemy_lines.readiness import is_jammed, require_ready
 from rules.rulesets.behind_enemy_lines.rows import SMALL_ARMS, Arm
 from rules.rulesets.behind_enemy_lines.soldier import incapacity
@@ -50,7 +50,7 @@ def by_one(case: Ruling) -> Verdict:
     require_ready(case)
     view.require_bearing(case, case.point_mm)
     case.measure(geometry.distance(case.actor, case.point_mm))
-    view.require_window(case, case.point_mm)
+    view.require_window(case, case.aim)
     return case.conclude(_beaten(case, [firer], case.option("men").whole or case.actor.figures))
 
 
@@ -59,14 +59,17 @@ def by_unit(case: Ruling) -> Verdict:
     for piece in case.game.unit_of(case.actor):
         carried = (key for key in weapons_of(case.book, piece) if case.book.weapons[key].kind in SMALL_ARMS)
         weapon = next((key for key in carried if not is_jammed(case, piece, key)), None)
-        if weapon and not incapacity(case, piece) and view.viewpoint(case, piece, case.point_mm):
+        if weapon and not incapacity(case, piece) and view.viewpoint(case, piece, case.aim):
             firers.append(_Firer(piece, weapon, case.book.weapons[weapon]))
     if not firers:
         case.forbid("nobody", "Nobody in the unit can fire that way.")
         return case.conclude(Verdict("No fire"))
     verdict = case.conclude(_beaten(case, firers, sum(firer.piece.figures for firer in firers)))
     turn, action = case.situation.turn, case.request.action
-    fired = tuple(Fired(turn, action, firer.piece.name, firer.weapon, None, case.point_mm) for firer in firers)
+    fired = tuple(
+        Fired(turn, action, firer.piece.name, firer.weapon, None, case.point_mm, case.aim.level.floor)
+        for firer in firers
+    )
     return replace(verdict, fired=fired) if verdict.possible else verdict
 
 
@@ -83,7 +86,7 @@ def _beaten(case: Ruling, firers: list[_Firer], men: int) -> Verdict:
             if not (
                 man.is_vehicle or man.name in shooting or view.is_under_the_guns(case, firer.piece, firer.arm, man)
             ):
-                cover = cover_from(case, template.origin, man).kind
+                cover = cover_on(case, caught.line, man).kind
                 threats.setdefault(man.name, []).append(_Threat(firer, caught, cover))
     perils = [_peril(case.part(name), level, on_him) for name, on_him in threats.items()]
     return Area.of(case, perils, _drawn(case, cones)).verdict(f"{LEVELS[level].capitalize()} fire")
@@ -118,7 +121,8 @@ def _level(case: Ruling, firers: list[_Firer], men: int) -> int:
 
 
 def _cones(case: Ruling, firer: _Firer, length_mm: float) -> Template:
-    apex = view.viewpoint(case, firer.piece, case.point_mm) or firer.piece
+    apex = view.viewpoint(case, firer.piece, case.aim) or firer.piece
+    length_mm -= min(geometry.distance(firer.piece, apex).mm, length_mm / 2)  # Range is from the man, not his window.
     narrow_deg, wide_deg = case.book.random_fire.cones_deg
     slits = [at.gap for at in geometry.at_gaps(case.scene, firer.piece, case.point_mm) if at.gap.kind == "slit"]
     if slits or firer.arm.mount == "hull":

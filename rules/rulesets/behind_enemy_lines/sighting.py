@@ -6,7 +6,7 @@ import shapely
 
 from rules import geometry
 from rules.errors import RulesError
-from rules.geometry import Distance, Sight
+from rules.geometry import Distance, Sight, features
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets import odds
@@ -107,13 +107,12 @@ def spot(case: Ruling) -> Verdict:
 
 def spot_building(case: Ruling) -> Verdict:
     tables, observer = case.book.sighting, case.actor
-    buildings = [item for item in case.scene.terrain if item.form == "shell"]
+    buildings = [item for item in case.scene.terrain if features.is_building(item)]
     if not buildings:
         raise RulesError("There is no building on the table. Add one, or sight a piece instead.")
     building = min(buildings, key=lambda item: footprint(item).distance(shapely.Point(case.point_mm)))
     case.explain(f"The building is {building.name}.")
-    middle = footprint(building).centroid
-    roof = (middle.x, middle.y, building.placed.z_mm + building.tall_mm)
+    roof = features.top_of(building)
     length = geometry.distance(observer, roof)
     case.measure(length)
     require_able(case)

@@ -46,7 +46,7 @@ def shot(case: Ruling) -> Verdict:
 
 def lane(case: Ruling) -> Verdict:
     """The lane alone, to look at before choosing a target."""
-    aim = case.point_mm
+    aim = case.aim
     if case.measure(geometry.distance(case.actor, aim)) is None:
         case.forbid("range", f"That is beyond the range of the {arm_of(case).name}.")
     if not _is_automatic(case):
@@ -263,7 +263,8 @@ def _lane(case: Ruling, aim: Place) -> Template | None:
     if start_mm >= end_mm or math.isclose(start_mm, end_mm):
         return None
     toward_deg, width_mm = geometry.bearing_deg(case.actor, aim), case.mm(case.book.aiming.lane_width)
-    return templates.nested({"lane": templates.lane(case.actor, toward_deg, end_mm, width_mm, start_mm=start_mm)})
+    strip = templates.lane(case.actor, toward_deg, end_mm, width_mm, start_mm=start_mm)
+    return templates.nested({"lane": strip.aimed_at(case.spot(aim))})
 
 
 def _in_lane(case: Ruling, template: Template, needs: float | None) -> list[Hit]:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rules.geometry import Cloud, Template, templates
-from rules.pieces import Piece, Point, Pose
+from rules.geometry import Cloud, Template, features, position, templates
+from rules.geometry.levels import Spot
+from rules.pieces import Piece, Pose
 from rules.rulesets import shapes
 from rules.rulesets.behind_enemy_lines.soldier import stat
 from rules.rulesets.behind_enemy_lines.tables import Ruling
@@ -19,17 +20,20 @@ _CHOKING_TURNS = 3
 _WINDS = (("east", 0), ("south-east", 315), ("south-west", 225), ("west", 180), ("north-west", 135), ("north-east", 45))
 
 
-def first_smoke(case: Ruling, at: Point) -> Template:
+def first_smoke(case: Ruling, at: Spot) -> Template:
     return templates.nested({"smoke": _cloud(case).template(at, case.condition("wind_deg").number, 1)})
 
 
-def lay_smoke(play: Play, case: Ruling, at: Point) -> None:
+def lay_smoke(play: Play, case: Ruling, at: Spot) -> None:
     minutes = play.roll("Minutes that the smoke lasts")
     state = {"laid_turn": case.situation.turn, "lasts": minutes * _TURNS_A_MINUTE}
-    pose = Pose(*at, facing_deg=case.condition("wind_deg").number)
+    pose = Pose(*at.xy, facing_deg=case.condition("wind_deg").number)
     smoke = Terrain(unused_name(play.now(case.game), "Smoke"), "smoke", _cloud(case).outline(1), state=state, pose=pose)
     play.show(*shapes.zones_drawn(first_smoke(case, at)))
-    play.say(f"{smoke.name} will spread downwind for {minutes} minutes.", PutTerrain(smoke))
+    play.say(
+        f"{smoke.name} will spread downwind for {minutes} minutes.",
+        PutTerrain(features.cloud_on(case.scene, smoke, at)),
+    )
 
 
 def drift(case: Ruling) -> Iterator[Effect]:
@@ -47,7 +51,7 @@ def drift(case: Ruling) -> Iterator[Effect]:
             yield PutTerrain(replace(item, outline=_cloud(case).outline(age + 1)))
         if age > 0 and age % _CHOKING_TURNS == 0:
             men = (man for man in case.game.in_play if not man.is_vehicle)
-            choking |= {man.name: man for man in men if item in case.scene.terrain_at(man.placed.xy)}
+            choking |= {man.name: man for man in men if item in position(case.scene, man).inside}
     for man in choking.values():
         yield SetState(man.name, "stamina", stat(case, man, "stamina"))
         yield SetState(man.name, "endurance", max(stat(case, man, "endurance") - 1, 0))

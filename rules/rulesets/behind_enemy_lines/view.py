@@ -8,7 +8,7 @@ import shapely
 
 from rules import geometry
 from rules.game import Game
-from rules.geometry import AtGap, Distance, FireZone, Place, Scene, Sight, Veil
+from rules.geometry import AtGap, Distance, FireZone, Place, Scene, Sight, Veil, features, levels
 from rules.geometry.buildings import WALL_MM, gaps
 from rules.geometry.measure import pose_of
 from rules.geometry.templates import sector
@@ -36,7 +36,7 @@ def room_of(case: Ruling, place: Place) -> tuple[Terrain, int] | None:
 
 def rise(case: Ruling, low: Place, high: Place) -> Distance:
     """How far the second stands above the first; below is negative."""
-    return Distance(case.scene.standing_mm(pose_of(high)) - case.scene.standing_mm(pose_of(low)))
+    return Distance(levels.rise_mm(case.scene, low, high))
 
 
 def is_above(case: Ruling, high: Place, low: Place) -> bool:
@@ -139,10 +139,10 @@ def _at_the_sill(piece: Piece, at: AtGap, arc_deg: float) -> Piece:
 
 
 def _see_over_smoke(case: Ruling, observer: Piece, target: Place) -> None:
-    walls = veils(case.game)
+    walls, over_mm = veils(case.game), case.mm(case.book.sighting.over_smoke)
     overlooked = set()
     for item in case.scene.terrain:
-        if item.name in walls and rise(case, item.placed, observer).mm >= case.mm(case.book.sighting.over_smoke):
+        if item.name in walls and rise(case, features.underside_of(item), observer).mm >= over_mm:
             middle = footprint(item).centroid.coords[0]
             if math.dist(middle, observer.placed.xy) < math.dist(middle, pose_of(target).xy):
                 overlooked.add(item.name)

@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
 from rules.errors import RulesError
-from rules.geometry import bearing_deg, cohesion, distance, group_centre, off_facing, position
-from rules.ground import footprint
+from rules.geometry import bearing_deg, cohesion, distance, features, group_centre, off_facing, position
+from rules.ground import covered, footprint
 from rules.pieces import Piece, StateValue
 from rules.rulesets.combat_patrol.tables import Patrol
 from rules.rulesets.combat_patrol.units import men
 from rules.rulesets.effects import Effect, SetCondition, SetState
 from rules.rulesets.play import Play
+
+_Ground = tuple[str, int]
+"""The name of a terrain item, and a floor of it."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
     ground = _ground(case, target)
     area = [target, *_on_ground(case, others, ground)]
     if ground:
-        case.explain(f"The target area is everyone in {ground}.", ours=True)
+        spot, name = case.spot(target), ground[0]
+        has_floors = spot.level.building == name and case.game.terrain_item(name).floors > 1
+        case.explain(f"The target area is everyone {spot.whereabouts if has_floors else f'in {name}'}.", ours=True)
         return tuple(area)
     gap = case.book.rulings.area_gap
     chains = cohesion(area, case.mm(gap), leader=target.name)
@@ -76,24 +80,27 @@ def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
     return tuple(piece for piece in area if piece.name in chains.chains[0])
 
 
-def _on_ground(case: Patrol, pieces: tuple[Piece, ...], ground: str | None) -> list[Piece]:
+def _on_ground(case: Patrol, pieces: tuple[Piece, ...], ground: _Ground | None) -> list[Piece]:
     """Those whose ground it is. None is the open."""
-    kinds, scene = case.book.rulings.area_kinds, case.scene
-    wanted = [item.name == ground if ground else item.kind in kinds for item in scene.terrain]
-    x, y = np.array([piece.placed.xy for piece in pieces]).reshape(-1, 2).T
+    kinds = case.book.rulings.area_kinds
+    items = [item for item in case.scene.terrain if (item.name == ground[0] if ground else item.kind in kinds)]
+    points_mm = np.array([piece.placed.xy for piece in pieces]).reshape(-1, 2)
     # One test of all the men at once leaves few to be looked at singly.
-    on_it = shapely.intersects_xy(scene.footprints.regions[np.flatnonzero(wanted), None], x, y).any(axis=0)
-    pairs = zip(pieces, np.asarray(on_it), strict=True)
-    if ground:
-        return [piece for piece, is_on in pairs if is_on and _ground(case, piece) == ground]
-    # A roof is in the open.
-    return [piece for piece, is_on in pairs if not is_on or (piece.placed.z_mm > 0 and not _ground(case, piece))]
+    on_any = np.zeros(len(pieces), dtype=bool)
+    for item in items:
+        on_any |= covered(item, points_mm)
+    pairs = zip(pieces, on_any.tolist(), strict=True)
+    return [piece for piece, is_on in pairs if (_ground(case, piece) if is_on else None) == ground]
 
 
-def _ground(case: Patrol, piece: Piece) -> str | None:
-    """The smallest terrain item that he is in, so a house counts before the hill it stands on."""
-    items = [item for item in position(case.scene, piece).inside if item.kind in case.book.rulings.area_kinds]
-    return min(items, key=lambda item: footprint(item).area).name if items else None
+def _ground(case: Patrol, piece: Piece) -> _Ground | None:
+    """The smallest terrain item that he is in, so a house counts before the hill it stands on. A roof is open."""
+    where = position(case.scene, piece)
+    items = [*(item for item in where.inside if item.kind != "hill"), *features.hills_climbed(case.scene, piece)]
+    items = [item for item in items if item.kind in case.book.rulings.area_kinds]
+    if where.on_roof or not items:
+        return None
+    return min(items, key=lambda item: footprint(item).area).name, where.floor
 
 
 def from_the_left(shooter: Piece, area: tuple[Piece, ...]) -> tuple[Piece, ...]:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from rules.geometry import bearing_deg, scatter, templates
-from rules.pieces import Point
+from rules.geometry import bearing_deg, templates
+from rules.geometry.levels import Spot
 from rules.rulesets.combat_patrol.area import Volley
 from rules.rulesets.combat_patrol.ground import covers
 from rules.rulesets.combat_patrol.shifts import count_shifts, track
@@ -11,7 +11,7 @@ from rules.rulesets.combat_patrol.tables import Patrol
 from rules.rulesets.combat_patrol.units import take_hit, unit_has, unit_name
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
-from rules.rulesets.shapes import Shape, drawn
+from rules.rulesets.shapes import Shape, drawn, fallen
 from rules.rulesets.verdict import Hit, Verdict
 
 _LONGEST_SCATTER_IN = 12
@@ -20,10 +20,10 @@ _CLOCK = {f"{hour} o'clock": 30 * (hour % 12) for hour in (12, *range(1, 12))}
 
 
 def throw(case: Patrol) -> Verdict:
-    thrower, aim = case.actor, case.point_mm
+    thrower, aim = case.actor, case.aim
     shapes, caught = _under(case, aim)
     # He need not see the very ground that it lands on, only a man standing there.
-    stand_in = replace(thrower, name="", state={}).at(*aim, case.game.ground_height(aim))
+    stand_in = aim.with_piece(replace(thrower, name="", state={}))
     if blocker := case.look(thrower, case.target if case.request.target else stand_in).blocked_by:
         case.forbid("sight", f"No line of sight: {blocker} is in the way.")
     shifts = count_shifts(case, aim, [case.game.piece(hit.name) for hit in caught if not hit.friend])
@@ -36,14 +36,14 @@ def throw(case: Patrol) -> Verdict:
         card = play.ask(f"{thrower.name}'s grenade. {track(case, shifts)}", ("miss", "hit", "out of ammunition"))
         if card == "out of ammunition":
             play.say(f"{unit_name(thrower)} has no grenades left.", SetState(thrower.name, "no_grenades", True))
-        elif landed := aim if card == "hit" else _scattered(case, play, aim):
+        elif landed := aim if card == "hit" else _scattered(case, play):
             _explode(case, play, landed)
 
     return case.conclude(Verdict(track(case, shifts), shifts, shots=1, shapes=shapes, hits=caught, procedure=resolve))
 
 
 def burst(case: Patrol) -> Verdict:
-    point = case.point_mm
+    point = case.aim
     shapes, caught = _under(case, point)
     headline = f"{len(caught) or 'Nobody'} under the burst"
     return case.conclude(
@@ -51,28 +51,29 @@ def burst(case: Patrol) -> Verdict:
     )
 
 
-def _scattered(case: Patrol, play: Play, aim: Point) -> Point | None:
+def _scattered(case: Patrol, play: Play) -> Spot | None:
     direction = play.ask("Miss: where the next card's bayonet points (12 o'clock is long)", (*_CLOCK, _BY_MARKER))
     if direction == _BY_MARKER:
         play.say('It misses. Put a marker where it lands, and choose "Burst a grenade".')
         return None
     inches = play.ask_number("The scatter in inches, above the same place on that card's track", 0, _LONGEST_SCATTER_IN)
-    play.say(f"It lands {inches} in from the aim point, toward {direction}.")
-    return scatter(case.actor, aim, _CLOCK[direction], case.mm(inches))
+    spot = case.strayed(_CLOCK[direction], inches)
+    play.say(f"It lands {inches} in from the aim point, toward {direction}{fallen(case.aim, spot)}.")
+    return spot
 
 
-def _under(case: Patrol, point: Point) -> tuple[tuple[Shape, ...], tuple[Hit, ...]]:
+def _under(case: Patrol, point: Spot) -> tuple[tuple[Shape, ...], tuple[Hit, ...]]:
     octagon = templates.octagon(point, bearing_deg(case.actor, point), case.mm(case.book.burst.across_flats))
     caught = []
     for hit in case.under_template(octagon):
         if not case.state(man := hit.piece, "marker"):
-            cover = " or ".join(covers(case, point, man, burst=True)) or None
+            cover = " or ".join(covers(case, point, man, burst=True, line=hit.line)) or None
             caught.append(Hit(man.name, man.tag, None, hit.covered, None, case.is_friend(man), cover))
     case.explain("A flat of the octagon faces the thrower.", ours=True)
-    return drawn("Burst", "inner", octagon.region), tuple(caught)
+    return drawn("Burst", "inner", octagon.region, point), tuple(caught)
 
 
-def _explode(case: Patrol, play: Play, point: Point) -> None:
+def _explode(case: Patrol, play: Play, point: Spot) -> None:
     shapes, caught = _under(case.part("burst"), point)
     play.show(*shapes)
     if not caught:

@@ -13,14 +13,13 @@ from rules.geometry import (
     Veil,
     at_gaps,
     base_outline,
-    just_behind,
+    features,
     off_facing,
     position,
     sight,
     step,
 )
 from rules.geometry.buildings import WALL_MM, gaps
-from rules.geometry.measure import pose_of
 from rules.geometry.templates import sector
 from rules.ground import as_region, footprint
 from rules.pieces import Piece, Pose
@@ -98,7 +97,7 @@ def past_openings(case: Patrol, zone: FireZone) -> FireZone:
             if any(at.gap == gap and within(at.back_mm, reach_mm) for at in at_gaps(case.scene, man, outside)):
                 outlooks.append(sector(gap.centre, gap.outward_deg, 180, across_mm))
         allowed = as_region(allowed & shapely.union_all(outlooks))
-    on_roofs = [base_outline(p) for p in game.in_play if p.placed.z_mm > 0 and position(case.scene, p).on_roof]
+    on_roofs = [base_outline(piece) for piece in features.on_roofs(case.scene, game.in_play)]
     for item in case.scene.terrain:
         if item.roofed and item != home.building and allowed.intersects(footprint(item)):
             facing = (gap for gap in gaps(item) if off_facing(Pose(*gap.centre, 0, gap.outward_deg), man).within(90))
@@ -114,21 +113,25 @@ def covers(
     """The icons that save him from fire or a burst at the origin. Give the line from there if it is known."""
     if (chosen := case.state(man, "cover")).is_set:
         return () if chosen.text == "none" or (burst and chosen.text == "woods") else (chosen.text,)
-    where, shared = position(case.scene, man), {item.name for item in case.scene.terrain_at(pose_of(origin).xy)}
+    where, shared = position(case.scene, man), {item.name for item in position(case.scene, origin).inside}
     icons: list[str | None] = []
     for item in where.inside:
-        if item.form == "shell" and item.name not in shared:
+        if features.is_building(item) and item.name not in shared:
             opening = _opening(case, man, origin)
             at_slit = opening == "slit" or (item.kind == "bunker" and not opening)
             icons.append("slit" if at_slit else "window or doorway" if opening else "high obstacle")
-        elif (item.form == "dug" and item.name not in shared) or (item.kind == "woods" and not burst):
+        elif (features.is_hole(item) and item.name not in shared) or (item.kind == "woods" and not burst):
             icons.append(_ICON_OF_KIND[item.kind])
-    housed_in = {item.name for item in where.inside if item.form == "shell"}
+    housed_in = {item.name for item in where.inside if features.is_building(item)}
     line = line or sight(case.scene, origin, man)
     reach_mm = case.mm(case.book.rulings.cover_reach)
-    for crossing in just_behind(case.scene, line, man, reach_mm):
-        back_mm = line.length_mm - crossing.start_mm - man.base.length_mm / 2
-        far_from_crest = crossing.kind == "hill" and crossing.holds_target and not within(back_mm, reach_mm)
+    near = features.cover_near(case.scene, line, man, reach_mm)
+    if burst and line.verdict == "blocked":
+        # However far he is from it, a crest that hides all of him is between him and the burst.
+        icons += [_ICON_OF_KIND["hill"] for crossing in line.crossings if crossing.kind == "hill"]
+    for crossing in near:
+        on_it = crossing.kind == "hill" and crossing.holds_target
+        far_from_crest = on_it and not within(features.behind_crest_mm(line, crossing, man), reach_mm)
         if not (crossing.name in housed_in or far_from_crest or (burst and crossing.kind in _NO_HELP_AGAINST_BURSTS)):
             icons.append(_icon(case, crossing, man))
     return tuple(dict.fromkeys(filter(None, icons)))
@@ -138,5 +141,7 @@ def _icon(case: Patrol, crossing: Crossing, man: Piece) -> str | None:
     if crossing.kind in _ICON_OF_KIND or not crossing.opaque:
         return _ICON_OF_KIND.get(crossing.kind)
     # By its own height, so that one wall is the same icon from every side, and to a burst at its foot.
-    tall_mm = next((item.tall_mm for item in case.game.terrain if item.name == crossing.name), man.height_mm)
-    return "high obstacle" if tall_mm >= case.book.rulings.high_cover_share * man.height_mm else "low obstacle"
+    is_high = crossing.kind == "vehicle" or (
+        features.men_high(case.game.terrain_item(crossing.name), man) >= case.book.rulings.high_cover_share
+    )
+    return "high obstacle" if is_high else "low obstacle"

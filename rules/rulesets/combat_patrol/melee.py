@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import product
 
-from rules.geometry import distance, in_contact, sight
+from rules.geometry import distance, levels, sight
 from rules.pieces import Piece
 from rules.rulesets.combat_patrol.tables import Patrol
 from rules.rulesets.combat_patrol.units import check_able, men, take_hit
@@ -19,6 +19,7 @@ _OBSTACLES = ("wall", "hedge", "fence", "wire", "rock", "building", "ruin", "bun
 
 def melee(case: Patrol) -> Verdict:
     check_able(case)
+    case.require_one_level(case.actor, case.target)
     if not _engaged(case, case.actor, case.target):
         gap = case.shown(distance(case.actor, case.target, edges=True).mm)
         case.forbid("contact", f"The bases are {gap} apart, and must touch.")
@@ -75,7 +76,10 @@ def _scrum(case: Patrol) -> tuple[Side, Side]:
 def _engaged(case: Patrol, a: Piece, b: Piece) -> bool:
     """Bases cannot touch through a wall, so men on either side of one need only be near."""
     near = within(distance(a, b, edges=True, slant=True).mm, case.mm(case.book.rulings.cover_reach))
-    return in_contact(a, b) or (near and _across_obstacle(case, a, b) and sight(case.scene, a, b).exposure > 0)
+    if levels.at_grips(case.scene, a, b):
+        return True
+    beside = near and levels.on_one_level(case.scene, a, b)
+    return beside and _across_obstacle(case, a, b) and sight(case.scene, a, b).exposure > 0
 
 
 def _across_obstacle(case: Patrol, attacker: Piece, defender: Piece) -> bool:

@@ -67,6 +67,6 @@ def _leader_shift(case: Patrol) -> None:
     elif case.option("leader_fires") or Volley.of(case).includes(case, leader):
         case.modify("leader", "Leader firing", shift, "state")
     else:
-        apart, radius = distance(case.actor, leader), case.book.rulings.command_radius
+        apart, radius = distance(case.actor, leader, slant=True), case.book.rulings.command_radius
         if not case.within(apart, radius, "the command radius"):
             case.modify("leader", f"Leader over {radius:g} in away", shift, "geometry", ours=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from rules import geometry
-from rules.geometry import Distance, Place, Sight
+from rules.geometry import Distance, Place, Sight, features
 from rules.pieces import Piece
 from rules.rulesets.fire_and_maneuver import rows, spotting
 from rules.rulesets.fire_and_maneuver.cover import Cover, add_cover, add_intervening, cover_factor, cover_of
@@ -45,7 +45,7 @@ def take_aim(case: Sheet, target: Piece | None) -> Aim:
     """Notes range, sight, every modifier and all that forbids the shot. With no piece, it is at the case's point."""
     firer, arm = case.actor, case.book.weapons[case.weapon]
     test: Test = "lob" if arm.is_lobbed else "hit"
-    place: Place = target or case.point_mm
+    place: Place = target or case.aim
     _check_firer(case, arm)
     _check_arc(case, arm, place)
     band = _add_range(case, arm, test, geometry.distance(firer, place))
@@ -168,9 +168,9 @@ def _check_hidden(case: Sheet, arm: Arm, line: Sight, band: int) -> None:
 
 def _add_point(case: Sheet, arm: Arm, test: Test) -> None:
     """Sight is to a man standing on the point, since the bare ground is hidden by the least rise."""
-    x_mm, y_mm = case.point_mm
-    line = case.look(case.actor, Piece("the aim point").at(x_mm, y_mm, case.game.ground_height(case.point_mm)))
-    aimed_at = {item.name for item in case.scene.terrain_at(case.point_mm)}
+    line = case.look(case.actor, case.aim.with_piece(Piece("the aim point")))
+    # A wall or a wood can be fired into, but not the far side of a hill or the back of a roof.
+    aimed_at = {item.name for item in features.entered_at(case.scene, case.aim)}
     if line.verdict == "blocked" and not arm.is_lobbed and line.blocked_by not in aimed_at:
         case.forbid("sight", f"{line.blocked_by} blocks the line of sight.")
     add_intervening(case, test, line, Cover("open", next(iter(aimed_at & {line.hidden_by}), None)))
@@ -200,7 +200,8 @@ def _add_history(case: Sheet, arm: Arm, test: Test, target: Piece | None) -> Non
 
     def is_same_target(shot: Fired) -> bool:
         if shot.point_mm:
-            return math.dist(shot.point_mm, target.placed.xy if target else case.point_mm) <= case.mm(1)
+            spot = case.spot(target or case.aim)
+            return math.dist(shot.point_mm, spot.xy) <= case.mm(1) and shot.floor == spot.level.floor
         return target is not None and shot.target == target.name
 
     def fired_at_it(turn: int) -> bool:

@@ -5,18 +5,19 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from rules import geometry
-from rules.geometry import Template, templates
-from rules.pieces import Piece, Point, Pose
+from rules.geometry import Place, Template, features, templates
+from rules.geometry.levels import Spot
+from rules.pieces import Piece
 from rules.rulesets.effects import SetState
 from rules.rulesets.fire_and_maneuver import morale, rows
 from rules.rulesets.fire_and_maneuver.aiming import BASE, Aim, take_aim
 from rules.rulesets.fire_and_maneuver.bullets import KILL_ZONE
-from rules.rulesets.fire_and_maneuver.cover import Cover, add_cover, cover_factor, cover_of, enclosure_shared
+from rules.rulesets.fire_and_maneuver.cover import Cover, add_cover, cover_factor, cover_of
 from rules.rulesets.fire_and_maneuver.harm import fell, listing, roll_to_hit
 from rules.rulesets.fire_and_maneuver.tables import Arm, Sheet
 from rules.rulesets.odds import at_most
 from rules.rulesets.play import Play
-from rules.rulesets.shapes import zones_drawn
+from rules.rulesets.shapes import fallen, zones_drawn
 from rules.rulesets.verdict import Hit, Verdict
 
 _DAZED_WITHIN = {True: 1, False: 3}
@@ -28,7 +29,7 @@ _DIRECT_SCATTER = {4: ("left", 270), 7: ("over", None), 10: ("right", 90), 12: (
 @dataclass(frozen=True)
 class Burst:
     arm: Arm
-    point_mm: Point
+    spot: Spot
     template: Template
     hits: tuple[Hit, ...]
 
@@ -37,11 +38,11 @@ def blast(case: Sheet) -> Verdict:
     aim = take_aim(case, case.target if case.request.target else None)
     if not aim.arm.explosive:
         case.forbid("ammunition", f"The {aim.arm.name} has no explosive round.")
-    on_target = burst_at(case, aim.arm, case.point_mm)
+    on_target = burst_at(case, aim.arm, case.aim)
 
     def resolve(play: Play) -> None:
         for hit in roll_to_hit(case, play, aim, case.request.target or "the point"):
-            landed = case.point_mm if hit else scattered(case, play, aim)
+            landed = case.aim if hit else scattered(case, play, aim)
             if landed is None:
                 continue
             burst = on_target if hit else burst_at(case.part("scattered"), aim.arm, landed)
@@ -62,11 +63,12 @@ def _left_lying(play: Play, burst: Burst) -> bool:
     play.show(*zones_drawn(burst.template))
     if not burst.hits or play.ask("A grenade bursts after the next move. Burst it", ("now", "later")) == "now":
         return False
-    play.say('Mark where the grenade lies. After the next move, choose "Burst a grenade" there.')
+    where = f", {burst.spot.whereabouts}" if burst.spot.level_name else ""
+    play.say(f'Mark where the grenade lies{where}. After the next move, choose "Burst a grenade" there.')
     return True
 
 
-def scattered(case: Sheet, play: Play, aim: Aim) -> Point | None:
+def scattered(case: Sheet, play: Play, aim: Aim) -> Spot | None:
     """Where a miss lands, or None if it flies over or falls short to no effect."""
     rulings = case.book.rulings
     if aim.arm.is_lobbed:
@@ -77,31 +79,34 @@ def scattered(case: Sheet, play: Play, aim: Aim) -> Point | None:
     if clockwise_deg is None:
         play.say(f"The round goes {yards} yd {word}, and harms nobody unless the referee says it strikes something.")
         return None
-    play.say(f"The round lands {yards * rulings.direct_scatter_pip:g} in to the {word}.")
-    return templates.scatter(case.actor, case.point_mm, clockwise_deg, case.mm(yards * rulings.direct_scatter_pip))
+    inches = yards * rulings.direct_scatter_pip
+    spot = case.strayed(clockwise_deg, inches)
+    play.say(f"The round lands {inches:g} in to the {word}{fallen(case.aim, spot)}.")
+    return spot
 
 
-def lobbed_astray(case: Sheet, play: Play, arm: Arm, band: int) -> Point:
+def lobbed_astray(case: Sheet, play: Play, arm: Arm, band: int) -> Spot:
     table = case.book.scatter[arm.scatter]
     side = play.roll("Scatter direction: 1 is straight on, then clockwise", 1)
     inches = max(play.roll(f"Scatter in inches, {table.plus[band]:+d}", 1, table.sides) + table.plus[band], 0)
     clockwise_deg = (case.book.rulings.scatter_one_deg + 60 * (side - 1)) % 360
     clock = round(clockwise_deg / 30) % 12 or 12
-    play.say(f"It lands {inches} in off, toward {clock} o'clock." if inches else "It lands on the mark after all.")
-    return templates.scatter(case.actor, case.point_mm, clockwise_deg, case.mm(inches))
+    spot = case.strayed(clockwise_deg, inches)
+    off = f"{inches} in off, toward {clock} o'clock{fallen(case.aim, spot)}"
+    play.say(f"It lands {off if inches else 'on the mark after all'}.")
+    return spot
 
 
-def burst_at(case: Sheet, arm: Arm, point_mm: Point, radii: Mapping[str, float] | None = None) -> Burst:
+def burst_at(case: Sheet, arm: Arm, place: Place, radii: Mapping[str, float] | None = None) -> Burst:
     """Who a burst would catch, each with his number. `radii` replaces the weapon's two zones."""
     radii = radii or dict(zip(("inner", "outer"), arm.blast or (), strict=True))
-    on_target = case.request.target is not None and point_mm == case.target.placed.xy
-    centre = Pose(*point_mm, z_mm=case.target.placed.z_mm if on_target else case.game.ground_height(point_mm))
+    centre = case.spot(place).exactly
     template = templates.nested({zone: templates.circle(centre, case.mm(radius)) for zone, radius in radii.items()})
     hits = tuple(_in_burst(case, arm, centre, hit) for hit in case.under_template(template))
-    return Burst(arm, point_mm, template, hits)
+    return Burst(arm, centre, template, hits)
 
 
-def _in_burst(case: Sheet, arm: Arm, centre: Pose, caught: geometry.Hit) -> Hit:
+def _in_burst(case: Sheet, arm: Arm, centre: Spot, caught: geometry.Hit) -> Hit:
     man, own = caught.piece, case.part(caught.piece.name)
     if man.vehicle:
         is_open = case.book.vehicles[man.vehicle].open_topped
@@ -110,10 +115,10 @@ def _in_burst(case: Sheet, arm: Arm, centre: Pose, caught: geometry.Hit) -> Hit:
         )
     if arm.large and case.book.rulings.killing_square:
         side_mm = case.mm(KILL_ZONE)
-        if templates.box(centre, geometry.bearing_deg(case.actor, centre), side_mm, side_mm).covers(man)[0]:
+        square = templates.box(centre, geometry.bearing_deg(case.actor, centre), side_mm, side_mm)
+        if square.covers(man, 0.0, caught.gap_mm)[0]:
             return listing(case, caught, Fraction(1), note="killed outright")
-    line = geometry.sight(case.scene.unveiled, centre, man)
-    confined = enclosure_shared(case, line, man)
+    line, confined = caught.line, features.enclosure_of_both(case.scene, centre, man)
     cover = Cover("open") if confined else cover_of(own, line, man)
     if not confined and line.verdict == "blocked" and arm.pierces[caught.zone == "outer"] <= cover_factor(case, line):
         return listing(case, caught, Fraction(0), note=f"shielded by {line.blocked_by}")
@@ -138,14 +143,14 @@ def roll_burst(case: Sheet, play: Play, burst: Burst) -> None:
     for hit, man in men:
         rolled = hit.needs is not None and hit.chance
         if play.roll(f"{man.name} is hit on {hit.needs:g} or less") <= (hit.needs or 0) if rolled else hit.chance:
-            fell(case, play, man, burst.point_mm)
+            fell(case, play, man, burst.spot)
             continue
         survivors.append(man)
         reach_mm = case.mm(_DAZED_WITHIN["grenade" in burst.arm.kind])
-        turns = 2 if geometry.distance(burst.point_mm, man, edges=True).within(reach_mm) else int(hit.zone == "inner")
+        turns = 2 if geometry.distance(burst.spot, man, edges=True).within(reach_mm) else int(hit.zone == "inner")
         if turns and hit.needs is not None:
             lasting = max(turns + 1, case.state(man, "stunned").whole)
             play.say(
                 f"{man.name} is stunned for {turns} turn{'s' * (turns > 1)}.", SetState(man.name, "stunned", lasting)
             )
-    morale.roll_suppression(case, play, morale.suppression_tests(case, survivors, burst.point_mm, shelled=True))
+    morale.roll_suppression(case, play, morale.suppression_tests(case, survivors, burst.spot, shelled=True))

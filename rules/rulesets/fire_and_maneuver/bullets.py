@@ -38,7 +38,7 @@ def single_fire(case: Sheet) -> Verdict:
 
 def kill_zone(case: Sheet) -> Verdict:
     side_mm = case.mm(KILL_ZONE)
-    square = templates.box(case.point_mm, geometry.bearing_deg(case.actor, case.point_mm), side_mm, side_mm)
+    square = templates.box(case.aim, geometry.bearing_deg(case.actor, case.point_mm), side_mm, side_mm)
     return _shared_fire(case, replace(square, origin=case.actor), case.book.weapons[case.weapon].most_hit or 1)
 
 
@@ -47,7 +47,7 @@ def shotgun(case: Sheet) -> Verdict:
     length_mm, spread_mm = case.mm(arm.bands["long"]), case.mm(case.book.rulings.shotgun_spread)
     spread = templates.cone(firer, geometry.bearing_deg(firer, case.point_mm), length_mm, spread_mm)
     case.explain("The book's shotgun template is lost; this triangle stands in for it.", ours=True)
-    return _shared_fire(case, spread, None)
+    return _shared_fire(case, spread.aimed_at(case.aim), None)
 
 
 def _shared_fire(case: Sheet, template: Template, most_hit: int | None) -> Verdict:
@@ -142,7 +142,7 @@ def _chance_each(aim: Aim, men: int, most_hit: int | None) -> Fraction:
 def suppression(case: Sheet) -> Verdict:
     """The square starts at the point given, which should be on the enemy nearest the gun."""
     firer, side_mm = case.actor, case.mm(SUPPRESSION_ZONE)
-    square = templates.box(case.point_mm, geometry.bearing_deg(firer, case.point_mm), side_mm, side_mm, from_edge=True)
+    square = templates.box(case.aim, geometry.bearing_deg(firer, case.point_mm), side_mm, side_mm, from_edge=True)
     caught = [hit for hit in case.under_template(replace(square, origin=firer)) if not hit.piece.is_vehicle]
     in_view = [hit.piece for hit in caught if hit.exposure > 0]
     add_row(case, "hit", "spraying", "state")
@@ -166,7 +166,7 @@ def suppression(case: Sheet) -> Verdict:
         for hit in caught
     )
     headline = f"{len(caught)} under suppressive fire"
-    shapes = drawn("suppression", "outer", square.region)
+    shapes = drawn("suppression", "outer", square.region, case.aim)
     return case.conclude(
         Verdict(headline, aim.needs, aim.chance, aim.shots, aim.cover, (), shapes, listed, procedure=resolve)
     )

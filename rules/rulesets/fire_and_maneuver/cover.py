@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from rules import geometry
-from rules.geometry import Crossing, Sight
+from rules.geometry import Crossing, Sight, features
 from rules.pieces import Piece
 from rules.rulesets.fire_and_maneuver.rows import Test, add_row
 from rules.rulesets.fire_and_maneuver.tables import Exposure, Sheet
@@ -37,22 +37,15 @@ def cover_of(case: Sheet, line: Sight, target: Piece) -> Cover:
         case.close_call(f"{target.name} could be {_WORDS[most]} or {_WORDS[least]}.")
     row = _row_for(case, line.exposure)
     covers = [Cover(row, None if row == "open" else line.hidden_by)]
-    shared = enclosure_shared(case, line, target)
-    behind = geometry.just_behind(case.scene, line, target, case.mm(rulings.cover_reach))
-    around: list[Terrain | Crossing] = [*case.scene.terrain_at(target.placed.xy), *behind]
+    shared = features.enclosure_of_both(case.scene, line.eye, target)
+    behind = features.cover_near(case.scene, line, target, case.mm(rulings.cover_reach))
+    around: list[Terrain | Crossing] = [*geometry.position(case.scene, target).inside, *behind]
     for item in around:
         # A fence or a foxhole hides a man, but not a tank; woods hide both.
         suits = not target.is_vehicle or item.kind == "woods"
-        if suits and item.kind in rulings.cover_of and item.name != shared:
+        if suits and item.kind in rulings.cover_of and not (shared and item.name == shared.name):
             covers.append(Cover(rulings.cover_of[item.kind], item.name, by_kind=True))
     return max(covers, key=lambda cover: EXPOSURES.index(cover.row))
-
-
-def enclosure_shared(case: Sheet, line: Sight, target: Piece) -> str | None:
-    """The room or hole that holds both ends of the line."""
-    here, there = geometry.position(case.scene, line.eye), geometry.position(case.scene, target)
-    both = (item for item in there.inside if item.form in ("shell", "dug") and item in here.inside)
-    return next((item.name for item in both if item.form == "dug" or here.floor == there.floor), None)
 
 
 def add_cover(case: Sheet, test: Test, cover: Cover) -> None:
@@ -63,16 +56,20 @@ def add_cover(case: Sheet, test: Test, cover: Cover) -> None:
 
 
 def add_intervening(case: Sheet, test: Test, line: Sight, cover: Cover) -> None:
-    """All on the line but smoke, the target's own cover, the fringe of what the observer is in, and hills underfoot."""
+    """All on the line but smoke, the target's own cover, the fringe of what the observer is in, and ground underfoot.
+
+    Items of one kind that adjoin count as one.
+    """
     fringe_mm = case.mm(case.book.rulings.cover_reach) + case.actor.base.length_mm / 2
-    crossed = (
-        crossing
-        for crossing in line.crossings
-        if crossing.end_mm > fringe_mm
-        and crossing.kind != "smoke"
-        and not (crossing.kind == "hill" and (crossing.holds_observer or crossing.holds_target))
+    spared = {cover.given_by, *features.underfoot(case.scene, line)}
+    groups = (
+        group
+        for group in features.joined(features.in_the_way(case.scene, line))
+        if max(crossing.end_mm for crossing in group) > fringe_mm
+        and group[0].kind != "smoke"
+        and spared.isdisjoint(crossing.name for crossing in group)
     )
-    names = list(dict.fromkeys(crossing.name for crossing in crossed if crossing.name != cover.given_by))
+    names = list(dict.fromkeys(group[0].name for group in groups))
     if count := min(len(names), case.book.rulings.intervening_most):
         add_row(case, test, "intervening", "geometry", count=count, ours=len(names) > 1)
         case.explain(f"In the way: {', '.join(names)}.")

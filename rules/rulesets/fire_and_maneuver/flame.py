@@ -33,7 +33,7 @@ def flame(case: Sheet) -> Verdict:
     dead = _DEAD_ZONES[aim.band]
     template = templates.flame(
         firer,
-        case.point_mm,
+        case.aim,
         case.mm(JET_WIDTH),
         patch_mm=(case.mm(PATCH), case.mm(PATCH * fuel)),
         dead_mm=dead and (case.mm(dead[0]), case.mm(dead[1])),

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from rules import geometry
+from rules.geometry import levels
 from rules.pieces import Piece
 from rules.rulesets.fire_and_maneuver.blasts import Burst, burst_at, lobbed_astray, roll_burst
 from rules.rulesets.fire_and_maneuver.harm import fell
@@ -15,7 +16,7 @@ REACH = 1
 
 
 def burst(case: Sheet) -> Verdict:
-    lying = burst_at(case, case.book.weapons[case.weapon], case.point_mm)
+    lying = burst_at(case, case.book.weapons[case.weapon], case.aim)
     reaction = case.option("reaction").text
     hero = None if reaction == "none" else _hero(case, lying)
 
@@ -32,8 +33,10 @@ def burst(case: Sheet) -> Verdict:
 def _hero(case: Sheet, lying: Burst) -> Piece | None:
     men = map(case.game.piece, case.option("hero").names or [hit.name for hit in lying.hits])
     hero = next((man for man in men if not man.is_vehicle), None)
-    if hero is None or not case.within(geometry.distance(lying.point_mm, hero, edges=True), REACH, "a man's reach"):
+    if hero is None or not case.within(geometry.distance(lying.spot, hero, edges=True), REACH, "a man's reach"):
         case.forbid("reach", f"Nobody is within {REACH} in of the grenade.")
+    elif not levels.on_one_level(case.scene, hero, lying.spot.with_piece(hero)):
+        case.forbid("floor", f"{hero.name} is on another level than the grenade.", ours=True)
     return hero
 
 
@@ -51,14 +54,14 @@ def _throw_back(case: Sheet, play: Play, lying: Burst, hero: Piece) -> None:
 def _smother(case: Sheet, play: Play, lying: Burst, hero: Piece) -> None:
     roll = play.roll(f"{hero.name} dives on it: 2-4 smothered, 5-6 half smothered, 7-10 too late, 11-12 in vain")
     if roll <= 4:
-        fell(case, play, hero, lying.point_mm)
+        fell(case, play, hero, lying.spot)
         play.say("Nobody else is touched.")
     elif roll <= 6:
         needs = next((hit.needs for hit in lying.hits if hit.name == hero.name), None) or 0
         if any(play.roll(f"{hero.name} is hit on {needs:g} or less") <= needs for _ in range(2)):
-            fell(case, play, hero, lying.point_mm)
+            fell(case, play, hero, lying.spot)
         inner, _ = lying.arm.blast or (0, 0)
-        muffled = burst_at(case.part("muffled"), lying.arm, lying.point_mm, {"outer": inner})
+        muffled = burst_at(case.part("muffled"), lying.arm, lying.spot, {"outer": inner})
         roll_burst(case, play, _without(muffled, hero))
     else:
         _too_late(case, play, lying, hero, dies=roll >= 11)
@@ -66,7 +69,7 @@ def _smother(case: Sheet, play: Play, lying: Burst, hero: Piece) -> None:
 
 def _too_late(case: Sheet, play: Play, lying: Burst, hero: Piece, *, dies: bool) -> None:
     if dies:
-        fell(case, play, hero, lying.point_mm)
+        fell(case, play, hero, lying.spot)
     roll_burst(case, play, _without(lying, hero) if dies else lying)
 
 

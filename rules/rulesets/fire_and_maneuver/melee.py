@@ -1,6 +1,7 @@
 """Hand to hand, and who gets the drop in a chance meeting."""
 
 from rules import geometry
+from rules.geometry import features, levels
 from rules.geometry.measure import CONTACT_MM
 from rules.pieces import Piece
 from rules.rulesets.effects import Casualty
@@ -23,7 +24,7 @@ def melee(case: Sheet) -> Verdict:
     case.modify("numbers", "Extra men", 2 * (len(attackers) - len(defenders)), "geometry")
     if not any(case.in_arc(geometry.off_facing(man, attacker), 90, "the defender's front") for man in defenders):
         case.modify("behind", "From behind", 3, "geometry")
-    rise_mm = defender.placed.z_mm - attacker.placed.z_mm
+    rise_mm = levels.rise_mm(case.scene, attacker, defender)
     if abs(rise_mm) > _LEVEL_MM:
         case.modify("height", f"Attacking {'up' if rise_mm > 0 else 'down'}ward", -1 if rise_mm > 0 else 1, "geometry")
     for role, man, sign in (("Attacker", attacker, 1), ("Defender", defender, -1)):
@@ -56,15 +57,13 @@ def _check_contact(case: Sheet) -> None:
         case.forbid("vehicle", "There is no melee with a vehicle.")
     between = [crossing for crossing in geometry.sight(case.scene, attacker, defender).crossings if crossing.opaque]
     barriers = [item for item in case.scene.terrain if item.name in {crossing.name for crossing in between}]
-    across_mm = sum(
-        crossing.length_mm for crossing in between if crossing.kind in ("wall", "hedge", "building", "ruin")
-    )
+    walls = features.joined(crossing for crossing in between if crossing.kind in ("wall", "hedge", "building", "ruin"))
+    across_mm = sum(max(part.end_mm for part in wall) - wall[0].start_mm for wall in walls)
     if not gap.within(CONTACT_MM + gap.error_mm + across_mm):
         case.forbid("contact", f"The bases are {case.shown(gap.mm, 0)} apart, and must touch.")
-    if geometry.position(case.scene, attacker).floor != geometry.position(case.scene, defender).floor:
-        case.forbid("floor", "They are on different floors.", ours=True)
+    case.require_one_level(attacker, defender)
     for item in barriers:
-        if item.form == "shell":
+        if features.is_building(item):
             gaps = [
                 at
                 for man, foe in ((attacker, defender), (defender, attacker))
@@ -72,7 +71,7 @@ def _check_contact(case: Sheet) -> None:
             ]
             bars = not any(at.in_line and at.gap.kind != "slit" for at in gaps)
         else:
-            bars = item.form == "solid" and item.tall_mm > WAIST_SHARE * attacker.height_mm
+            bars = features.is_obstacle(item) and features.men_high(item, attacker) > WAIST_SHARE
         if bars:
             case.forbid("barrier", f"{item.name} is between them.")
 
@@ -80,7 +79,7 @@ def _check_contact(case: Sheet) -> None:
 def _joining(case: Sheet, man: Piece, foe: Piece) -> list[Piece]:
     friends = (piece for piece in case.game.in_play if man.side and piece.side == man.side and not piece.is_vehicle)
     others = (piece for piece in friends if piece.name not in (man.name, foe.name))
-    return [man, *(piece for piece in others if geometry.in_contact(piece, foe))]
+    return [man, *(piece for piece in others if levels.at_grips(case.scene, piece, foe))]
 
 
 def _class_of(case: Sheet, man: Piece) -> int:

@@ -165,7 +165,10 @@ def _add_losses_and_leader(case: Sheet, member: Piece) -> None:
 
 def _add_neighbours(case: Sheet, group: Sequence[Piece]) -> None:
     def near(pieces: Iterable[Piece], limit: float) -> list[Piece]:
-        gaps = ((piece, min((geometry.distance(piece, man) for man in group), key=lambda d: d.mm)) for piece in pieces)
+        gaps = (
+            (piece, min((geometry.distance(piece, man, slant=True) for man in group), key=lambda d: d.mm))
+            for piece in pieces
+        )
         return [piece for piece, gap in gaps if case.within(gap, limit, f"the reach of {piece.name}")]
 
     def armour(pieces: Iterable[Piece]) -> list[Piece]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rules.geometry import Cloud, Template
-from rules.pieces import Point, Pose
+from rules.geometry import Cloud, Template, features
+from rules.geometry.levels import Spot
+from rules.pieces import Pose
 from rules.rulesets.effects import Effect, PutTerrain, RemoveTerrain, unused_name
 from rules.rulesets.fire_and_maneuver.aiming import take_aim
 from rules.rulesets.fire_and_maneuver.blasts import scattered
@@ -23,22 +24,23 @@ def lay(case: Sheet) -> Verdict:
     lasts, wind_deg = 5 if aim.arm.large else 4, case.condition("wind_deg").number
     case.explain(f"It grows downwind each turn, and lasts {lasts} turns.")
 
-    def laid(point_mm: Point) -> Template:
-        return _cloud(case).template(point_mm, wind_deg, 1)
+    def laid(spot: Spot) -> Template:
+        return _cloud(case).template(spot, wind_deg, 1)
 
     def resolve(play: Play) -> None:
         for hit in roll_to_hit(case, play, replace(aim, shots=1), "the point"):
-            if landed := (case.point_mm if hit else scattered(case, play, aim)):
-                state, pose = {"laid_turn": case.situation.turn, "lasts": lasts}, Pose(*landed, facing_deg=wind_deg)
+            if landed := (case.aim if hit else scattered(case, play, aim)):
+                state, pose = {"laid_turn": case.situation.turn, "lasts": lasts}, Pose(*landed.xy, facing_deg=wind_deg)
                 item = Terrain(
                     unused_name(case.game, "Smoke"), "smoke", _cloud(case).outline(1), state=state, pose=pose
                 )
-                play.show(*drawn("smoke", "smoke", laid(landed).region))
-                play.say("Smoke starts to spread.", PutTerrain(item))
+                play.show(*drawn("smoke", "smoke", laid(landed).region, landed))
+                play.say("Smoke starts to spread.", PutTerrain(features.cloud_on(case.scene, item, landed)))
 
-    grown = _cloud(case).template(case.point_mm, wind_deg, lasts)
-    shapes = drawn(f"by turn {lasts}", "safe", grown.region) + drawn("smoke", "smoke", laid(case.point_mm).region)
-    listed = tuple(listing(case, hit, None) for hit in case.under_template(laid(case.point_mm)))
+    grown = _cloud(case).template(case.aim, wind_deg, lasts)
+    shapes = drawn(f"by turn {lasts}", "safe", grown.region, case.aim)
+    shapes += drawn("smoke", "smoke", laid(case.aim).region, case.aim)
+    listed = tuple(listing(case, hit, None) for hit in case.under_template(laid(case.aim)))
     return case.conclude(Verdict(aim.headline, aim.needs, aim.chance, 1, shapes=shapes, hits=listed, procedure=resolve))
 
 

@@ -3,11 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
-import shapely
-
 from rules import geometry
-from rules.geometry import Distance, Place, Sight
-from rules.ground import footprint
+from rules.geometry import Distance, Place, Sight, features, levels
 from rules.pieces import Piece
 from rules.rulesets.book import Value
 from rules.rulesets.case import Setting
@@ -36,10 +33,9 @@ def add_modifiers(
 
 def cover_of(case: Sheet, line: Sight, target: Piece) -> str | None:
     """The name of what the target stands in or close behind, if anything."""
-    around = case.scene.terrain_at(target.placed.xy)
-    inside = (item.name for item in around if item.form in ("shell", "volume", "dug") and item.kind != "smoke")
+    inside = (item.name for item in geometry.position(case.scene, target).inside if features.gives_shelter(item))
     reach = case.book.measuring.cover_within
-    behind = geometry.just_behind(case.scene, line, target, MM_PER_INCH if reach is None else case.mm(reach))
+    behind = features.cover_near(case.scene, line, target, MM_PER_INCH if reach is None else case.mm(reach))
     return next(inside, next((crossing.name for crossing in behind if crossing.kind != "smoke"), None))
 
 
@@ -57,22 +53,15 @@ def _of_target(case: Sheet, when: When, origin: Place, target: Piece, line: Sigh
     yield when.target_vehicle in (None, target.is_vehicle)
     yield _switched(when.target, lambda key: case.state(target, key))
     yield when.target_in is None or geometry.position(case.scene, target).is_in(*when.target_in)
-    yield when.through is None or not _kinds_crossed(case, line).isdisjoint(when.through)
+    yield when.through is None or not features.kinds_crossed(case.scene, line).isdisjoint(when.through)
     yield when.in_cover is None or when.in_cover == bool(cover_of(case, line, target))
     yield when.aspect is None or geometry.aspect(target, origin).face in when.aspect
     yield _spans(case, when.target_moved, _moved(case, target), "a limit on moving")
-    yield _spans(case, when.height, Distance(case.actor.placed.z_mm - target.placed.z_mm), "a limit on height")
+    yield _spans(case, when.height, Distance(levels.rise_mm(case.scene, target, case.actor)), "a limit on height")
     if when.exposure:
         if len({_holds(when.exposure, share) for share in line.exposure_range}) > 1:
             case.close_call(f"How much of {target.name} is in view is too near a limit to call.")
         yield _holds(when.exposure, line.exposure)
-
-
-def _kinds_crossed(case: Sheet, line: Sight) -> set[str]:
-    """What stands before the target, and flat ground such as water, which the line only passes over."""
-    track = shapely.LineString([line.eye[:2], line.aim[:2]])
-    flat = (item for item in case.scene.terrain if item.form == "flat" and footprint(item).intersects(track))
-    return {crossing.kind for crossing in line.crossings} | {item.kind for item in flat}
 
 
 def _moved(case: Sheet, piece: Piece) -> Distance:

@@ -1,17 +1,18 @@
 """Shots and templates, as a player's own file sets them out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from rules import geometry
-from rules.geometry import Place, Template, templates
-from rules.pieces import Piece, Point
+from rules.geometry import Distance, Place, Template, templates
+from rules.geometry.levels import Spot
+from rules.pieces import Piece
 from rules.rulesets.effects import Casualty
 from rules.rulesets.odds import at_least_once, totals
 from rules.rulesets.own.facts import add_modifiers, cover_of
 from rules.rulesets.own.tables import Area, Dice, Sheet
 from rules.rulesets.play import Play
-from rules.rulesets.shapes import zones_drawn
+from rules.rulesets.shapes import fallen, zones_drawn
 from rules.rulesets.verdict import Hit, Odds, Verdict
 
 
@@ -65,7 +66,7 @@ def shot(case: Sheet) -> Verdict:
 def template(case: Sheet) -> Verdict:
     area = case.book.templates[str(case.request.template or case.book.weapons[case.weapon].template)]
     throw, cover = _take_aim(case, case.target if case.request.target else None)
-    laid = _laid(case, area, case.point_mm)
+    laid = _laid(case, area, case.aim)
     hits = _caught(case, area, laid)
 
     def resolve(play: Play) -> None:
@@ -73,8 +74,9 @@ def template(case: Sheet) -> Verdict:
         if area.scatter and not throw.rolled(play, "On target"):
             hour = play.roll("Scatter direction, as on a clock with 12 straight on", 1, 12)
             length = play.roll("Scatter distance", 1) * area.scatter
-            play.say(f"It lands {length:g} {case.book.unit} off, toward {hour} o'clock.")
-            landed = _laid(case, area, templates.scatter(case.actor, case.point_mm, 30 * hour, case.mm(length)))
+            spot = case.strayed(30 * hour, length)
+            play.say(f"It lands {length:g} {case.book.unit} off, toward {hour} o'clock{fallen(case.aim, spot)}.")
+            landed = _laid(case, area, spot)
             caught = _caught(case.part("scattered"), area, landed)
         play.show(*zones_drawn(landed))
         for hit in caught:
@@ -95,9 +97,9 @@ def template(case: Sheet) -> Verdict:
 
 
 def _take_aim(case: Sheet, target: Piece | None) -> tuple[Throw, str | None]:
-    firer, arm, measuring = case.actor, case.book.weapons[case.weapon], case.book.measuring
-    place: Place = target or case.point_mm
-    length = geometry.distance(firer, place, edges=measuring.between == "edges", slant=measuring.slant and bool(target))
+    firer, arm = case.actor, case.book.weapons[case.weapon]
+    place: Place = target or case.aim
+    length = _range(case, place)
     if case.measure(length) is None and arm.bands:
         case.forbid("range", f"Out of range: the {arm.name} reaches {max(arm.bands.values()):g} {case.book.unit}.")
     if arm.minimum and case.under(length, arm.minimum, "the minimum range"):
@@ -111,20 +113,35 @@ def _take_aim(case: Sheet, target: Piece | None) -> tuple[Throw, str | None]:
     return Throw.modified(case, arm.needs), cover_of(case, line, target) if line and target else None
 
 
-def _laid(case: Sheet, area: Area, point_mm: Point) -> Template:
-    firer, facing_deg = case.actor, geometry.bearing_deg(case.actor, case.point_mm)
-    length_mm, width_mm = case.mm(area.length or 0), case.mm(area.width or 0)
+def _range(case: Sheet, place: Place) -> Distance:
+    measuring = case.book.measuring
+    return geometry.distance(case.actor, place, edges=measuring.between == "edges", slant=measuring.slant)
+
+
+def _laid(case: Sheet, area: Area, spot: Spot) -> Template:
     match area.shape:
         case "square":
-            return templates.box(point_mm, facing_deg, width_mm, width_mm)
-        case "cone":
-            return templates.cone(firer, facing_deg, length_mm, width_mm)
-        case "line":
-            return templates.lane(firer, facing_deg, length_mm, width_mm)
-    whole = templates.circle(point_mm, case.mm(area.radius or 0))
+            width_mm = case.mm(area.width or 0)
+            return templates.box(spot, geometry.bearing_deg(case.actor, case.aim), width_mm, width_mm)
+        case "cone" | "line":
+            return _from_the_firer(case, area)
+    whole = templates.circle(spot, case.mm(area.radius or 0))
     if area.inner_radius is None:
         return whole
-    return templates.nested({"inner": templates.circle(point_mm, case.mm(area.inner_radius)), "outer": whole})
+    return templates.nested({"inner": templates.circle(spot, case.mm(area.inner_radius)), "outer": whole})
+
+
+def _from_the_firer(case: Sheet, area: Area) -> Template:
+    """A cone or a line starts where the range does and runs along it, so it catches whatever is within its length."""
+    firer, edges = case.actor, case.book.measuring.between == "edges"
+    mark: Place = case.target if case.request.target and not case.request.point_mm else case.aim
+    start = templates.from_edge(firer, mark) if edges else firer.placed
+    facing_deg = start.facing_deg if edges else geometry.bearing_deg(firer, mark)
+    flat_mm, range_mm = geometry.distance(firer, mark, edges=edges).mm, _range(case, mark).mm
+    # Where height counts toward the range, what is fired up or down covers less of the table.
+    length_mm = case.mm(area.length or 0) * (flat_mm / range_mm if flat_mm else 1.0)
+    shape = templates.cone if area.shape == "cone" else templates.lane
+    return replace(shape(start, facing_deg, length_mm, case.mm(area.width or 0)), origin=firer, aim=case.aim)
 
 
 def _caught(case: Sheet, area: Area, laid: Template) -> tuple[Hit, ...]:
@@ -139,7 +156,8 @@ def _caught(case: Sheet, area: Area, laid: Template) -> tuple[Hit, ...]:
             hits.append(Hit(*listed, Fraction(1), case.is_friend(piece)))
         else:
             line = geometry.sight(case.scene, laid.origin, piece)
-            own.range_mm, own.band = hit.distance.mm, zone
+            own.range_mm = _range(case, piece).mm if isinstance(laid.origin, Piece) else hit.distance.mm
+            own.band = zone
             add_modifiers(own, "templates", laid.origin, piece, line)
             case.close_calls.extend(own.close_calls)
             throw, cover = Throw.modified(own, base), cover_of(case, line, piece)

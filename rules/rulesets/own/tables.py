@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from rules.files import suggestion
+from rules.geometry.features import SEEN_INTO
 from rules.rulesets.book import Book, Declared, Distance, Length, Switch, Template, Value, Weapon
 from rules.rulesets.case import Case
 from rules.terrain import KINDS
@@ -179,7 +180,7 @@ class Tables(Book):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        _check_known("measuring.sight_through", self.measuring.sight_through, _SEEN_INTO)
+        _check_known("measuring.sight_through", self.measuring.sight_through, SEEN_INTO)
         _check_known("movement.cost", self.movement.cost, KINDS)
         _check_known("movement.crossing", self.movement.crossing, [*KINDS, "door", "window"])
         bands = list(dict.fromkeys(band for weapon in self.weapons.values() for band in weapon.bands))
@@ -193,9 +194,6 @@ class Tables(Book):
             _check_switches(owner, when.conditions, self.conditions)
             _check_switches(owner, when.options, self.options)
         return self
-
-
-_SEEN_INTO = [kind for kind, usual in KINDS.items() if usual.form == "volume"]
 
 
 def _check_known(owner: str, words: Iterable[str], known: Collection[str]) -> None:

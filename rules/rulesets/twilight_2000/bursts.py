@@ -1,11 +1,13 @@
 """What a round does where it lands: knockdown, fragments, a cloud, a flare or a minefield."""
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 from rules.errors import RulesError
-from rules.geometry import Template, distance, off_facing, sight, step, templates
-from rules.pieces import Piece, Point, Pose
+from rules.geometry import Distance, Place, Template, distance, features, levels, off_facing, sight, step, templates
+from rules.pieces import Piece, Pose
 from rules.rulesets.effects import PutTerrain, unused_name
 from rules.rulesets.play import Play
 from rules.rulesets.shapes import Shape, Style, drawn
@@ -37,47 +39,56 @@ class Caught:
 class Burst:
     case: Sheet
     load: Round
-    point_mm: Point
+    place: Place
     cone_deg: float | None = None
     """Where a claymore faces."""
 
+    @cached_property
+    def spot(self) -> levels.Spot:
+        return self.case.spot(self.place).exactly
+
     def shapes(self) -> tuple[Shape, ...]:
         styles: dict[str, Style] = {"outer": "outer", "smoke": "smoke", "light": "safe"}
-        areas = reversed(self._areas().items())
-        return tuple(shape for name, area in areas for shape in drawn(name, styles.get(name, "inner"), area.region))
+        areas = reversed(self._areas.items())
+        return tuple(
+            shape for name, area in areas for shape in drawn(name, styles.get(name, "inner"), area.region, area.aim)
+        )
 
     def hits(self) -> tuple[Hit, ...]:
-        case, areas = self.case, self._areas()
+        case, areas = self.case, self._areas
         if not self._scatters:
             caught = case.under_template(areas["smoke"]) if "smoke" in areas else ()
             return tuple(Hit(h.piece.name, h.piece.tag, None, h.covered, None, case.is_friend(h.piece)) for h in caught)
         whole = templates.nested({name: area for name, area in areas.items() if name != "smoke"})
-        return tuple(self._listed(each, whole) for each in self._caught())
+        return tuple(self._listed(each, whole) for each in self._caught)
 
     def explode(self, play: Play, *, struck: Piece | None = None) -> None:
         """`struck` is a piece whose direct hit, or escape from one, is already settled."""
         case, load = self.case, self.load
         play.show(*self.shapes())
-        for each in self._caught() if self._scatters or load.effect == "cloud" else ():
+        for each in self._caught if self._scatters or load.effect == "cloud" else ():
             if not play.now(case.game).piece(each.piece.name).casualty:
                 self._suffer(play, each, touched=each.touched and not (struck and struck.name == each.piece.name))
         game = play.now(case.game)
         if load.effect in ("cloud", "phosphorus"):
             filler, outline = self._filler(), rectangle(case.mm(_CLOUD_LENGTHS * load.burst), case.mm(load.burst))
             wind_deg = case.condition("wind_deg").number
-            pose = Pose(*step(self.point_mm, wind_deg, case.mm(_CLOUD_LENGTHS * load.burst / 2)), facing_deg=wind_deg)
+            pose = Pose(*step(self.spot, wind_deg, case.mm(_CLOUD_LENGTHS * load.burst / 2)), facing_deg=wind_deg)
             cloud = Terrain(unused_name(game, "Smoke" if filler == "smoke" else "Gas"), "smoke", outline, pose=pose)
             cloud = replace(cloud, state={"filler": filler, "density": "forming", "laid_round": case.situation.turn})
-            play.say(f"{cloud.name} ({filler}) will take effect from the next 30-second turn.", PutTerrain(cloud))
+            play.say(
+                f"{cloud.name} ({filler}) will take effect from the next 30-second turn.",
+                PutTerrain(features.cloud_on(case.scene, cloud, self.spot)),
+            )
         elif load.effect == "light":
-            flare = memory.Flare(self.point_mm, load.burst, case.situation.turn + _FLARE_TURNS * ROUNDS_PER_TURN)
+            flare = memory.Flare(self.spot.xy, load.burst, case.situation.turn + _FLARE_TURNS * ROUNDS_PER_TURN)
             burning = memory.flares(case, str(game.conditions.get("flares", "")))
             play.say(
                 f"It lights {load.burst:g} m round, until round {flare.last_round}.", memory.lighting([*burning, flare])
             )
         elif load.effect == "mines":
             outline = tuple(step((0, 0), turn, case.mm(load.burst)) for turn in range(0, 360, 10))
-            field = Terrain(unused_name(game, "Mines"), "minefield", outline, pose=Pose(*self.point_mm))
+            field = Terrain(unused_name(game, "Mines"), "minefield", outline, pose=Pose(*self.spot.xy))
             play.say(f"It sows {field.name}.", PutTerrain(replace(field, state={"mines": "mixed"})))
 
     @property
@@ -97,47 +108,60 @@ class Burst:
         radii = {"inner": burst, "outer": 0 if self.load.effect == "bomblets" else 2 * burst}
         return {ring: radius for ring, radius in radii.items() if radius}
 
+    @cached_property
     def _areas(self) -> dict[str, Template]:
         case, load, areas = self.case, self.load, {}
         if load.knockdown:
-            areas["knockdown"] = templates.circle(self.point_mm, case.mm(load.knockdown))
+            areas["knockdown"] = templates.circle(self.spot, case.mm(load.knockdown))
         for ring, radius in self._radii_m().items():
             if self.cone_deg is None:
-                areas[ring] = templates.circle(self.point_mm, case.mm(radius))
+                areas[ring] = templates.circle(self.spot, case.mm(radius))
             else:
                 arc_deg = 2 * case.book.rulings.claymore_half_angle_deg
-                areas[ring] = templates.wedge(self.point_mm, self.cone_deg, arc_deg, case.mm(radius))
+                areas[ring] = templates.wedge(self.spot, self.cone_deg, arc_deg, case.mm(radius))
         if load.effect in ("light", "mines") and load.burst:
-            areas[load.effect] = templates.circle(self.point_mm, case.mm(load.burst))
+            areas[load.effect] = templates.circle(self.spot, case.mm(load.burst)).aimed_at(None)
         if load.effect in ("cloud", "phosphorus") and load.burst:
             self._filler()  # A filler that the round cannot carry is refused before any dice are rolled.
             sizes_mm = case.mm(_CLOUD_LENGTHS * load.burst), case.mm(load.burst)
-            areas["smoke"] = templates.box(self.point_mm, case.condition("wind_deg").number, *sizes_mm, from_edge=True)
+            areas["smoke"] = templates.box(self.spot, case.condition("wind_deg").number, *sizes_mm, from_edge=True)
         return areas
 
+    @cached_property
     def _caught(self) -> list[Caught]:
         """Rings are measured to the centre of a base. Whoever lays a claymore is taken to be the mine."""
         case, found = self.case, []
-        for piece in sorted(case.game.in_play, key=lambda each: (distance(self.point_mm, each).mm, each.name)):
+        reach_mm = case.mm(max([self.load.knockdown, *self._radii_m().values()]))
+        for piece in templates.nearby(self.spot, reach_mm, case.game.in_play):
             if self.cone_deg is not None and piece.name == case.request.actor:
                 continue
-            apart, rings = distance(self.point_mm, piece), self._radii_m()
-            ring = next(
-                (name for name, radius in rings.items() if case.within(apart, radius, f"the {name} ring")), None
-            )
-            if ring and self.cone_deg is not None:
-                angle = off_facing(self.point_mm, piece, self.cone_deg)
-                ring = ring if case.in_arc(angle, case.book.rulings.claymore_half_angle_deg, "the cone") else None
-            down = bool(self.load.knockdown) and case.within(apart, self.load.knockdown, "the knockdown radius")
-            touched = distance(self.point_mm, piece, edges=True).within(0)
-            if ring or down or touched:
-                found.append(Caught(piece, ring, down, touched))
+            gap_mm = levels.burst_gap_mm(self.spot, case.spot(piece), piece)
+            if levels.floors_between(case.scene, self.spot, piece):
+                caught = None
+            else:
+                caught = self._caught_across(case, piece, gap_mm)
+            if caught:
+                found.append(caught)
+            elif self._caught_across(case.part("from above"), piece, 0.0):
+                case.explain_level(piece)
         return found
+
+    def _caught_across(self, case: Sheet, piece: Piece, gap_mm: float) -> Caught | None:
+        """With a gap in height between the burst and the piece."""
+        flat = distance(self.spot, piece)
+        apart, rings = Distance(math.hypot(flat.mm, gap_mm), flat.error_mm), self._radii_m()
+        ring = next((name for name, radius in rings.items() if case.within(apart, radius, f"the {name} ring")), None)
+        if ring and self.cone_deg is not None:
+            angle = off_facing(self.spot, piece, self.cone_deg)
+            ring = ring if case.in_arc(angle, case.book.rulings.claymore_half_angle_deg, "the cone") else None
+        down = bool(self.load.knockdown) and case.within(apart, self.load.knockdown, "the knockdown radius")
+        touched = not gap_mm and distance(self.spot, piece, edges=True).within(0)
+        return Caught(piece, ring, down, touched) if ring or down or touched else None
 
     def _cover(self, piece: Piece) -> Cover:
         # Smoke and woods stop sight, but not fragments.
-        line = sight(self.case.scene.unveiled, self.point_mm, piece)
-        return cover_of(self.case, self.point_mm, piece, line)
+        line = sight(self.case.scene.unveiled, self.spot, piece)
+        return cover_of(self.case, self.spot, piece, line)
 
     def _listed(self, caught: Caught, whole: Template) -> Hit:
         case, piece = self.case, caught.piece
@@ -162,7 +186,7 @@ class Burst:
         case, piece, bomblets = self.case, caught.piece, self.load.effect == "bomblets"
         if bomblets:
             touched = caught.knocked_down and passes(play, f"A bomblet on {piece.name}", _bomblet_percent(piece))
-        origin = case.actor if case.request.actor and case.actor.name != piece.name else self.point_mm
+        origin = case.actor if case.request.actor and case.actor.name != piece.name else self.spot
         if piece.is_vehicle:
             if touched and self.load.damage:
                 Hull.of(case, piece, origin, Cover(), above=bomblets).strike(case, play, Damage.of(self.load))
@@ -189,7 +213,7 @@ class Burst:
             play.say(f"No fragment finds {piece.name}.")
             return 0
         count = play.roll("How many fragments", 1) if roll <= needs // 2 else 1
-        body = Body.of(self.case, piece, self.point_mm, self._cover(piece))
+        body = Body.of(self.case, piece, self.spot, self._cover(piece))
         damage = _BURNING if self.load.effect in ("incendiary", "phosphorus") else _FRAGMENTS[ring]
         hits = 0
         for _ in range(count):

@@ -1,6 +1,6 @@
 """What is set off where it lies: claymores, single mines and demolition charges."""
 
-from rules.geometry import bearing_deg, distance
+from rules.geometry import bearing_deg, distance, levels
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000 import arms
 from rules.rulesets.twilight_2000.bursts import Burst
@@ -20,10 +20,10 @@ def detonate(case: Sheet) -> Verdict:
     kind, actor = arms.arm_of(case).kind, case.actor
     case.measure(distance(actor, case.point_mm))
     if kind == "claymore":
-        burst = Burst(case, arms.load_of(case), actor.placed.xy, bearing_deg(actor, case.point_mm))
+        burst = Burst(case, arms.load_of(case), actor, bearing_deg(actor, case.point_mm))
         case.assume(f"The mine is where {actor.name} is, facing the point.")
     else:
-        burst = Burst(case, _charge(case) if kind == "charge" else arms.load_of(case), case.point_mm)
+        burst = Burst(case, _charge(case) if kind == "charge" else arms.load_of(case), case.aim)
     if kind != "charge":
         case.explain("The book gives mines no damage, so these figures are ours.", ours=True)
 
@@ -68,6 +68,6 @@ def _charge(case: Sheet) -> Round:
 
 def _contact(case: Sheet, play: Play) -> None:
     for piece in case.game.in_play:
-        if distance(case.point_mm, piece, edges=True).within(0):
-            victim = (Hull if piece.is_vehicle else Body).of(case, piece, case.point_mm, Cover())
+        if levels.rests_on(case.scene, piece, case.aim):
+            victim = (Hull if piece.is_vehicle else Body).of(case, piece, case.aim, Cover())
             victim.strike(case, play, _charge_damage(case))

@@ -67,6 +67,7 @@ def _close_in(case: Sheet, reach_m: float) -> Body:
     check_able(case)
     apart = distance(attacker, target)
     case.measure(apart, {})
+    case.require_one_level(attacker, target)
     if not in_contact(attacker, target) and not case.within(apart, reach_m, "his reach"):
         case.forbid("reach", f"Out of reach: he must be within {reach_m:g} m, or touching.")
     if target.is_vehicle:

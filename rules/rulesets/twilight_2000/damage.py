@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from rules.geometry import Crossing, Place, Sight, distance, off_facing, position
-from rules.geometry.measure import pose_of
+from rules.geometry import Crossing, Place, Sight, features, levels, off_facing, position
 from rules.pieces import Piece
 from rules.rulesets.odds import totals
 from rules.rulesets.play import Play
@@ -82,8 +81,7 @@ class Cover:
 
 
 def is_from_above(case: Sheet, origin: Place, target: Piece) -> bool:
-    drop_mm = pose_of(origin).z_mm - target.placed.z_mm
-    return math.degrees(math.atan2(drop_mm, distance(origin, target).mm)) >= case.book.rulings.above_deg
+    return levels.depression_deg(case.scene, origin, target) >= case.book.rulings.above_deg
 
 
 def cover_of(case: Sheet, origin: Place, target: Piece, line: Sight) -> Cover:
@@ -92,7 +90,7 @@ def cover_of(case: Sheet, origin: Place, target: Piece, line: Sight) -> Cover:
     most = max((crossing.share for crossing in solid), default=0)
     layers = [crossing for crossing in solid if crossing.share >= most - 0.05]
     name = " and ".join(dict.fromkeys(layer.name for layer in layers))
-    armour = sum(_armour_of(case, layer) for layer in layers)
+    armour = sum(max(_armour_of(case, layer) for layer in group) for group in features.joined(layers))
     out_of_view = (part for part, share in line.parts.items() if share < case.book.rulings.hidden_share)
     hides = frozenset(location for part in out_of_view for location in _LOCATIONS_OF_PART.get(part, (part,)))
     dug_in = {item.name for item in position(case.scene, target).inside if item.kind in ("foxhole", "trench", "bunker")}

@@ -3,9 +3,10 @@
 import math
 from dataclasses import replace
 
-from rules.geometry import Place, Sight, bearing_deg, distance, scatter, step
-from rules.pieces import Point
+from rules.geometry import Place, Sight, bearing_deg, distance, levels, scatter, step
+from rules.geometry.levels import OFF_THE_WALL_MM, Spot
 from rules.rulesets.play import Play
+from rules.rulesets.shapes import fallen
 from rules.rulesets.twilight_2000 import arms, hit_numbers
 from rules.rulesets.twilight_2000.bursts import Burst
 from rules.rulesets.twilight_2000.damage import Cover, Damage, cover_of, is_from_above
@@ -19,7 +20,6 @@ from rules.rulesets.verdict import Odds, Verdict
 
 _LEAST, _MOST = 1, 90
 _STRAY_PERCENT = 10
-_OFF_THE_WALL_MM = 2.0
 _DIRECTIONS = ("long", "long and right", "right", "short and right", "short", "short and left", "left", "long and left")
 
 
@@ -41,7 +41,7 @@ def fire(case: Sheet, load: Round) -> Verdict:
         needs = hit_numbers.for_shot(case, band, line, chosen)
     shots = arms.shots_of(case, load)
     shots = 1 if needs.later is None else shots
-    damage, impact_mm = _damage(case, load, band), _impact(case, line)
+    damage, impact = _damage(case, load, band), _impact(case, line)
     first, later = (
         percent(number if thrown else min(max(number, _LEAST), _MOST)) for number in (needs.first, needs.later or 0)
     )
@@ -58,11 +58,11 @@ def fire(case: Sheet, load: Round) -> Verdict:
                 if victim and (load.damage or not load.explodes):
                     hits += victim.strike(case, play, damage, None if number else chosen)
                 if load.explodes:
-                    Burst(case.part("burst"), load, impact_mm).explode(play, struck=victim.piece if victim else None)
+                    Burst(case.part("burst"), load, impact).explode(play, struck=victim.piece if victim else None)
                 continue
             play.say("A miss.")
             if load.explodes and (thrown or arms.class_of(case).strays):
-                Burst(case.part("burst"), load, _stray(case, play, band, impact_mm)).explode(play)
+                Burst(case.part("burst"), load, _stray(case, play, band, impact)).explode(play)
             elif isinstance(victim, Body) and case.state(victim.piece, "riding"):
                 other = "the rider" if victim.steed else "his mount"
                 if passes(play, f"It strikes {other} instead", min(_STRAY_PERCENT, float(100 * chance) / 2)):
@@ -80,7 +80,7 @@ def fire(case: Sheet, load: Round) -> Verdict:
         verdict = replace(verdict, cover=victim.cover.described(victim.locations), harmless=harmless)
         case.explain(f"It strikes from the {victim.side} for {damage}; armour counts x{damage.armour_factor:g}.")
     if load.explodes:
-        burst = Burst(case, load, impact_mm)
+        burst = Burst(case, load, impact)
         verdict = replace(verdict, shapes=burst.shapes(), hits=burst.hits())
         case.assume("Those listed are caught if it lands on the aim point.")
     return case.conclude(replace(verdict, odds=tuple(odds)))
@@ -99,23 +99,25 @@ def aim(case: Sheet) -> Verdict:
     return case.conclude(Verdict("Aims, doubling his next first shot", procedure=lambda play: play.say(line, *aimed)))
 
 
-def deviate(case: Sheet, play: Play, origin: Place, centre: Point, metres: float) -> Point:
+def deviate(case: Sheet, play: Play, origin: Place, centre: Spot, metres: float) -> Spot:
     """Rolls the direction, about the line from the origin."""
     if metres <= 0:
         play.say("It falls 0 m away.")
         return centre
     clockwise_deg = case.book.rulings.scatter_deg[play.roll("Direction of the miss", 1, 10) - 1]
-    play.say(f"It falls {metres:g} m {_DIRECTIONS[round(clockwise_deg / 45) % 8]}.")
-    return scatter(origin, centre, clockwise_deg, case.mm(metres))
+    point_mm = scatter(origin, centre, clockwise_deg, case.mm(metres))
+    spot = levels.landing(case.scene, centre, point_mm, plunging=case.plunges)
+    play.say(f"It falls {metres:g} m {_DIRECTIONS[round(clockwise_deg / 45) % 8]}{fallen(centre, spot)}.")
+    return spot
 
 
-def _impact(case: Sheet, line: Sight) -> Point:
-    """A round aimed into a building, with no opening on its way, bursts against the wall."""
-    if line.blocked_at is None or case.blocked_by:
-        return case.point_mm
+def _impact(case: Sheet, line: Sight) -> Spot:
+    """A round aimed into a building, with no opening on its way, bursts against the wall at that floor."""
+    if line.blocked_at is None or case.blocked_by or case.plunges:
+        return case.aim
     case.explain(f"It bursts against the wall of {line.blocked_by}.", ours=True)
     wall_mm = line.blocked_at[:2]
-    return step(wall_mm, bearing_deg(wall_mm, case.actor), _OFF_THE_WALL_MM)
+    return levels.abreast(case.scene, step(wall_mm, bearing_deg(wall_mm, case.actor), OFF_THE_WALL_MM), case.aim)
 
 
 def _victim(case: Sheet, line: Sight, *, steed: bool) -> Body | Hull:
@@ -147,9 +149,9 @@ def _damage(case: Sheet, load: Round, band: str) -> Damage:
     return Damage.of(load, case.book.bands.get(band, case.book.bands["close"]).dice)
 
 
-def _stray(case: Sheet, play: Play, band: str, aim_mm: Point) -> Point:
+def _stray(case: Sheet, play: Play, band: str, aimed: Spot) -> Spot:
     metres: float = play.roll("Distance of the miss", 1, 10)
     if arms.arm_of(case).kind in arms.THROWN:
-        half_throw_m = distance(case.actor, aim_mm).mm / case.mm_per_unit / 2
+        half_throw_m = distance(case.actor, aimed).mm / case.mm_per_unit / 2
         metres = min(metres * (1 if band == "effective" else 2), round(half_throw_m, 2))
-    return deviate(case, play, case.actor, aim_mm, metres)
+    return deviate(case, play, case.actor, aimed, metres)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rules.geometry import position
 from rules.rulesets.effects import Effect, PutTerrain, RemoveTerrain, SetState
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000.people import check_panic, passes, task
@@ -16,7 +17,7 @@ _LINGERING = ("blood", "blister", "nerve")
 
 def gas(case: Sheet) -> Verdict:
     piece = case.actor
-    clouds = [item for item in case.scene.terrain_at(piece.placed.xy) if item.kind == "smoke"]
+    clouds = [item for item in position(case.scene, piece).inside if item.kind == "smoke"]
     found = {(case.state(cloud, "filler").text, case.state(cloud, "density").text) for cloud in clouds}
     agents = sorted({filler for filler, density in found if filler != "smoke" and density in ("thin", "dense")})
     residue = any(density == "residue" for _, density in found)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from rules.geometry import Sight, distance
+from rules.geometry import Sight, levels
 from rules.rulesets.twilight_2000 import arms
 from rules.rulesets.twilight_2000.moving import is_fast, pace
 from rules.rulesets.twilight_2000.people import DIFFICULTIES, shifted, skill
@@ -103,7 +103,7 @@ def _rangefinder(case: Sheet) -> int | None:
 def _is_large(case: Sheet) -> bool:
     if case.request.target:
         return case.target.is_vehicle
-    on_a_hull = any(distance(case.point_mm, hull, edges=True).within(0) for hull in case.scene.vehicles)
+    on_a_hull = any(levels.rests_on(case.scene, hull, case.aim) for hull in case.scene.vehicles)
     return on_a_hull or building_at_point(case) is not None
 
 
@@ -146,6 +146,7 @@ def _threw_there_before(case: Sheet) -> bool:
         return False
     last = earlier[-1]
     if last.point_mm:
-        return math.dist(last.point_mm, case.point_mm) <= case.mm(case.book.rulings.same_point)
+        near = math.dist(last.point_mm, case.point_mm) <= case.mm(case.book.rulings.same_point)
+        return near and last.floor == case.aim.level.floor
     moved = any(move.piece == last.target and move.turn > last.turn for move in situation.moves)
     return last.target == case.request.target and not moved

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from rules.errors import RulesError
 from rules.geometry import Distance, Place, bearing_deg, distance, step
+from rules.geometry.levels import Spot, landing
 from rules.pieces import Piece, Point
 from rules.rulesets.play import Play
 from rules.rulesets.twilight_2000 import arms, memory
@@ -19,6 +20,7 @@ _LASER_PERCENT, _LASER_REDUCTION = 90, 5
 
 
 def fire(case: Sheet, load: Round) -> Verdict:
+    case = replace(case, from_above=True)
     firer, observer = case.actor, _observer(case)
     arms.check_ready(case)
     level = skill(case, firer, "if")
@@ -35,7 +37,9 @@ def call_fire(case: Sheet) -> Verdict:
     observer = case.actor
     options = case.request.options | {"round": case.option("battery_round").text}
     case = replace(
-        case, request=case.request.model_copy(update={"weapon": case.option("battery").text, "options": options})
+        case,
+        request=case.request.model_copy(update={"weapon": case.option("battery").text, "options": options}),
+        from_above=True,
     )
     check_able(case)
     look_at_aim(case, observer)
@@ -80,16 +84,20 @@ def _mission(
     rolls = laser or last is None or (corrected and not last.on_target)
     needs = _LASER_PERCENT if laser else _hit_number(case, table, level, corrections) if rolls else None
     reduction = _LASER_REDUCTION if laser else min(corrections, table.reduction)
-    aim = last.aim_mm if last and not laser else case.point_mm
 
-    def stray(play: Play, centre: Point, less: int) -> Point:
+    def top(point_mm: Point) -> Spot:
+        return landing(case.scene, case.aim, point_mm, plunging=True)
+
+    aim = top(last.aim_mm) if last and not laser else case.aim
+
+    def stray(play: Play, centre: Spot, less: int) -> Spot:
         pips = max(play.roll(f"Distance, less {less}, at {pip_m:g} m a pip", 1, 10) - less, 0)
         return deviate(case, play, gun, centre, pips * pip_m)
 
     def resolve(play: Play) -> None:
         if case.request.action != "call-fire":
             arms.spend(case, play, shots)
-        centre, on_target = (last.fall_mm, last.on_target) if last else (aim, False)
+        centre, on_target = (top(last.fall_mm), last.on_target) if last else (aim, False)
         made, number = corrections, needs
         for shot in range(shots):
             # A man who sees his own fall of shot corrects after each, until he hits.
@@ -105,11 +113,13 @@ def _mission(
             else:
                 fall = centre = stray(play, aim, reduction if laser else min(made, table.reduction))
             Burst(case.part("burst"), load, fall).explode(play)
-        play.say(f"Corrections so far: {made}.", memory.Mission(aim, centre, made, on_target).kept_by(case.actor.name))
+        play.say(
+            f"Corrections so far: {made}.", memory.Mission(aim.xy, centre.xy, made, on_target).kept_by(case.actor.name)
+        )
 
     case.explain(f"A miss strays 1D10 less {reduction if rolls else table.reduction} pips of {pip_m:g} m.")
     case.assume("Those listed are caught if it lands where it is drawn.")
-    burst = Burst(case, load, last.fall_mm if last and not rolls else aim)
+    burst = Burst(case, load, top(last.fall_mm) if last and not rolls else aim)
     headline = "No roll to hit: it falls about the last shot" if needs is None else f"On the point on {needs} or less"
     chance = None if needs is None else percent(needs)
     return case.conclude(

@@ -51,16 +51,18 @@ def aim_of(case: Sheet) -> Piece:
     """The target, or else a man standing at the point: fire is aimed at a place, not at the dirt."""
     if case.request.target:
         return case.target
-    return Piece("the point").at(*case.point_mm, case.game.ground_height(case.point_mm))
+    return case.aim.with_piece(Piece("the point"))
 
 
 def building_at_point(case: Sheet) -> Terrain | None:
-    return None if case.request.target else position(case.scene, case.point_mm).building
+    return None if case.request.target else position(case.scene, case.aim).building
 
 
 def look_at_aim(case: Sheet, observer: Piece, *, walls_count: bool = True) -> Sight:
     """As `look`. For a point in a building it is enough to see that building, if its `walls_count`."""
-    return look(case, observer, aim_of(case), building_at_point(case) if walls_count else None)
+    # Fire from above can be called on a roof from below, but nobody shoots straight at a roof that he cannot see.
+    enough = walls_count and (case.plunges or case.aim.is_indoors)
+    return look(case, observer, aim_of(case), building_at_point(case) if enough else None)
 
 
 def look(case: Sheet, observer: Piece, target: Piece, structure: Terrain | None = None) -> Sight:

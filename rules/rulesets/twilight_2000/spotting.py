@@ -2,7 +2,7 @@
 
 import math
 
-from rules.geometry import distance, position
+from rules.geometry import distance, levels, position
 from rules.pieces import Piece
 from rules.rulesets.effects import Reveal
 from rules.rulesets.play import Play
@@ -68,7 +68,7 @@ def encounter(case: Sheet) -> Verdict:
 def _optics_bonus(case: Sheet, spotters: tuple[Piece, ...]) -> int:
     if (case.condition("light").text, case.condition("weather").text) != ("day", "clear"):
         return 0
-    raised = (piece for piece in spotters if piece.placed.z_mm > 0)
+    raised = (piece for piece in spotters if levels.is_elevated(case.scene, piece))
     return max((_VANTAGE_BONUS.get(case.state(piece, "optics").text, 0) for piece in raised), default=0)
 
 

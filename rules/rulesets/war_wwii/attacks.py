@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from rules import geometry
 from rules.geometry import Place, Sight, templates
-from rules.geometry.measure import pose_of
 from rules.pieces import Piece
 from rules.rulesets.centres import caught_by_centre
 from rules.rulesets.ruleset import weapons_of
@@ -36,7 +35,7 @@ def shot(case: Ruling) -> Verdict:
 
 def template(case: Ruling) -> Verdict:
     arm = _loaded(case)
-    aim = case.target if case.request.target and not case.request.point_mm else case.point_mm
+    aim = case.target if case.request.target and not case.request.point_mm else case.aim
     if case.request.template == "burst":
         return _burst(case, arm, aim)
     if arm.blast:
@@ -139,6 +138,7 @@ def _in_contact(case: Ruling, arm: Arm) -> Verdict:
     gap, reach = geometry.distance(case.actor, case.target, edges=True), case.book.rulings.melee_reach
     case.measure(gap, {})
     case.look(case.actor, case.target)
+    case.require_one_level(case.actor, case.target)
     if not case.within(gap, reach, "arm's length"):
         case.forbid("range", f"Their bases must be within {reach:g} m of each other.", ours=True)
     return attack(case, _needs(case), [_directly(case, arm, case.target)])
@@ -146,10 +146,11 @@ def _in_contact(case: Ruling, arm: Arm) -> Verdict:
 
 def _burst(case: Ruling, arm: Arm, aim: Place) -> Verdict:
     firer, radius = case.actor, case.book.rulings.burst_radius
-    area = templates.circle(aim, case.mm(radius))
+    area = templates.circle(case.spot(aim), case.mm(radius))
     enemies = {piece.name for piece in case.game.enemies_of(firer)}
     near = [hit for hit in caught_by_centre(case, area) if hit.piece.name in enemies]
-    seen = [hit for hit in near if geometry.sight(case.scene, firer, hit.piece).exposure > 0]
+    exposures = geometry.exposure_table(case.scene, [firer], [hit.piece for hit in near])[0] if near else ()
+    seen = [hit for hit, exposure in zip(near, exposures, strict=True) if exposure > 0]
     needs = _aimed(case, arm, seen[0].piece if seen else aim)
     crowd_dice = (1 if arm.size == "small" else 2) if case.option("crowd") else 0
     limit = attribute(case, firer, "skill") + (6 * crowd_dice or 1)
@@ -165,15 +166,16 @@ def _burst(case: Ruling, arm: Arm, aim: Place) -> Verdict:
 
 def _blast(case: Ruling, arm: Arm, radius: float, aim: Place) -> Verdict:
     needs = _aimed(case, arm, aim)
+    centre, radius_mm = case.aim if case.plunges else case.spot(aim), case.mm(radius)
     area = templates.nested(
-        {"inner": templates.circle(aim, case.mm(radius) / 2), "outer": templates.circle(aim, case.mm(radius))}
+        {"inner": templates.circle(centre, radius_mm / 2), "outer": templates.circle(centre, radius_mm)}
     )
     case.explain(f"The book's {radius:g} m is read as a radius. A failed roll does nothing.", ours=True)
     if arm.size == "huge":
         case.explain("Halving cannot soften an automatic kill: all in the circle without Huge armour die.", ours=True)
     victims = []
-    for hit in caught_by_centre(case, area):
-        sheet, shelter = case.part(hit.piece.name), _good_cover(case, aim, hit.piece)
+    for hit in caught_by_centre(case, area, through_floors=arm.size == "huge"):
+        sheet, shelter = case.part(hit.piece.name), _good_cover(case, centre, hit)
         cover = sheet.modify(
             "cover",
             f"Damage: behind {shelter}" if shelter else "Damage: good cover",
@@ -190,13 +192,12 @@ def _blast(case: Ruling, arm: Arm, radius: float, aim: Place) -> Verdict:
     return attack(case, needs, victims, zones_drawn(area))
 
 
-def _good_cover(case: Ruling, burst: Place, piece: Piece) -> str | None:
+def _good_cover(case: Ruling, burst: Place, caught: geometry.Hit) -> str | None:
     """Something solid between them, or a trench that the burst is not in."""
-    scene, centre = case.scene.unveiled, pose_of(burst)
-    for item in geometry.position(scene, piece).inside:
-        if item.kind in ("foxhole", "trench") and item not in scene.terrain_at(centre.xy):
+    for item in geometry.position(case.scene, caught.piece).inside:
+        if item.kind in ("foxhole", "trench") and item not in geometry.position(case.scene, burst).inside:
             return item.name
-    solid = (crossing for crossing in geometry.sight(scene, centre, piece).crossings if crossing.opaque)
+    solid = (crossing for crossing in caught.line.crossings if crossing.opaque)
     hiding = (crossing for crossing in solid if crossing.share >= case.book.rulings.cover_hides)
     return next((crossing.name for crossing in hiding if crossing.material != "foliage"), None)
 
@@ -206,8 +207,10 @@ def _bystanders(case: Ruling, arm: Arm, aim: Place) -> tuple[list[Victim], tuple
         return [], ()
     radius = case.book.rulings.fragment_radius
     # From a vehicle's side and not its middle, or nobody could stand near enough.
-    margin_mm = aim.base.width_mm / 2 if isinstance(aim, Piece) and aim.is_vehicle else 0.0
-    area = templates.nested({"outer": templates.circle(aim, case.mm(radius) + margin_mm)})
+    hull = aim if isinstance(aim, Piece) and aim.is_vehicle else None
+    spot, radius_mm = case.spot(aim), case.mm(radius)
+    reach = templates.around(hull, radius_mm) if hull else templates.circle(spot, radius_mm)
+    area = templates.nested({"outer": reach.aimed_at(spot)})
     case.explain(f"Anyone within {radius:g} m of the target is hit one class lower.", ours=True)
     fragments = arm.model_copy(update={"size": SIZES[max(SIZES.index(arm.size) - 1, 0)], "piercing": False})
     victims = [

@@ -29,6 +29,7 @@ def first_aid(case: Ruling) -> Verdict:
     require_able(case)
     gap, damage = geometry.distance(medic, patient, edges=True), case.state(patient, "damage").whole
     case.measure(gap)
+    case.require_one_level(medic, patient)
     if not case.within(gap, reach, "arm's length"):
         case.forbid("range", f"Their bases must be within {reach:g} m of each other.", ours=True)
     if patient.is_vehicle or not damage:

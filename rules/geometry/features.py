@@ -1,0 +1,138 @@
+"""What terrain is to a rulebook: a building, a hole, an obstacle, a crest. No book reads how an item is built."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import shapely
+
+from rules.geometry.cover import just_behind, position
+from rules.geometry.levels import Spot, is_elevated, spots_at
+from rules.geometry.measure import Place
+from rules.geometry.scene import Scene
+from rules.geometry.sight import Crossing, Sight
+from rules.ground import footprint
+from rules.pieces import Piece, Point3, Pose
+from rules.terrain import KINDS, Terrain
+
+SEEN_INTO = tuple(kind for kind, usual in KINDS.items() if usual.form == "volume")
+"""The kinds of terrain whose depth along a line of sight is measured."""
+
+_JOINED_MM = 1.0  # items drawn edge to edge are never traced exactly
+_LEAST_CREST_SHARE = 0.15  # a rounded slope nearly always hides a man's boots, which is no cover
+
+
+def is_building(item: Terrain) -> bool:
+    """Ruins and bunkers are buildings too."""
+    return item.form == "shell"
+
+
+def is_hole(item: Terrain) -> bool:
+    return item.form == "dug"
+
+
+def is_obstacle(item: Terrain) -> bool:
+    """A wall, a hedge, a rock, a fence or wire."""
+    return item.form in ("solid", "screen")
+
+
+def gives_shelter(item: Terrain) -> bool:
+    """Whether to be in it is to be in cover: a building, a hole or growth."""
+    return item.form in ("shell", "volume", "dug") and item.kind != "smoke"
+
+
+def men_high(item: Terrain, man: Piece) -> float:
+    """An item's height, as a share of a man's when he stands."""
+    return item.tall_mm / man.height_mm
+
+
+def enclosure_of_both(scene: Scene, a: Place, b: Place) -> Terrain | None:
+    """The hole, or the building, that holds two places. In a building they must be on the same floor."""
+    here, there = position(scene, a), position(scene, b)
+    both = (item for item in there.inside if item in here.inside)
+    return next((item for item in both if is_hole(item) or (is_building(item) and here.floor == there.floor)), None)
+
+
+def entered_at(scene: Scene, spot: Spot) -> tuple[Terrain, ...]:
+    """What a spot is in or on, less the ground that it only rests on."""
+    return tuple(item for item in position(scene, spot).inside if item.form != "ground")
+
+
+def hills_climbed(scene: Scene, piece: Piece) -> tuple[Terrain, ...]:
+    """The hills that it is up. A man on the very foot of a dome is not up it."""
+    hills = (item for item in scene.terrain_at(piece.placed.xy) if item.form == "ground")
+    return tuple(item for item in hills if not item.is_dome or is_elevated(scene, piece))
+
+
+def on_roofs(scene: Scene, pieces: Iterable[Piece]) -> list[Piece]:
+    return [piece for piece in pieces if piece.placed.z_mm > 0 and position(scene, piece).on_roof]
+
+
+def top_of(building: Terrain) -> Point3:
+    """The highest point of a building, above its middle."""
+    middle = footprint(building).centroid
+    return middle.x, middle.y, building.placed.z_mm + building.tall_mm
+
+
+def cloud_on(scene: Scene, cloud: Terrain, source: Spot) -> Terrain:
+    """A cloud that rises from a spot. It starts at that level, and indoors it stops at the ceiling."""
+    spots, floor = spots_at(scene, source.xy), source.level.floor
+    ground_mm = float(scene.game.surface.ground_mm(source.xy))
+    height_mm = spots[floor + 1].z_mm - source.z_mm if floor + 1 < len(spots) else cloud.height_mm
+    return replace(cloud, height_mm=height_mm, raised_mm=max(source.z_mm - ground_mm, 0.0) if floor else 0.0)
+
+
+def underside_of(cloud: Terrain) -> Pose:
+    return replace(cloud.placed, z_mm=cloud.placed.z_mm + cloud.raised_mm)
+
+
+def kinds_crossed(scene: Scene, line: Sight) -> set[str]:
+    """What stands before the target, and flat ground such as water, which the line only passes over."""
+    track = shapely.LineString([line.eye[:2], line.aim[:2]])
+    flat = (item for item in scene.terrain if item.form == "flat" and footprint(item).intersects(track))
+    return {crossing.kind for crossing in line.crossings} | {item.kind for item in flat}
+
+
+def underfoot(scene: Scene, line: Sight) -> set[str]:
+    """The names of the hills that either end of a line is on, and of a building whose roof it is on."""
+    names = {crossing.name for crossing in line.crossings if crossing.kind == "hill" and _holds_an_end(crossing)}
+    ends = (position(scene, end) for end in (line.eye, line.aim)) if line.crossings else ()
+    return names | {where.building.name for where in ends if where.building and where.on_roof}
+
+
+def _holds_an_end(crossing: Crossing) -> bool:
+    return crossing.holds_observer or crossing.holds_target
+
+
+def in_the_way(scene: Scene, line: Sight) -> tuple[Crossing, ...]:
+    """A line's crossings, less any dome that hides no more than the target's feet."""
+    return tuple(crossing for crossing in line.crossings if _hides_more_than_feet(scene, crossing))
+
+
+def cover_near(scene: Scene, line: Sight, target: Piece, reach_mm: float) -> tuple[Crossing, ...]:
+    """Those of them that the target is in or just behind, nearest to him first."""
+    near = just_behind(scene, line, target, reach_mm) if line.crossings else ()
+    return tuple(crossing for crossing in near if _hides_more_than_feet(scene, crossing))
+
+
+def _hides_more_than_feet(scene: Scene, crossing: Crossing) -> bool:
+    slight = crossing.kind == "hill" and crossing.share < _LEAST_CREST_SHARE
+    return not (slight and scene.game.terrain_item(crossing.name).is_dome)
+
+
+def behind_crest_mm(line: Sight, hill: Crossing, target: Piece) -> float:
+    """How far the target's base is beyond the crest of a hill that he is on."""
+    return line.length_mm - hill.start_mm - target.base.length_mm / 2
+
+
+def joined(crossings: Iterable[Crossing]) -> list[tuple[Crossing, ...]]:
+    """Crossings, nearest first, grouped where items of one kind touch or overlap and might have been drawn as one."""
+    groups: list[list[Crossing]] = []
+    last_of_kind: dict[str, tuple[list[Crossing], float]] = {}
+    for crossing in crossings:
+        group, reached_mm = last_of_kind.get(crossing.kind, ([], -math.inf))
+        if crossing.kind == "vehicle" or crossing.start_mm > reached_mm + _JOINED_MM:
+            groups.append(group := [])
+        group.append(crossing)
+        last_of_kind[crossing.kind] = group, max(reached_mm, crossing.end_mm)
+    return [tuple(group) for group in groups]
