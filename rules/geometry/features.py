@@ -7,7 +7,7 @@ from dataclasses import replace
 import shapely
 
 from rules.geometry.cover import just_behind, position
-from rules.geometry.levels import Spot, is_elevated, spots_at
+from rules.geometry.levels import Spot, is_elevated
 from rules.geometry.measure import Place
 from rules.geometry.scene import Scene
 from rules.geometry.sight import Crossing, Sight
@@ -75,15 +75,13 @@ def top_of(building: Terrain) -> Point3:
 
 
 def cloud_on(scene: Scene, cloud: Terrain, source: Spot) -> Terrain:
-    """A cloud that rises from a spot. It starts at that level, and indoors it stops at the ceiling."""
-    spots, floor = spots_at(scene, source.xy), source.level.floor
+    """A cloud that rises from a spot, and stands as high above that level as it would above the ground."""
     ground_mm = float(scene.game.surface.ground_mm(source.xy))
-    height_mm = spots[floor + 1].z_mm - source.z_mm if floor + 1 < len(spots) else cloud.height_mm
-    return replace(cloud, height_mm=height_mm, raised_mm=max(source.z_mm - ground_mm, 0.0) if floor else 0.0)
+    return replace(cloud, height_mm=cloud.tall_mm + source.z_mm - ground_mm) if source.level.floor else cloud
 
 
 def underside_of(cloud: Terrain) -> Pose:
-    return replace(cloud.placed, z_mm=cloud.placed.z_mm + cloud.raised_mm)
+    return cloud.placed
 
 
 def kinds_crossed(scene: Scene, line: Sight) -> set[str]:

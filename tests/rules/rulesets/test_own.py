@@ -69,7 +69,8 @@ def test_templates():
     assert chances(burst) == {"B": Fraction(4, 6), "C": Fraction(2, 6), "D": Fraction(1, 6)}
     assert fallen(burst.resolve([5, 3, 4, 6])) == ["B", "D"]
     assert fallen(burst.resolve([1, 12, 6, 3, 4])) == ["C"]
-    assert fallen(table(firer("flamer"), *men).ask().resolve()) == ["B"]
+    # The example measures between edges, so C is 7.5 in away, and within the flame's 8.
+    assert fallen(table(firer("flamer"), *men, man("E", 19.1)).ask().resolve()) == ["B", "C"]
 
 
 def test_movement_and_cohesion():

@@ -126,8 +126,10 @@ def test_a_wall_stops_a_grenade_unless_he_is_looking_over_it():
 def test_a_grenade_through_a_window_fills_its_floor_and_no_other():
     house = ground("building", 30, size=(6, 6), floors=2)
     setting = table(firer("fragmentation-grenade"), house, foe(38, 8), upstairs(foe(24, 0, "C"), 42.5))
-    verdict = setting.ask("template", at=spot(22))
+    verdict = setting.ask("template", at=spot(22), floor=0)
     assert (verdict.needs, chances(verdict)["B"], chances(verdict)["C"]) == (4, 1, 0)
+    verdict = setting.ask("template", at=spot(22), floor=1)
+    assert (chances(verdict)["B"], chances(verdict)["C"]) == (0, 1)
 
 
 def test_two_sticks_of_dynamite():
