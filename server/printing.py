@@ -13,9 +13,9 @@ from vision.symbols import PIECE_MARGIN_MM
 _ROUNDING_MM = 0.05  # an offset typed in inches may fall this far short of the base's edge
 
 
-def game_sheets(game: Game | None, paper: str = "a4") -> Printout:
+def game_sheets(game: Game | None, paper: str = "a4", tone: str = "white") -> Printout:
     """The marks, and every tag of the game if there is one. Hidden things are named too: this is for the referee."""
-    return tag_sheets(cards_of(game) if game else (), paper)
+    return tag_sheets(cards_of(game) if game else (), paper, tone)
 
 
 def cards_of(game: Game) -> list[Card]:
@@ -36,17 +36,20 @@ def _tab(piece: Piece, behind_mm: float, reach_mm: float) -> Tab | None:
     if piece.tag_height_mm or (behind_mm and piece.tag_left_mm):
         return None
     side: Literal["back", "left", "right"] = "back"
-    out_mm, base_mm = behind_mm, piece.base.length_mm
+    out_mm, base_mm, across_mm = behind_mm, piece.base.length_mm, piece.base.width_mm
     if piece.tag_left_mm:
         side = "left" if piece.tag_left_mm > 0 else "right"
-        out_mm, base_mm = abs(piece.tag_left_mm), piece.base.width_mm
+        out_mm, base_mm, across_mm = abs(piece.tag_left_mm), piece.base.width_mm, piece.base.length_mm
     neck_mm = out_mm - base_mm / 2 - reach_mm
-    return Tab(base_mm, max(neck_mm, 0.0), side) if -_ROUNDING_MM <= neck_mm <= LONGEST_NECK_MM else None
+    oval_mm = across_mm if piece.base.shape == "oval" else None
+    return Tab(base_mm, max(neck_mm, 0.0), side, oval_mm) if -_ROUNDING_MM <= neck_mm <= LONGEST_NECK_MM else None
 
 
 def _terrain_card(item: Terrain, number: int, game: Game) -> Card:
     fixing = tag_fixing(item, game)
     note = _whereabouts("On top" if fixing.lift_mm else "On the ground", fixing.behind_mm, fixing.left_mm)
+    if item.eaves_mm is not None:
+        note += ", arrow along the ridge"
     return Card(number, item.name, fixing.size_mm, fixing.margin_mm, note=note)
 
 

@@ -13,16 +13,18 @@ from rules.game import Game
 from rules.game_file import game_text, values
 from rules.game_file.document import game_tables
 from rules.rulesets import to_json
-from rules.terrain import KINDS
+from rules.terrain import KINDS, Terrain
 from server.api import asking
 from server.api.asking import Body, Name, body, host, known, role
 from server.battle.events import PieceAdded, TerrainAdded
 from server.errors import ServerError
+from server.fixings import tag_fixing
 from server.printing import game_sheets
-from server.setup import forces, items, library, opening, rig, scenery, settings
+from server.setup import forces, items, library, opening, rig, roofs, scenery, settings
 from server.setup.edit import Bench, Edited, check_edit, events_of
 from server.views.table import Json
 from vision.sources.webcam import attached_webcams
+from vision.tones import TONES
 
 _LARGEST_TAG_MM = 200
 
@@ -38,6 +40,7 @@ _Kinds = (
     | items.EditItems
     | items.RemoveItems
     | scenery.AddTerrain
+    | roofs.ChangeRoof
     | scenery.AddOpening
     | scenery.RemoveOpening
     | scenery.AddArea
@@ -71,8 +74,10 @@ def overview() -> Json:
     return {
         "game": game_tables(game) | {"ruleset": library.ruleset_id(game)},
         "tag_size_mm": game.tag_size_mm,
+        "tones": TONES,
         "rulesets": library.rulesets_json(game),
         "terrain_kinds": to_json(KINDS),
+        "terrain_tags": {item.name: _tag_json(item, game) for item in game.terrain if item.tag},
         "plans": rig.plans_json(game),
         "saved": {"games": list(library.listed("games")), "forces": list(library.listed("forces"))},
     }
@@ -129,7 +134,7 @@ def sheets() -> Response:
     game = known().game
     if "size_mm" in request.args:
         game = replace(game, tag_size_mm=asking.whole_number("size_mm", 0, 1, _LARGEST_TAG_MM))
-    printout = game_sheets(game, request.args.get("paper", "a4"))
+    printout = game_sheets(game, request.args.get("paper", "a4"), request.args.get("tone", "white"))
     return send_file(io.BytesIO(printout.pdf), "application/pdf", download_name="tags.pdf")
 
 
@@ -179,6 +184,12 @@ def _carry_out(work: Callable[[Bench], Edited]) -> Json:
     added = [event.piece.name for event in recorded if isinstance(event, PieceAdded)]
     added += [event.terrain.name for event in recorded if isinstance(event, TerrainAdded)]
     return {"added": added, "notes": notes}
+
+
+def _tag_json(item: Terrain, game: Game) -> Json:
+    """Where an item's tag lies, in the item's own frame."""
+    fixing = tag_fixing(item, game)
+    return {"at_mm": (-fixing.behind_mm, fixing.left_mm), "size_mm": fixing.size_mm, "on": roofs.tag_place(item)}
 
 
 def _to_keep(side: str | None) -> Game:

@@ -9,10 +9,11 @@ import shapely
 from rules import ground
 from rules.game import Game
 from rules.pieces import Piece, Point, Pose
-from rules.relief import ridge, rise_mm
+from rules.relief import rise_mm
 from rules.surface import Level, Surface
 from rules.terrain import Outline, Terrain
 from server.fixings import Fixing, tag_fixing
+from server.relief import own_slopes
 from vision import simulator as sim
 
 _UNIFORMS = [(128, 118, 76), (104, 116, 124), (146, 96, 72), (84, 112, 84)]
@@ -119,8 +120,12 @@ def _scenery(item: Terrain, game: Game) -> Iterator[sim.Thing]:
         yield sim.Draped(outline, sim.heights_under(outline, surface.ground_mm))
     elif item.form == "ground":
         yield sim.Prism(outline, item.tall_mm, z_mm=pose.z_mm, skirt_mm=8)
-    elif item.kind == "building" or item.eaves_mm is not None:
+    elif item.eaves_mm is not None:
         yield from _roofs(item)
+    elif item.kind == "building" and (plan := ground.enclosed(item.outline)).equals(plan.envelope):
+        back, right, front, left = plan.bounds
+        centre, size_mm = pose.table_from_own((plan.centroid.x, plan.centroid.y)), (front - back, left - right)
+        yield sim.Building(centre, size_mm, item.tall_mm, facing_deg=pose.facing_deg, z_mm=pose.z_mm, hipped=False)
     elif item.roofed:
         yield sim.Prism(outline, item.tall_mm, _STONE, z_mm=pose.z_mm)
     elif item.form == "shell":
@@ -147,10 +152,9 @@ def _following_ground(outline: Outline, height_mm: float, colour: tuple[int, int
 
 def _roofs(building: Terrain) -> Iterator[sim.Roof]:
     """The part of a building to each side of its ridge."""
-    pose, plan, (ridge_mm, _) = building.placed, ground.enclosed(building.outline), ridge(building)
-    back, right, front, left = plan.bounds
-    for side in (shapely.box(back, right, front, ridge_mm), shapely.box(back, ridge_mm, front, left)):
-        for part in ground.polygons_of(plan.intersection(side)):
+    pose = building.placed
+    for slope in own_slopes(building):
+        for part in ground.polygons_of(slope):
             own = [(x, y) for x, y in part.exterior.coords[:-1]]
             corners = tuple((*pose.table_from_own(at), pose.z_mm + float(rise_mm(building, at))) for at in own)
             yield sim.Roof(corners, pose.z_mm, pose.facing_deg)

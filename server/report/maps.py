@@ -5,13 +5,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+import shapely
 from pydantic import TypeAdapter, ValidationError
 
 from rules.game import Game
+from rules.geometry.measure import base_outline
 from rules.ground import footprint
 from rules.pieces import Piece, Point
-from rules.terrain import Terrain, rectangle
+from rules.terrain import Terrain
 from rules.units import MM_PER_UNIT
+from server import relief
 from server.battle import Entry, events
 from server.battle.wording import display_unit
 from server.report.chronicle import Chapter, UnitKey
@@ -64,7 +67,9 @@ def turn_map(chapter: Chapter, side_styles: Mapping[str | None, int]) -> Map:
     terrain = [item for item in game.terrain if item.pose]
     terrain.sort(key=lambda item: (item.kind == "smoke", _LOWEST_FIRST.index(item.form), item.placed.z_mm))
     drawings = [
-        *map(pen.terrain, terrain),
+        *(drawing for item in terrain if item.form == "ground" for drawing in pen.terrain(item)),
+        *(Drawing("contour", pen.rings(contour.rings)) for contour in relief.contours(game)),
+        *(drawing for item in terrain if item.form != "ground" for drawing in pen.terrain(item)),
         *(Drawing("area", pen.rings([area.outline]), area.name) for area in game.areas),
         *dict.fromkeys(drawing for step in steps for drawing in pen.templates(step.entry, landed)),
         *_joined(drawing for step in steps for drawing in pen.event(step.entry.event, step.unit)),
@@ -114,6 +119,8 @@ def _half_extent_mm(piece: Piece) -> Point:
         return ahead, left
     facing = math.radians(piece.placed.facing_deg)
     cos, sin = abs(math.cos(facing)), abs(math.sin(facing))
+    if piece.base.shape == "oval":
+        return math.hypot(ahead * cos, left * sin), math.hypot(ahead * sin, left * cos)
     return ahead * cos + left * sin, ahead * sin + left * cos
 
 
@@ -134,9 +141,13 @@ class _Pen:
         across = 2 * round(radius_mm)
         return f"{self.line([(centre[0] - across / 2, centre[1])])}{half_turn} {across} 0{half_turn} -{across} 0"
 
-    def terrain(self, item: Terrain) -> Drawing:
+    def terrain(self, item: Terrain) -> Iterator[Drawing]:
         rings = [[item.placed.table_from_own(corner) for corner in ring] for ring in (item.outline, *item.holes)]
-        return Drawing(f"terrain {item.kind}{' veiled' * item.hidden}", self.rings(rings), item.name)
+        yield Drawing(f"terrain {item.kind}{' veiled' if item.hidden else ''}", self.rings(rings), item.name)
+        if item.eaves_mm is not None:
+            edges = shapely.get_rings(shapely.get_parts(relief.shaded_slope(item)))
+            yield Drawing("slope", self.rings(list(edge.coords) for edge in edges))
+            yield Drawing("ridge", "".join(map(self.line, relief.ridge_lines(item))))
 
     def piece(self, piece: Piece) -> Iterator[Drawing]:
         pose, side = piece.placed, self._side_styles.get(piece.side, 0)
@@ -147,10 +158,10 @@ class _Pen:
             yield from (Drawing("halo", cross), Drawing(f"fallen side{side}", cross, piece.name))
             return
         outline = symbol(side, pose.xy, radius_mm)
-        if piece.base.shape == "rectangle":
-            outline = tuple(map(pose.table_from_own, rectangle(piece.base.length_mm, piece.base.width_mm)))
+        if piece.base.shape != "round":
+            outline = tuple((x, y) for x, y in shapely.get_coordinates(base_outline(piece).simplify(0.1)).tolist())
         yield Drawing(f"piece side{side}{' veiled' * piece.hidden}", self.rings([outline]), piece.name)
-        if piece.base.shape == "rectangle":
+        if piece.base.shape != "round":
             yield Drawing("badge", self.rings([symbol(side, pose.xy, 4 * self.pixel_mm)]))
         yield Drawing(
             "facing", self.line([pose.xy, pose.table_from_own((max(radius_mm, piece.base.length_mm / 2) * 0.8, 0))])

@@ -11,6 +11,7 @@ from rules.pieces import Piece
 from rules.terrain import Terrain
 from server.changes.change import Names, item_called
 from server.setup.edit import FIRST_TERRAIN_TAG, NEXT_TAG, Bench, Edit, Edited, FileKeys, free_tags
+from server.setup.roofs import keeping_tag_place
 
 
 class EditItems(Edit):
@@ -63,7 +64,13 @@ def _changed_terrain(item: Terrain, changes: values.Table) -> Terrain:
     if item.openings and changes.get("floors") is not None:  # Windows go with their storey.
         floors = values.whole_number(changes["floors"])
         item = replace(item, openings=tuple(opening for opening in item.openings if opening.floor < floors))
-    return replace(read_terrain(overlaid(terrain_table(item), changes)), pose=item.pose)
+    rekinded = changes.get("kind", item.kind) != item.kind
+    if rekinded:  # The shape of its top goes with its kind.
+        changes = {"profile": None, "eaves": None, **changes}
+    changed = replace(read_terrain(overlaid(terrain_table(item), changes)), pose=item.pose)
+    if rekinded and changed.form == "ground" and item.form != "ground" and changes["profile"] is None:
+        return replace(changed, profile="dome")
+    return changed if changes.keys() & {"tag_behind", "tag_left"} else keeping_tag_place(item, changed)
 
 
 def _swapped(game: Game, old: Piece | Terrain, new: Piece | Terrain) -> Game:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
@@ -11,6 +12,7 @@ from rules.ground import footprint, polygons_of
 from rules.pieces import Piece, Point
 from rules.rulesets import to_json
 from rules.terrain import Terrain
+from server import relief
 from server.battle import State
 from server.battle.wording import display_unit
 
@@ -31,6 +33,7 @@ def table_json(state: State) -> Json:
         "conditions": dict(game.conditions),
         "pieces": [_piece_json(state, piece) for piece in game.pieces],
         "terrain": [_terrain_json(item) for item in game.terrain],
+        "contours": [_contour_json(contour) for contour in relief.contours(game)],
         "areas": [
             {"name": area.name, "kind": area.kind, "side": area.side, "outline_mm": to_json(area.outline)}
             for area in game.areas
@@ -85,6 +88,9 @@ def _terrain_json(item: Terrain) -> Json:
         "height_mm": item.tall_mm,
         "floors": item.floors,
         "roofed": item.roofed,
+        "profile": item.profile,
+        "eaves_mm": item.eaves_mm,
+        "roof": _roof_json(item) if item.pose and item.eaves_mm is not None else None,
         "hidden": item.hidden,
         "side": item.side,
         "state": dict(item.state),
@@ -92,3 +98,19 @@ def _terrain_json(item: Terrain) -> Json:
         "polygons": polygons_json(footprint(item)) if item.pose else [],
         "openings": [to_json(gap) for gap in gaps(item)] if item.pose else [],
     }
+
+
+def _roof_json(building: Terrain) -> Json:
+    ridges_mm = np.round(relief.ridge_lines(building), 1).tolist()
+    return {"ridges_mm": ridges_mm, "shaded": polygons_json(relief.shaded_slope(building))}
+
+
+@lru_cache(maxsize=256)
+def _contour_json(contour: relief.Contour) -> Json:
+    """As an SVG path in whole millimetres, each corner relative to the last: a third as long as lists of points."""
+    path = ""
+    for ring in contour.rings:
+        corners = np.rint(ring).astype(int)
+        steps = " ".join(map(str, np.diff(corners, axis=0).ravel()))
+        path += f"M{corners[0, 0]} {corners[0, 1]}l{steps}z".replace(" -", "-")
+    return {"z_mm": round(contour.z_mm, 1), "path": path}

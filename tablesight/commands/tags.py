@@ -5,14 +5,25 @@ from pathlib import Path
 
 import click
 
+from vision.tones import TONES
+
 
 @click.command()
 @click.argument("game_path", metavar="[GAME]", required=False, type=click.Path(path_type=Path))
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="The PDF to write.  [default: tags.pdf]")
 @click.option("--paper", type=click.Choice(["A4", "Letter"], case_sensitive=False), default="A4", show_default=True)
+@click.option(
+    "--tone",
+    type=click.Choice(list(TONES), case_sensitive=False),
+    default="white",
+    show_default=True,
+    help="Print the tags in a tone of the mat, so that they do not glare. The marks stay white.",
+)
 @click.option("--size", metavar="LENGTH", help='The size of piece tags, such as "22 mm", in place of the game\'s.')
 @click.option("--lens-sheet", is_flag=True, help="Write the sheet for `tablesight calibrate lens` instead.")
-def command(game_path: Path | None, output: Path | None, paper: str, size: str | None, lens_sheet: bool) -> None:
+def command(
+    game_path: Path | None, output: Path | None, paper: str, tone: str, size: str | None, lens_sheet: bool
+) -> None:
     """Write the tags to print, as a PDF at true scale.
 
     The first sheet holds the eight table marks and shows where they go. With a GAME, there follow a tab for each
@@ -27,6 +38,8 @@ def command(game_path: Path | None, output: Path | None, paper: str, size: str |
         raise click.ClickException("The lens sheet is the same for every game. Leave out GAME and --size.")
     if size and not game_path:
         raise click.ClickException("--size is for a game's pieces; the marks are always 50 mm. Name a game file too.")
+    if tone != "white" and not game_path:
+        raise click.ClickException("--tone is for a game's tags; the marks and the lens sheet are always white.")
     output = output or Path("lens-sheet.pdf" if lens_sheet else "tags.pdf")
     if output.suffix.lower() != ".pdf":
         raise click.ClickException(f"{output} does not end in .pdf. Give a name that does, such as tags.pdf.")
@@ -34,7 +47,7 @@ def command(game_path: Path | None, output: Path | None, paper: str, size: str |
     game = as_written = load_game(game_path) if game_path else None
     if game and size is not None:
         game = replace(game, tag_size_mm=parse_length_mm(size))
-    printout = sheets.lens_sheet(paper) if lens_sheet else game_sheets(game, paper)
+    printout = sheets.lens_sheet(paper) if lens_sheet else game_sheets(game, paper, tone)
     try:
         output.write_bytes(printout.pdf)
     except OSError as fault:
@@ -43,6 +56,8 @@ def command(game_path: Path | None, output: Path | None, paper: str, size: str |
 
     count = "1 sheet" if printout.pages == 1 else f"{printout.pages} sheets"
     click.echo(f"Wrote {output}: {count} of {paper}. Print at 100% (actual size), on matte paper.")
+    if tone != "white":
+        click.echo(f"The tags are toned {tone}, so print in colour, on white paper.")
     if game and as_written and game.tag_size_mm != as_written.tag_size_mm:
         setting = f'size = "{game.tag_size_mm:g} mm"'
         click.echo(

@@ -139,7 +139,7 @@ def test_a_roof_traced_in_the_picture_gives_the_ground_under_it():
     traced_mm = camera.table_from_pixels(roof_px)[:, :2].tolist()
     assert math.dist(traced_mm[0], BOX_MM[0]) > 50
     wanted = AddTerrain(
-        kind="terrain", values={"kind": "building", "height": "90 mm"}, outline_mm=traced_mm, traced_top=True
+        kind="terrain", values={"kind": "building", "height": "90 mm"}, outline_mm=traced_mm, traced="top"
     )
     (house,) = wanted.applied(Bench(EMPTY_GAME, camera=camera)).game.terrain
     assert footprint(house).bounds == pytest.approx((100, 100, 250, 200), abs=0.2)

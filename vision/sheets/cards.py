@@ -8,6 +8,7 @@ import numpy as np
 from vision.errors import VisionError
 from vision.sheets.page import LINE_MM, Sheets
 from vision.symbols import FIRST_GAME_TAG, LAST_TAG, MODULES, symbol
+from vision.tones import TONES
 
 SMALLEST_MM, LARGEST_MM = 5.0, 120.0
 LONGEST_NECK_MM = 60.0
@@ -24,6 +25,7 @@ class Tab:
     base_mm: float  # the base's length in the direction in which the tab leaves it
     neck_mm: float = 0.0  # bare card between the base's edge and the tag's margin
     side: Literal["back", "left", "right"] = "back"
+    oval_mm: float | None = None  # the width across the tab of an oval base, whose rim is drawn to line it up by
 
     @property
     def end_mm(self) -> float:
@@ -64,8 +66,11 @@ class Card:
         return max(self.square_mm, _CAPTION_WIDTH_MM, note_mm), _CAPTION_HEIGHT_MM + self.square_mm
 
 
-def draw_card(sheets: Sheets, card: Card, left_mm: float, top_mm: float) -> None:
+def draw_card(sheets: Sheets, card: Card, left_mm: float, top_mm: float, tone: tuple[int, int, int]) -> None:
     square_top_mm = top_mm + card.room_mm[1] - card.square_mm
+    if tone != TONES["white"]:
+        toned_top_mm = top_mm if card.tab else square_top_mm
+        sheets.tint(left_mm, toned_top_mm, card.square_mm, square_top_mm + card.square_mm - toned_top_mm, tone)
     ink = np.rot90(symbol(card.number), _QUARTER_TURNS[card.tab.side] if card.tab else 0)
     sheets.grid(left_mm + card.margin_mm, square_top_mm + card.margin_mm, ink, card.size_mm / MODULES)
     if card.tab:
@@ -82,6 +87,11 @@ def _draw_end(sheets: Sheets, card: Card, tab: Tab, left_mm: float, top_mm: floa
     edge_mm = top_mm + tab.end_mm - LINE_MM / 2
     with pdf.local_context(dash_pattern={"dash": 1.0, "gap": 0.6}):
         pdf.line(left_mm, edge_mm, left_mm + card.square_mm, edge_mm)
+    if tab.oval_mm:
+        across_mm = np.linspace(-1, 1, 25) * min(card.square_mm, tab.oval_mm) / 2
+        inward_mm = tab.base_mm / 2 * (1 - np.sqrt(1 - (2 * across_mm / tab.oval_mm).clip(-1, 1) ** 2))
+        rim = np.column_stack([left_mm + card.square_mm / 2 + across_mm, edge_mm - inward_mm])
+        pdf.polyline([(x, y) for x, y in rim[inward_mm <= tab.end_mm].tolist()])
 
     room_mm, middle_mm = card.square_mm - _CLEAR_MM, left_mm + card.square_mm / 2
     shrink = min(card.square_mm / 16, tab.end_mm / 13, 1.0)

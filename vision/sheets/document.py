@@ -8,6 +8,7 @@ from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_MARGIN_MM, MARK_SIZ
 from vision.sheets.cards import Card, draw_card
 from vision.sheets.page import BOTTOM_MM, LEFT_MM, MIDDLE_MM, RULER_TOP_MM, TOP_MM, WIDTH_MM, Sheets
 from vision.symbols import MODULES, symbol
+from vision.tones import tone_colour
 
 _GAP_MM = 3.0
 _HEADING_MM = 22.0  # the most that a heading takes
@@ -41,9 +42,9 @@ class Printout:
     respelt: tuple[str, ...]  # names with letters that could not be printed
 
 
-def tag_sheets(cards: Sequence[Card] = (), paper: str = "a4") -> Printout:
-    """The marks on a sheet of their own, since they serve every game; then the tabs, then the loose tags."""
-    sheets = Sheets(paper, "Tablesight tags")
+def tag_sheets(cards: Sequence[Card] = (), paper: str = "a4", tone: str = "white") -> Printout:
+    """The marks on a sheet of their own, always white since they serve every game; then tabs, then loose tags."""
+    sheets, colour = Sheets(paper, "Tablesight tags"), tone_colour(tone)
     _draw_marks(sheets)
     top_mm = RULER_TOP_MM
     for title, advice, section in (
@@ -60,7 +61,7 @@ def tag_sheets(cards: Sequence[Card] = (), paper: str = "a4") -> Printout:
                 top_mm, headed = sheets.heading(top_mm, title, advice), True
             left_mm = LEFT_MM + 0.5
             for card in row:
-                draw_card(sheets, card, left_mm, top_mm)
+                draw_card(sheets, card, left_mm, top_mm, colour)
                 left_mm += card.room_mm[0] + _GAP_MM
             top_mm += height_mm + _GAP_MM
         top_mm += _GAP_MM

@@ -17,7 +17,8 @@ RULER_TOP_MM = BOTTOM_MM - 13
 RULER_MM = 100
 
 LINE_MM = 0.12
-_CUT_GREY = 150
+_BLEED_MM = 0.5
+_CUT_GREY = 120
 _TEXT_PT, _LEADING_MM = 8.5, 3.9
 
 
@@ -55,6 +56,14 @@ class Sheets:
         for column, start, length in _runs(ink.T):
             if length > 1:
                 self.pdf.rect(left_mm + column * cell_mm, top_mm + start * cell_mm, cell_mm, length * cell_mm, "F")
+
+    def tint(
+        self, left_mm: float, top_mm: float, width_mm: float, height_mm: float, tone: tuple[int, int, int]
+    ) -> None:
+        """Colours a card and a little beyond it, so that a cut just outside the line leaves no white edge."""
+        with self.pdf.local_context(fill_color=tone):
+            bleed_mm = _BLEED_MM
+            self.pdf.rect(left_mm - bleed_mm, top_mm - bleed_mm, width_mm + 2 * bleed_mm, height_mm + 2 * bleed_mm, "F")
 
     def cut_line(self, left_mm: float, top_mm: float, width_mm: float, height_mm: float) -> None:
         """A grey line just outside a card, so that none of it lies in the margin."""

@@ -219,6 +219,7 @@ class Building(_Placed):
     _: KW_ONLY
     colour: Colour = PLASTER
     roof: Colour | None = TILES
+    hipped: bool = True  # else the whole roof is flat
 
     def _ring(self, inset_mm: float, up_mm: float) -> Floats:
         length, width = (max(side - 2 * inset_mm, 1) for side in self.size_mm)
@@ -233,6 +234,11 @@ class Building(_Placed):
             yield from sides(self._ring(0, 0), outer, self.colour)
             yield from sides(outer, inner, _lighter(self.colour, 0.85))
             yield from sides(inner, floor, self.colour)
+            return
+        if not self.hipped:
+            top = self._ring(0, self.height_mm)
+            yield from sides(self._ring(0, 0), top, self.colour)
+            yield Face(top, self.roof, (6.0, _unit(top[1] - top[2])))
             return
         inset_mm = max(min(self.size_mm) / 2 - 20, 0)  # leaves room on top for a tag
         eaves = self._ring(0, self.height_mm - min(inset_mm * 0.7, self.height_mm * 0.4))

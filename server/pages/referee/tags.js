@@ -1,11 +1,12 @@
 // Printing the tags, naming those that the game does not know, and getting everyone onto the table.
 
 import { get, url } from "../shared/api.js";
-import { field, note } from "../shared/controls.js";
+import { choice, field, note } from "../shared/controls.js";
 import { h, patch } from "../shared/dom.js";
 import { paper, paperChoice } from "../shared/paper.js";
+import { recall, remember } from "../shared/remembered.js";
 import { sideMark } from "../shared/sides.js";
-import { count, namesOf } from "../shared/words.js";
+import { capitalised, count, namesOf } from "../shared/words.js";
 import { bySideAndUnit, group, heading, lengthBox, linkButton, textBox } from "./parts.js";
 import { Placer } from "./placing.js";
 import { edit, setting } from "./requests.js";
@@ -52,10 +53,28 @@ function mount(element, desk) {
     return note("good", `This camera reads tags down to ${smallest} mm, so ${now} mm will do.`);
   }
 
+  function tone() {
+    const chosen = recall("tone", "white");
+    return chosen in desk.setup.tones ? chosen : "white";
+  }
+
+  function toneChoice() {
+    const swatches = Object.entries(desk.setup.tones).map(([name, rgb]) => [
+      name,
+      [h("i.tone", { "--paper-tone": `rgb(${rgb})` }), capitalised(name)],
+    ]);
+    const choose = (name) => {
+      remember("tone", name);
+      desk.redraw();
+    };
+    const advice = "A tone near the mat's does not glare beside the models. Print it in colour. The marks stay white.";
+    return h(".stack", choice("Tone of the tags", swatches, tone(), choose, "tones"), h("small", advice));
+  }
+
   /** The game's size changes only as larger tags are printed, since smaller ones may be on the table already. */
   function printButtons(tagged) {
     const now = desk.setup.tag_size_mm;
-    const sheets = (query) => url("/setup/tags.pdf", { paper: paper(), ...query });
+    const sheets = (query) => url("/setup/tags.pdf", { paper: paper(), tone: tone(), ...query });
     const label = tagged ? `Print the marks and ${count(tagged, "tag")}` : "Print the marks";
     if (typeof smallest !== "number" || now >= smallest || !tagged) {
       return linkButton("print", label, sheets(), { class: "strong" });
@@ -95,6 +114,7 @@ function mount(element, desk) {
           textBox("Print scale", written.print_scale, setting("print_scale"), { class: "length", placeholder: "auto" }),
         ),
       ),
+      tagged > 0 && toneChoice(),
       printButtons(tagged),
       untagged.length > 0 && h("button", { onclick: number }, `Number ${count(untagged.length, "untagged piece")}`),
     );

@@ -10,6 +10,7 @@ import { nearestOpening, openingBadges } from "./openings.js";
 import { buttons, group, lengthBox, subheading, textBox } from "./parts.js";
 import { change, edit } from "./requests.js";
 import { canReshape, Reshaping } from "./reshaping.js";
+import { ridgeFields, tagSketch, topFields } from "./tops.js";
 
 const HANDLE_OUT_PX = 34;
 const WALL_REACH_PX = 28;
@@ -146,17 +147,17 @@ export class TerrainEditor {
   }
 
   #sizeFields(item, written) {
-    const usualMm = this.#desk.setup.terrain_kinds[item.kind].height_mm;
+    const { terrain_kinds: kinds, terrain_tags: tags } = this.#desk.setup;
     const edge = (axis, label) => {
       const set = (typed) =>
         typed && this.#set("size")(written.size.map((old, index) => (index === axis ? typed : old)));
       return lengthBox(label, written.size[axis], set, "mm");
     };
-    const tall = item.form === "dug" ? "Depth" : "Height";
+    const setPitched = (pitched) => edit("roof", { name: item.name, pitched });
     return [
       written.size && field("Size", null, h(".row", edge(0, "Length"), "\u00d7", edge(1, "Width"))),
-      item.form !== "flat" &&
-        field(tall, null, lengthBox(tall, written.height, this.#set("height"), "mm", `${usualMm} mm`)),
+      topFields(kinds[item.kind], { values: written, pitched: item.eaves_mm !== null }, (key) => this.#set(key), setPitched),
+      ridgeFields(item, tags[item.name]),
       item.form === "shell" &&
         field(
           "Floors",
@@ -184,9 +185,7 @@ export class TerrainEditor {
   #switchFields(item) {
     const names = [item.name];
     const switches = Object.entries(this.#desk.live.ruleset.terrain_state[item.kind] ?? {});
-    const tagHelp = item.tag
-      ? `Number ${item.tag}, in the middle of it`
-      : "With one, the camera finds it next time too";
+    const tagHelp = item.tag ? `Number ${item.tag}, lying as on the map` : "With one, the camera finds it next time too";
     return [
       switches.map(([key, declared]) =>
         switchField(declared, item.state[key], (value) => change("switch", { names, values: { [key]: value } })),
@@ -253,6 +252,8 @@ export class TerrainEditor {
     if (this.#reshaping) return this.#reshaping.overlay();
     const knob = this.#handlePlace(item);
     const turning = [s("path.sketched.line", { d: lineData([placeOf(item.pose), knob]) }), handle(knob)];
-    return [area(item.polygons, ["sketched"]), this.#wallTool ? openingBadges(item, this.#floor) : turning];
+    const tag = this.#desk.setup.terrain_tags[item.name];
+    const marks = this.#wallTool ? openingBadges(item, this.#floor) : [turning, tag && tagSketch(item, tag)];
+    return [area(item.polygons, ["sketched"]), marks];
   }
 }

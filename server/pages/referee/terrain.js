@@ -8,14 +8,15 @@ import { sideMark } from "../shared/sides.js";
 import { describeTerrain, swatch } from "../shared/terrain.js";
 import { capitalised } from "../shared/words.js";
 import { Drawing, SHAPES, usualShape } from "./drawing.js";
-import { buttons, group, heading, lengthBox, subheading } from "./parts.js";
+import { buttons, group, heading, subheading } from "./parts.js";
 import { edit } from "./requests.js";
 import { TerrainEditor } from "./terrain-editor.js";
+import { topFields } from "./tops.js";
 
 const LAID_IN_PLAY = ["smoke", "minefield"];
 const TRACINGS = [
-  [true, "Its top"],
-  [false, "Its foot"],
+  ["top", "Its top"],
+  ["foot", "Its foot"],
 ];
 
 export const terrain = {
@@ -35,7 +36,7 @@ class TerrainSection {
   #stopTool = () => {};
   #drawing = null;
   #editor = null;
-  /** What is being drawn: { values, tracedTop } for terrain, or { area, side, name } for an area. */
+  /** What is being drawn: { values, pitched, traced } for terrain, or { area, side, name } for an area. */
   #wanted = null;
   #pictureBefore = false;
 
@@ -83,7 +84,8 @@ class TerrainSection {
 
   #startTerrain(kind) {
     const { form } = this.#desk.setup.terrain_kinds[kind];
-    this.#wanted = { values: { kind }, tracedTop: true };
+    this.#wanted = { values: { kind }, pitched: kind === "building", traced: "top" };
+    if (form === "ground") this.#wanted.values.profile = "dome";
     this.#take(new Drawing(this.#desk, usualShape(kind, form), (shape) => this.#addTerrain(shape)));
   }
 
@@ -95,11 +97,12 @@ class TerrainSection {
   }
 
   async #addTerrain(shape, more = {}) {
-    const { values, tracedTop } = this.#wanted;
+    const { values, pitched, traced } = this.#wanted;
     const answer = await edit("terrain", {
-      values: { ...values, ...more },
+      values: { ...values, eaves: pitched ? values.eaves : undefined, ...more },
+      pitched,
       ...shape,
-      traced_top: tracedTop && this.#isOverPicture(),
+      traced: this.#isOverPicture() ? traced : null,
     });
     return answer?.added[0];
   }
@@ -200,7 +203,8 @@ class TerrainSection {
   #drawingPanel() {
     const wanted = this.#wanted;
     const { values } = wanted;
-    const { form, height_mm: usualMm } = this.#desk.setup.terrain_kinds[values.kind];
+    const kind = this.#desk.setup.terrain_kinds[values.kind];
+    const { form } = kind;
     const setter = (target, key) => (value) => {
       if (value === null) delete target[key];
       else target[key] = value;
@@ -210,19 +214,14 @@ class TerrainSection {
       const name = await this.#addTerrain({}, { tag: "next" });
       if (name) this.#edit(name);
     };
-    const tall = form === "dug" ? "Depth" : "Height";
-    const leans = isTraceable(this.#desk.live.state.camera) && !["dug", "flat"].includes(form);
+    const isDome = values.profile === "dome";
+    const leans = isTraceable(this.#desk.live.state.camera) && !["dug", "flat"].includes(form) && !isDome;
     const byDragging = ["box", "oval"].includes(this.#drawing.shape);
     return [
       subheading(`Draw: ${values.kind}`, () => this.#browse()),
       h(
         "div",
-        form !== "flat" &&
-          field(
-            tall,
-            "Of the model itself",
-            lengthBox(tall, values.height, setter(values, "height"), "mm", `${usualMm} mm`),
-          ),
+        topFields(kind, wanted, (key) => setter(values, key), setter(wanted, "pitched")),
         form === "shell" &&
           field(
             "Floors",
@@ -232,11 +231,17 @@ class TerrainSection {
         leans &&
           field(
             "I am tracing",
-            "A top leans outward in the picture. We put that right.",
-            choice("I am tracing", TRACINGS, wanted.tracedTop, setter(wanted, "tracedTop")),
+            wanted.pitched
+              ? "The top is the corners of the roof, at the eaves."
+              : "A top leans outward in the picture. We put that right.",
+            choice("I am tracing", TRACINGS, wanted.traced, setter(wanted, "traced")),
           ),
       ),
-      this.#shapeControls(Object.keys(SHAPES), byDragging ? " Or tap, for one of the usual size." : ""),
+      this.#shapeControls(Object.keys(SHAPES), [
+        byDragging && " Or tap, for one of the usual size.",
+        isDome && " Follow its foot, where the slope meets the ground.",
+        wanted.pitched && " The ridge will run the long way. To turn it, open the house below.",
+      ]),
       this.#list(
         "Drawn so far",
         this.#desk.live.state.terrain.filter((item) => item.kind === values.kind),

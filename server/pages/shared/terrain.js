@@ -12,11 +12,14 @@ export function swatch(kind) {
   return h("i.swatch", { class: `kind-${kind}` });
 }
 
-export function describeTerrain({ kind, form, material, height_mm: height, floors, tag, pose, hidden }) {
+export function describeTerrain(item) {
+  const { kind, form, material, height_mm: height, eaves_mm: eaves, profile, floors, tag, pose, hidden } = item;
   const facts = [
     capitalised(kind),
+    form === "ground" && (profile === "dome" ? "domed" : "flat-topped"),
     isBuilt(form) && material,
     height > 0 && `${Math.round(height)} mm ${form === "dug" ? "deep" : "high"}`,
+    eaves && `eaves at ${Math.round(eaves)} mm`,
     floors > 1 && count(floors, "floor"),
     tag && `tag ${tag}`,
     !pose && "not on the table yet",

@@ -237,7 +237,7 @@ export class TableMap {
   }
 
   #drawGround() {
-    const { width_mm: width, depth_mm: height, display_unit: unit, terrain, areas, sides } = this.#table;
+    const { width_mm: width, depth_mm: height, display_unit: unit, terrain, contours, areas, sides } = this.#table;
     patch(this.#parts.mat, s("rect.cloth", { width, height }), s("path.grid", { d: gridData(width, height, unit) }));
     this.#clip.setAttribute("width", width);
     this.#clip.setAttribute("height", height);
@@ -245,7 +245,7 @@ export class TableMap {
     const described = JSON.stringify(terrain);
     if (described === this.#terrainDrawn) return;
     this.#terrainDrawn = described;
-    patch(this.#parts.scenery, terrainShapes(terrain));
+    patch(this.#parts.scenery, terrainShapes(terrain, contours));
     this.#places = placesOf(terrain);
     this.#look();
   }

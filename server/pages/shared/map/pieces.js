@@ -56,14 +56,14 @@ function block(piece, sides) {
     y: -left - margin,
     width: 2 * (ahead + margin),
     height: 2 * (left + margin),
-    rx: 3 + margin,
+    ...(piece.base.shape === "oval" ? { rx: ahead + margin, ry: left + margin } : { rx: 3 + margin }),
   });
   const size = Math.min(ahead, left) * 0.52;
   return [
     s("rect.halo", box(8)),
-    !piece.casualty && s("path.pointer", { d: `M${ahead + 10} 0L${ahead} 9V-9Z` }),
+    !piece.casualty && s("path.pointer", { d: `M${ahead + 10} 0L${ahead - (piece.base.shape === "oval" ? 4 : 0)} 9V-9Z` }),
     s("rect.token", box(0)),
-    piece.vehicle && s("path.tracks", { d: [1, -1].map((side) => trackData(ahead, left * side)).join("") }),
+    piece.vehicle && piece.base.shape === "rectangle" && s("path.tracks", { d: [1, -1].map((side) => trackData(ahead, left * side)).join("") }),
     s(
       "g",
       { transform: `rotate(${piece.turret_deg}) scale(${size})` },

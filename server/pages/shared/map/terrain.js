@@ -1,14 +1,14 @@
 // Scenery, drawn by kind. Colours are in terrain.css.
 
 import { s } from "../dom.js";
-import { areaData, between, bounds, circleData, contains, distance, lineData, pair, ringsOf, step } from "./plane.js";
+import { areaData, bounds, circleData, contains, lineData, pair, ringsOf, step } from "./plane.js";
 
 const FORMS_BOTTOM_UP = ["ground", "flat", "dug", "volume", "screen", "solid", "shell"];
 const MOST_MARKS = 400;
 const WALL_MM = 3;
+const CONTOUR_LIFT_MM = 2.2;
 
 const DETAILS = {
-  hill: contours,
   woods: trees,
   building: walls,
   bunker: walls,
@@ -24,36 +24,40 @@ const DETAILS = {
 };
 
 /** Every placed item, lowest first. Smoke drifts over all the rest. */
-export function terrainShapes(terrain) {
+export function terrainShapes(terrain, contours) {
   const rank = (item) => (item.kind === "smoke" ? FORMS_BOTTOM_UP.length : FORMS_BOTTOM_UP.indexOf(item.form));
-  return terrain
+  const placed = terrain
     .filter((item) => item.polygons.length)
-    .sort((a, b) => rank(a) - rank(b) || a.pose.z_mm - b.pose.z_mm)
-    .map(terrainShape);
+    .sort((a, b) => rank(a) - rank(b) || a.pose.z_mm - b.pose.z_mm);
+  const hills = placed.filter((item) => item.form === "ground");
+  return [hills.map(terrainShape), relief(contours), placed.slice(hills.length).map(terrainShape)];
 }
 
 function terrainShape(item) {
   const d = areaData(item.polygons);
-  const casts = ["ground", "shell", "solid"].includes(item.form);
+  const casts = ["ground", "shell", "solid"].includes(item.form) && item.profile !== "dome";
   const lift = Math.min(7, 1.5 + item.height_mm / 14).toFixed(1);
   return s(
     "g.terrain",
-    { key: item.name, class: [`kind-${item.kind}`, item.hidden && "secret"], "data-terrain": item.name },
+    { key: item.name, class: [`kind-${item.kind}`, item.profile === "dome" && "dome", item.hidden && "secret"], "data-terrain": item.name },
     casts && s("path.shadow", { d, transform: `translate(${lift} -${lift})` }),
     s("path.body", { d }),
     DETAILS[item.kind]?.(item),
   );
 }
 
-function contours(item) {
-  return item.polygons.flatMap(({ outline_mm: outline }) => {
-    const { centre } = bounds(outline);
-    return [0.9, 0.8].map((share) => {
-      const ring = outline.map((corner) => between(centre, corner, share));
-      const fits = ring.every((corner) => contains(item.polygons, corner));
-      return fits && s("path.contour", { d: `${lineData(ring)}Z` });
-    });
-  });
+/** Each contour is a thin terrace, lit from the top left. Where they crowd, their shadows shade the slope. */
+function relief(contours) {
+  const terrace = ({ path: d }) => [
+    s("path.lit", { d, transform: `translate(-${CONTOUR_LIFT_MM} ${CONTOUR_LIFT_MM})` }),
+    s("path.shadow", { d, transform: `translate(${CONTOUR_LIFT_MM} -${CONTOUR_LIFT_MM})` }),
+    s("path.contour", { d }),
+  ];
+  const height = (index) => `${Math.round((100 * (index + 1)) / contours.length)}%`;
+  return s(
+    "g.relief",
+    contours.map((contour, index) => s("g", { "--height": height(index) }, terrace(contour))),
+  );
 }
 
 function trees(item) {
@@ -68,21 +72,11 @@ function trees(item) {
 }
 
 function walls(item) {
-  return [item.roofed && item.polygons.map(ridge), s("path.walls", { d: areaData(item.polygons) }), openings(item)];
+  return [item.roof && roof(item.roof), s("path.walls", { d: areaData(item.polygons) }), openings(item)];
 }
 
-/** The lines of a hipped roof, where the plan has four corners. */
-function ridge({ outline_mm: corners, holes_mm: holes }) {
-  if (corners.length !== 4 || holes.length) return null;
-  const first = distance(corners[0], corners[1]) < distance(corners[1], corners[2]) ? 0 : 1;
-  const [a, b, c, d] = [0, 1, 2, 3].map((index) => corners[(first + index) % 4]);
-  const [near, far] = [between(a, b, 0.5), between(c, d, 0.5)];
-  const hip = Math.min(0.5, distance(a, b) / 2 / distance(near, far));
-  const [start, end] = [between(near, far, hip), between(far, near, hip)];
-  return [
-    s("path.slope", { d: `${lineData([b, c, end, start])}Z` }),
-    s("path.ridge", { d: lineData([a, start, b]) + lineData([c, end, d]) + lineData([start, end]) }),
-  ];
+function roof({ ridges_mm: ridges, shaded }) {
+  return [s("path.slope", { d: areaData(shaded) }), s("path.ridge", { d: ridges.map(lineData).join("") })];
 }
 
 function openings(item) {
