@@ -121,7 +121,9 @@ def test_a_unit_deploys_on_the_table_in_one_action(empty):
 
 def test_drawn_terrain_lies_where_it_was_drawn(empty):
     empty.edit(
-        "terrain", values={"kind": "hill", "height": "40 mm"}, outline_mm=[[0, 0], [400, 0], [300, 400], [0, 400]]
+        "terrain",
+        values={"kind": "hill", "profile": "flat", "height": "40 mm"},
+        outline_mm=[[0, 0], [400, 0], [300, 400], [0, 400]],
     )
     empty.edit("terrain", values={"kind": "building", "floors": 2}, outline_mm=BOX_MM)
     empty.edit("terrain", values={"kind": "wall"}, line_mm=[[500, 500], [700, 500]])
