@@ -1,9 +1,13 @@
 """How a tag is fixed to its piece or terrain item: the sheets print it so, and the camera steps back along it."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rules.game import Game
-from rules.pieces import Piece, Pose
+from rules.pieces import Piece, Point, Point3, Pose
 from rules.relief import rise_mm
 from rules.terrain import Terrain
 from vision.symbols import PIECE_MARGIN_MM, TERRAIN_MARGIN_MM, TERRAIN_SIZE_MM
@@ -16,17 +20,34 @@ class Fixing:
     behind_mm: float  # from the centre of the base or footprint to the tag's
     left_mm: float
     lift_mm: float  # above the ground
+    upright: bool = False  # terrain stays upright on a slope, where a piece leans and its tag swings with it
 
-    def tag_mm(self, pose: Pose) -> tuple[float, float, float]:
-        """Where the tag's centre is when its owner has this pose."""
-        return *pose.table_from_own((-self.behind_mm, self.left_mm)), pose.z_mm + self.lift_mm
+    @property
+    def on_tab(self) -> bool:
+        """Whether the tag lies on the ground beside a base, on a tab that may curl."""
+        return not self.upright and self.lift_mm == 0 and math.hypot(self.behind_mm, self.left_mm) > self.size_mm / 2
+
+    def tag_mm(self, pose: Pose, slope: Point = (0.0, 0.0)) -> Point3:
+        """Where the tag's centre is when its owner has this pose, on ground of this slope along x and y."""
+        axes = axes_on_slope(np.radians(pose.facing_deg), np.array((0.0, 0.0) if self.upright else slope))
+        x_mm, y_mm, z_mm = ((-self.behind_mm, self.left_mm, self.lift_mm) @ axes).tolist()
+        return pose.x_mm + x_mm, pose.y_mm + y_mm, pose.z_mm + z_mm
+
+
+def axes_on_slope(facing_rad: NDArray[np.float64], slope: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(...) facings and (..., 2) slopes -> (..., 3, 3): the rows are ahead, left and up for a thing standing there."""
+    heading = np.stack([np.cos(facing_rad), np.sin(facing_rad)], axis=-1)
+    ahead = np.concatenate([heading, (heading * slope).sum(axis=-1, keepdims=True)], axis=-1)
+    up = np.concatenate([-slope, np.ones_like(slope[..., :1])], axis=-1)
+    ahead, up = (axis / np.linalg.norm(axis, axis=-1, keepdims=True) for axis in (ahead, up))
+    return np.stack([ahead, np.cross(up, ahead), up], axis=-2)
 
 
 def tag_fixing(item: Piece | Terrain | None, game: Game, print_scale: float = 1.0) -> Fixing:
     """A tag that the game does not list, whose item is None, is taken to be on an ordinary figure."""
     if isinstance(item, Terrain):
         size_mm = item.tag_size_mm or TERRAIN_SIZE_MM
-        return Fixing(size_mm, TERRAIN_MARGIN_MM, item.tag_behind_mm, item.tag_left_mm, _lift_mm(item))
+        return Fixing(size_mm, TERRAIN_MARGIN_MM, item.tag_behind_mm, item.tag_left_mm, _lift_mm(item), upright=True)
     piece = item or Piece("unlisted")
     size_mm = piece.tag_size_mm or game.tag_size_mm
     on_tab_mm = piece.base.length_mm / 2 + (size_mm / 2 + PIECE_MARGIN_MM) * print_scale

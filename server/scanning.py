@@ -50,7 +50,7 @@ class Scan:
             for name in names
             if name in located and located[name].doubt
         ]
-        return [*unseen, *doubted, *unfound_hills_warning(self.game)]
+        return [*unseen, *doubted, *self.registration.calibration.caveats, *unfound_hills_warning(self.game)]
 
 
 def scan(game: Game, picture: Picture, lens: Lens | None = None) -> Scan:

@@ -1,40 +1,35 @@
-"""Turns sightings into places on the table, for `scan`, `track` and `serve` alike.
+"""Turns sightings into places on the table, for `scan`, `track` and `serve` alike."""
 
-A ray gives a place only once its height is known. Each level that a tag could lie on is tried: it must have ground of
-that height under the base, and the tag must look the right size for it.
-"""
-
-import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from calibration.camera import meet_level
 from calibration.table import TableCalibration
-from rules import ground
 from rules.game import Game
-from rules.pieces import Piece, Point, Pose
+from rules.ground import enclosed
+from rules.pieces import Piece, Point, Point3, Pose
 from rules.surface import surface_of
 from rules.terrain import Terrain
-from server.fixings import Fixing, tag_fixing
+from server.camera.rays import ERROR_HEIGHTS_MM, Rays
+from server.camera.standing import Place, SeenTag, stand
+from server.fixings import tag_fixing
 from vision.sightings import Sighting
 from vision.symbols import FIRST_GAME_TAG
 
-_READING_PX = 0.3  # a tag's centre is read within this, 19 times in 20
-_EDGE_READING_PX = 0.25  # and each edge within this, which bounds its facing and its size
-_TAB_MM = 0.3  # how well a tab is stuck to its base
-_LEAST_SIZE_DOUBT = 0.008  # paper is never quite flat
-_UNFOUND_HILL_COST, _UPSTAIRS_COST, _NO_GROUND_COST = 6.0, 2.0, 30.0  # in squared sigmas
-_WRONG_SIZE_SIGMAS = 4.0
 _OFF_TABLE_MM = 5.0
+# The fit knows its noise, but not what its model of the picture leaves out. That is bounded by these sigmas.
+_CENTRE_BIAS_PX, _EDGE_BIAS_PX = 0.08, 0.05
 
 
 @dataclass(frozen=True)
 class Located:
     sighting: Sighting
+    rays: Rays
     pose: Pose
-    tag_mm: tuple[float, float, float]
+    tag_mm: Point3
     doubt: str | None = None  # why its height, and so its place, may be wrong
 
 
@@ -70,100 +65,95 @@ def place(
 def locate_all(
     game: Game, calibration: TableCalibration, sightings: Sequence[Sighting], terrain_locked: bool
 ) -> list[Located]:
-    """Terrain comes first, large hills before small, since the rest stands on it. Tags off the table are left out.
+    """Terrain comes first, since the rest stands on it. Tags off the table are left out.
 
     Locked terrain is reported where it is seen, but bears others where the game has it.
     """
     items = {item.tag: item for item in game.items}
-    terrain, located = game.surface.terrain, []
-    for sighting in sorted(sightings, key=lambda sighting: _order(items.get(sighting.number))):
-        item = items.get(sighting.number)
-        found = _locate(sighting, item, tag_fixing(item, game, calibration.print_scale), terrain, calibration)
-        if sighting.number >= FIRST_GAME_TAG and _on_table(found.pose.xy, game):
-            located.append(found)
-            if isinstance(item, Terrain) and not (terrain_locked and item.pose):
-                terrain = tuple(replace(item, pose=found.pose) if old.name == item.name else old for old in terrain)
-    errors_mm = calibration.fit.error_mm(np.reshape([found.tag_mm for found in located], (-1, 3))).tolist()
-    return [replace(at, pose=_rounded(at.pose, error_mm)) for at, error_mm in zip(located, errors_mm, strict=True)]
+    sightings = [sighting for sighting in sightings if sighting.number >= FIRST_GAME_TAG]
+    rays = rays_of(sightings, calibration)
+    owners = [items.get(sighting.number) for sighting in sightings]
+    return [
+        Located(sightings[row], rays[row], found.pose, found.tag_mm, found.doubt)
+        for row, found in _places(game, list(zip(owners, rays, strict=True)), calibration.table_mm, terrain_locked)
+    ]
+
+
+def locate_again(game: Game, rays: Mapping[str, Rays], terrain_locked: bool) -> dict[str, Place]:
+    """Where the named items are on the game's present terrain, by the rays that they were last seen along."""
+    seen = [(item, rays[item.name]) for item in game.items if item.name in rays]
+    found = _places(game, seen, (game.width_mm, game.depth_mm), terrain_locked)
+    return {seen[row][0].name: place for row, place in found}
+
+
+def rays_of(sightings: Sequence[Sighting], calibration: TableCalibration) -> list[Rays]:
+    if not sightings:
+        return []
+    fit, origins_mm = calibration.fit, np.array([sighting.camera.centre_mm for sighting in sightings])
+    centres_mm = np.array([(*sighting.centre_mm, 0.0) for sighting in sightings])
+    heights_mm = np.minimum(ERROR_HEIGHTS_MM, origins_mm[:, 2].min() / 2)
+    along_mm = np.array([meet_level(at, to - at, heights_mm) for at, to in zip(origins_mm, centres_mm, strict=True)])
+    upward = np.array([1, 1, 1, 1, -1, -1])  # a sighting gives the side edge from top to bottom
+
+    def rays(sighting: Sighting, size_sigma: float, errors_mm: list[float]) -> Rays:
+        x_mm, y_mm, right_x, right_y, forward_x, forward_y = (sighting.footprint_mm * upward).round(4).tolist()
+        bias_mm = np.repeat([_CENTRE_BIAS_PX, _EDGE_BIAS_PX, _EDGE_BIAS_PX], 2) / sighting.pixels_per_mm
+        covariance_mm2 = sighting.covariance_mm2 * np.outer(upward, upward) + np.diag(bias_mm**2)
+        origin_x, origin_y, origin_z = sighting.camera.centre_mm.round(3).tolist()
+        return Rays(
+            (origin_x, origin_y, origin_z),
+            (x_mm, y_mm),
+            (right_x, right_y),
+            (forward_x, forward_y),
+            tuple(float(f"{value:.5g}") for value in covariance_mm2[np.tril_indices(6)]),
+            round(fit.apparent_scale, 5),
+            round(calibration.print_scale, 5),
+            size_sigma,
+            round(calibration.scale_error, 4),
+            tuple(errors_mm),
+        )
+
+    return list(
+        map(rays, sightings, fit.size_sigma(centres_mm).round(5).tolist(), fit.error_mm(along_mm).round(3).tolist())
+    )
 
 
 def unfound_hills_warning(game: Game) -> tuple[str, ...]:
-    hills = [item.name for item in _unfound_hills(game.terrain) if not item.hidden]
+    hills = [item.name for item in game.terrain if _is_hill(item) and item.pose is None and not item.hidden]
     if not hills:
         return ()
     return (f"Not yet found: {', '.join(hills)}. Heights are in doubt until every hill's tag has been seen.",)
 
 
-def _unfound_hills(terrain: Sequence[Terrain]) -> list[Terrain]:
-    return [item for item in terrain if item.form == "ground" and item.pose is None]
+def _places(
+    game: Game, seen: Sequence[tuple[Piece | Terrain | None, Rays]], table_mm: Point, terrain_locked: bool
+) -> Iterator[tuple[int, Place]]:
+    """The place of each tag that is on the table, with its row. Hills go one by one, large before small."""
+    tags = [SeenTag(rays, item, tag_fixing(item, game, rays.print_scale)) for item, rays in seen]
+    terrain = {item.name: item for item in game.terrain}
+    scenery = {row: tag.item for row, tag in enumerate(tags) if isinstance(tag.item, Terrain)}
+
+    def on_table(rows: list[int], under: Sequence[Terrain]) -> Iterator[tuple[int, Place]]:
+        for row, found in zip(rows, stand([tags[row] for row in rows], surface_of(tuple(under))), strict=True):
+            if all(
+                -_OFF_TABLE_MM <= at <= end + _OFF_TABLE_MM for at, end in zip(found.pose.xy, table_mm, strict=True)
+            ):
+                if (item := scenery.get(row)) and not (terrain_locked and item.pose):
+                    terrain[item.name] = replace(item, pose=found.pose)
+                yield row, found
+
+    hill_rows = sorted((row for row in scenery if _is_hill(scenery[row])), key=lambda row: -_area_mm2(scenery[row]))
+    for row in hill_rows:
+        hill = scenery[row]
+        others = [item for item in terrain.values() if _is_hill(item) and item.name != hill.name]
+        yield from on_table([row], [item for item in others if _area_mm2(item) >= _area_mm2(hill)])
+    yield from on_table([row for row in scenery if row not in hill_rows], list(filter(_is_hill, terrain.values())))
+    yield from on_table([row for row in range(len(tags)) if row not in scenery], list(terrain.values()))
 
 
-def _order(item: Piece | Terrain | None) -> float:
-    if isinstance(item, Terrain):
-        return -ground.enclosed(item.outline).area if item.form == "ground" else 0
-    return 1
+def _is_hill(item: Terrain) -> bool:
+    return item.form == "ground"
 
 
-def _on_table(point: Point, game: Game) -> bool:
-    lengths_mm = game.width_mm, game.depth_mm
-    return all(-_OFF_TABLE_MM <= at <= length + _OFF_TABLE_MM for at, length in zip(point, lengths_mm, strict=True))
-
-
-def _rounded(pose: Pose, calibration_error_mm: float) -> Pose:
-    error_mm = math.hypot(pose.error_mm, calibration_error_mm)
-    return Pose(*(round(value, 2) for value in (*pose.xy, pose.z_mm, pose.facing_deg, error_mm, pose.error_deg)))
-
-
-def _levels(terrain: Sequence[Terrain], indoors: bool) -> set[float]:
-    levels = {0.0}
-    for item in terrain:
-        if item.form == "ground":
-            levels.add((item.pose.z_mm if item.pose else 0.0) + item.tall_mm)
-        elif item.form == "shell" and item.pose and indoors:
-            levels |= {item.pose.z_mm + floor * item.storey_mm for floor in range(item.floors + item.roofed)}
-    return levels
-
-
-def _locate(
-    sighting: Sighting,
-    item: Piece | Terrain | None,
-    fixing: Fixing,
-    terrain: Sequence[Terrain],
-    calibration: TableCalibration,
-) -> Located:
-    indoors = not isinstance(item, Terrain)
-    others = [
-        other for other in terrain if other.form in ("ground", "shell") and not (item and other.name == item.name)
-    ]
-    surface = surface_of(tuple(others))
-    unfound_mm = {hill.tall_mm for hill in _unfound_hills(others)}
-    printed_mm = fixing.size_mm * calibration.fit.apparent_scale
-    edge_share = _EDGE_READING_PX / (printed_mm * sighting.pixels_per_mm)
-    size_sigma = math.hypot(edge_share / 2, _LEAST_SIZE_DOUBT / 2)
-
-    def trial(z_mm: float) -> tuple[float, float, Pose, bool]:
-        tag = sighting.at_height(z_mm + fixing.lift_mm)
-        base = Pose(*tag.centre_mm, facing_deg=tag.facing_deg).table_from_own((fixing.behind_mm, -fixing.left_mm))
-        under = [s.z_mm for s in surface.levels(base)] if indoors else [float(surface.ground_mm(base))]
-        grounded = any(abs(level - z_mm) < 0.01 for level in under)
-        cost = _UPSTAIRS_COST * (z_mm > under[0] + 0.01)
-        if not grounded:
-            cost = _UNFOUND_HILL_COST if z_mm in unfound_mm else _NO_GROUND_COST
-        oversize = tag.width_mm / printed_mm - 1
-        # Capped, so that size can choose between levels but never puts a piece where there is no ground.
-        cost += min((oversize / size_sigma) ** 2, _NO_GROUND_COST - _UPSTAIRS_COST - 1) + abs(oversize)
-        return cost, oversize, Pose(*base, z_mm, tag.facing_deg), grounded
-
-    _, oversize, pose, grounded = min(map(trial, _levels(others, indoors)), key=lambda tried: tried[0])
-    tag_mm = (*sighting.at_height(pose.z_mm + fixing.lift_mm).centre_mm, pose.z_mm + fixing.lift_mm)
-    lever_mm = math.hypot(fixing.behind_mm, fixing.left_mm)
-    error_mm = math.hypot(_READING_PX / sighting.pixels_per_mm, lever_mm * edge_share, _TAB_MM)
-    doubt = None
-    if abs(oversize) > _WRONG_SIZE_SIGMAS * size_sigma:
-        doubt = f"its tag looks {abs(oversize):.0%} too {'large' if oversize > 0 else 'small'} for its height"
-        # Were the size right and the height wrong, it would be this much nearer to the point under the camera.
-        error_mm += min(abs(oversize), 0.1) * math.dist(tag_mm[:2], sighting.camera.centre_mm[:2])
-    elif not grounded:
-        doubt = "it seems to stand on a hill that has not been found there"
-        error_mm += pose.z_mm / sighting.camera.centre_mm[2] * math.dist(tag_mm[:2], sighting.camera.centre_mm[:2])
-    return Located(sighting, replace(pose, error_mm=error_mm, error_deg=math.degrees(edge_share)), tag_mm, doubt)
+def _area_mm2(item: Terrain) -> float:
+    return enclosed(item.outline).area

@@ -1,6 +1,7 @@
 """`tablesight scan`: where everything is in one picture."""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,13 @@ from rich.table import Table
 from rich.text import Text
 
 from rules.game_file import load_game
-from rules.pieces import Piece
+from rules.pieces import Piece, Pose
 from rules.terrain import Terrain
 from rules.units import show_length
 from server.camera.lenses import saved_lens
 from server.scanning import Scan, scan
 from vision.drawing import Callout, annotated
-from vision.pictures import read_picture, write_picture
+from vision.pictures import read_photo, write_picture
 
 _GREEN, _AMBER, _CYAN, _PINK = (90, 255, 90), (0, 190, 255), (255, 230, 60), (220, 80, 255)
 
@@ -35,12 +36,12 @@ def command(game: Path, picture: Path, as_json: bool, annotate: Path | None) -> 
     The picture (JPEG, PNG, WebP or HEIC) must show the four corner marks. In the annotated picture, marks are blue,
     the game's tags green, those at a doubtful height amber, and tags that the game does not list pink.
     """
-    loaded, image = load_game(game), read_picture(picture)
+    loaded, photo = load_game(game), read_photo(picture)
     if annotate and annotate.exists() and annotate.samefile(picture):
         raise click.ClickException(f"--annotate would overwrite {picture}. Give it another file's name.")
-    result = scan(loaded, image, saved_lens(picture.name, image))
+    result = scan(loaded, photo.image, saved_lens(picture.name, photo.image) or photo.lens)
     if annotate:
-        write_picture(annotate, annotated(image, result.registration.calibration, _callouts(result)))
+        write_picture(annotate, annotated(photo.image, result.registration.calibration, _callouts(result)))
     if as_json:
         click.echo(json.dumps(_as_json(result)))
     else:
@@ -58,11 +59,18 @@ def _callouts(result: Scan) -> list[Callout]:
     ]
 
 
+def _error_mm(pose: Pose) -> float:
+    """Of a place as measured from mark 1, which grows with the distance while the table's size is in doubt."""
+    return round(pose.error_mm + pose.scale_error * math.hypot(*pose.xy), 2)
+
+
 def _as_json(result: Scan) -> dict[str, Any]:
     def seen(items: Sequence[Piece | Terrain]) -> list[dict[str, Any]]:
-        keys = "x_mm", "y_mm", "z_mm", "facing_deg", "error_mm"
+        keys = "x_mm", "y_mm", "z_mm", "facing_deg"
         return [
-            {"tag": item.tag, "name": item.name} | {key: getattr(item.placed, key) for key in keys}
+            {"tag": item.tag, "name": item.name}
+            | {key: getattr(item.placed, key) for key in keys}
+            | {"error_mm": _error_mm(item.placed)}
             for item in items
             if item.name in result.placement.located
         ]
@@ -78,6 +86,7 @@ def _as_json(result: Scan) -> dict[str, Any]:
             "residual_mm": round(calibration.residual_mm, 2),
             "error_mm": round(calibration.error_mm, 2),
             "print_scale": round(calibration.print_scale, 3),
+            "scale_error": round(calibration.scale_error, 4),
         },
         "warnings": result.warnings,
     }
@@ -93,7 +102,7 @@ def _print(result: Scan) -> None:
             pose = item.placed
             lengths = (show_length(length_mm, game.display_unit or "in") for length_mm in (*pose.xy, pose.z_mm))
             facing = f"{round(pose.facing_deg) % 360} deg"
-            table.add_row(str(item.tag), Text(item.name), *lengths, facing, f"{pose.error_mm:.1f} mm")
+            table.add_row(str(item.tag), Text(item.name), *lengths, facing, f"{_error_mm(pose):.1f} mm")
     Console().print(table)
     camera = calibration.camera
     click.echo(

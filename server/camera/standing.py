@@ -1,0 +1,178 @@
+"""Decides what the owner of a tag stands on, and so where it is.
+
+Each level that the tag's rays cross is weighed by how well the tag's size and tilt suit it. So is ground that nobody
+has drawn. The error that is admitted covers every one of them that stays likely.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rules.ground import covered
+from rules.pieces import Piece, Point, Point3, Pose
+from rules.relief import rise_mm
+from rules.surface import Hit, Level, Surface
+from rules.terrain import Terrain
+from server.camera.rays import ERROR_HEIGHTS_MM, Rays
+from server.camera.tag_fit import BaseFit, Ground, Trial, fit_bases
+from server.fixings import Fixing
+
+# How far the real ground lies from the drawn, as sigmas of its height in millimetres and of its slope.
+_TABLE_SIGMAS = 0.5, 0.015
+_TERRAIN_SIGMAS = 1.3, 0.02  # scenery is measured with a ruler, and has a base of its own
+_UNDRAWN_SIGMAS = 50.0, 0.25
+_DOME_SIGMAS = 0.055, 0.09  # no real hill is a sine; the first is a share of its height, and adds to the terrain's
+_ASTRIDE_RIDGE_SLOPE_SIGMA = 0.5
+
+# How unlikely each kind of standing place is before looking. Lower costs catch more mistakes, and doubt more often.
+_UPSTAIRS_NATS, _OVERHANG_NATS, _UNFOUND_HILL_NATS, _UNDRAWN_NATS = 0.7, 3.0, 3.0, 3.0
+_LIKELY = 0.05  # a rival place with this much chance counts in the error
+_OVERHANG_MM = 9.0  # by which a base's centre may miss the level that it stands on, as traced
+_TAB_MM = 0.3  # how well a tab is stuck to its base
+_WRONG_SIZE_SIGMAS = 4.0
+_MOST_OVERSIZE = 0.1  # a tag further out than this was printed at another size, or is in a hand
+
+
+@dataclass(frozen=True)
+class Place:
+    pose: Pose
+    tag_mm: Point3
+    doubt: str | None = None  # why its height, and so its place, may be wrong
+
+
+@dataclass(frozen=True)
+class SeenTag:
+    rays: Rays
+    item: Piece | Terrain | None
+    fixing: Fixing
+
+
+@dataclass(frozen=True)
+class _Option:
+    ground: Ground
+    cost_nats: float
+    level: Level | None  # None for ground that is not drawn
+    doubt: str | None = None
+
+
+def stand(tags: Sequence[SeenTag], surface: Surface) -> list[Place]:
+    """Where the owner of each tag is, on a surface that does not hold the owner itself."""
+    places = _stand(tags, surface, ((0.0, 0.0),))
+    # An edge may be traced a little short. That is looked into only where nothing else fits, as it is slow.
+    doubted = [row for row, place in enumerate(places) if place.doubt]
+    around = [(0.0, 0.0), *((_OVERHANG_MM * x, _OVERHANG_MM * y) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)))]
+    for row, place in zip(doubted, _stand([tags[row] for row in doubted], surface, around), strict=True):
+        places[row] = place
+    return places
+
+
+def _stand(tags: Sequence[SeenTag], surface: Surface, shifts_mm: Sequence[Point]) -> list[Place]:
+    options = [list(_options(tag, surface, shifts_mm)) for tag in tags]
+    trials = [Trial(tag.rays, tag.fixing, one.ground) for tag, own in zip(tags, options, strict=True) for one in own]
+    fits = iter(fit_bases(trials))
+    return [_place(tag, [(one, next(fits)) for one in own], surface) for tag, own in zip(tags, options, strict=True)]
+
+
+def _options(tag: SeenTag, surface: Surface, shifts_mm: Sequence[Point]) -> Iterator[_Option]:
+    highest_mm = min(surface.highest_mm + 1, 0.9 * tag.rays.origin_mm[2] - tag.fixing.lift_mm)
+    ends = np.array([_base_if_level(tag, highest_mm), _base_if_level(tag, -1.0)])
+    found: list[Hit] = []
+    for shift_mm in shifts_mm:
+        start, end = (ends + np.append(shift_mm, 0.0)).tolist()
+        earlier = [hit.level for hit in found]
+        for hit in surface.crossings(tuple(start), tuple(end)):
+            if not any(_same_level(hit.level, level) for level in earlier):
+                found.append(hit)
+                cost_nats = (_UPSTAIRS_NATS if hit.level.floor else 0.0) + (_OVERHANG_NATS if any(shift_mm) else 0.0)
+                yield _Option(_ground(tag, surface, hit), cost_nats, hit.level)
+    for hill in surface.terrain:
+        if hill.form == "ground" and hill.pose is None and not hill.is_dome:
+            top = Ground(_base_if_level(tag, hill.tall_mm), (0.0, 0.0), *_TERRAIN_SIGMAS)
+            doubt = "it seems to stand on a hill that has not been found there"
+            yield _Option(top, _UNFOUND_HILL_NATS, Level(hill.tall_mm), doubt)
+    lowest_mm = min((hit.level.z_mm for hit in found), default=0.0)
+    yield _Option(Ground(_base_if_level(tag, lowest_mm), (0.0, 0.0), *_UNDRAWN_SIGMAS), _UNDRAWN_NATS, None)
+
+
+def _same_level(one: Level, other: Level) -> bool:
+    return (one.building, one.floor) == (other.building, other.floor) and abs(one.z_mm - other.z_mm) < _OVERHANG_MM
+
+
+def _base_if_level(tag: SeenTag, z_mm: float) -> Point3:
+    """Where the base would be if it stood level at this height."""
+    (x_mm, y_mm, above_mm), fixing = tag.rays.origin_mm, tag.fixing
+    share = 1 - (z_mm + fixing.lift_mm) / above_mm
+    centre = x_mm + (tag.rays.centre_mm[0] - x_mm) * share, y_mm + (tag.rays.centre_mm[1] - y_mm) * share
+    return *Pose(*centre, facing_deg=_facing_deg(tag)).table_from_own((fixing.behind_mm, -fixing.left_mm)), z_mm
+
+
+def _facing_deg(tag: SeenTag) -> float:
+    return math.degrees(math.atan2(tag.rays.forward_mm[1], tag.rays.forward_mm[0]))
+
+
+def _ground(tag: SeenTag, surface: Surface, hit: Hit) -> Ground:
+    height_sigma_mm, slope_sigma = _sigmas(surface, hit)
+    slope = surface.slope(hit.xy, hit.level)
+    if isinstance(item := tag.item, Terrain):
+        height_sigma_mm = math.hypot(height_sigma_mm, _TERRAIN_SIGMAS[0]) if tag.fixing.lift_mm else height_sigma_mm
+        if item.form in ("ground", "shell") and tag.fixing.lift_mm:
+            slope, slope_sigma = _slope_of_top(item, tag)
+    return Ground((*hit.xy, hit.level.z_mm), slope, height_sigma_mm, slope_sigma)
+
+
+def _sigmas(surface: Surface, hit: Hit) -> tuple[float, float]:
+    if hit.level.building:
+        return _TERRAIN_SIGMAS
+    probes_mm = hit.xy + _OVERHANG_MM * np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
+    here = [item for item in surface.terrain if item.pose and covered(item, probes_mm).any()]
+    if dome_mm := sum(item.tall_mm for item in here if item.is_dome):
+        return _TERRAIN_SIGMAS[0] + _DOME_SIGMAS[0] * dome_mm, _DOME_SIGMAS[1]
+    return _TERRAIN_SIGMAS if here else _TABLE_SIGMAS
+
+
+def _slope_of_top(item: Terrain, tag: SeenTag) -> tuple[Point, float]:
+    """The slope of a roof or a summit under its own tag, and how sure that is."""
+    half_mm = tag.fixing.size_mm / 2
+    at_mm = np.array([-tag.fixing.behind_mm, tag.fixing.left_mm])
+    middle, ahead, left, behind, right = rise_mm(
+        item, at_mm + half_mm * np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
+    )
+    slope = Pose(0, 0, facing_deg=_facing_deg(tag)).table_from_own(
+        ((ahead - behind) / 2 / half_mm, (left - right) / 2 / half_mm)
+    )
+    astride = 2 * middle - left - right > 1.0
+    # A roof that the game has as flat may well be pitched, where the referee has measured the tag's own height.
+    unsure = astride or (item.eaves_mm is None and item.tag_height_mm is not None)
+    return slope, _ASTRIDE_RIDGE_SLOPE_SIGMA if unsure else _DOME_SIGMAS[1]
+
+
+def _place(tag: SeenTag, tried: Sequence[tuple[_Option, BaseFit]], surface: Surface) -> Place:
+    costs = np.array([option.cost_nats + fit.cost_nats for option, fit in tried])
+    chances = np.exp(costs.min() - costs)
+    chances /= chances.sum()
+    # Size and tilt choose between levels, but never put a piece where there is no ground: its tag may be misprinted.
+    best = int(np.argmin(costs[:-1])) if len(tried) > 1 else 0
+    option, fit = tried[best]
+    xy = fit.base_mm[:2]
+    rivals = [pair for pair, chance in zip(tried, chances, strict=True) if chance >= _LIKELY]
+    error_mm = max(math.dist(xy, rival.base_mm[:2]) + rival.error_mm for _, rival in [tried[best], *rivals])
+
+    doubt = option.doubt
+    if abs(fit.oversize_sigmas) > _WRONG_SIZE_SIGMAS:
+        doubt = f"its tag looks {abs(fit.oversize):.0%} too {'large' if fit.oversize > 0 else 'small'} for its height"
+        # Were the size right and the height wrong, it would be this much nearer to the point under the camera.
+        error_mm = fit.error_mm + min(abs(fit.oversize), _MOST_OVERSIZE) * math.dist(xy, tag.rays.origin_mm[:2])
+    elif chances[-1] > 0.9:
+        doubt = doubt or "the tilt and size of its tag do not suit the ground that is drawn there"
+    elif any(rival.level and abs(other.base_mm[2] - fit.base_mm[2]) > 2 * _OVERHANG_MM for rival, other in rivals):
+        doubt = doubt or "it could be on either of two levels"
+
+    z_mm = surface.level_near(xy, fit.base_mm[2]).z_mm
+    if option.level and abs(z_mm - fit.base_mm[2]) > max(_OVERHANG_MM, 4 * option.ground.height_sigma_mm):
+        z_mm = option.level.z_mm  # it overhangs the edge
+    calibration_mm = float(np.interp(fit.tag_mm[2], ERROR_HEIGHTS_MM, tag.rays.calibration_errors_mm))
+    error_mm = math.hypot(error_mm, _TAB_MM, calibration_mm)
+    pose = Pose(*(round(value, 2) for value in (*xy, z_mm, fit.facing_deg, error_mm, fit.error_deg)))
+    return Place(replace(pose, scale_error=tag.rays.scale_error), fit.tag_mm, doubt)
