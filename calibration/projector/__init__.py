@@ -3,15 +3,15 @@
 Show each of `GrayCode.picture`, film it, `decode` the film, and `fit_projector`; or `fit_by_hand` from four crosses.
 """
 
-from calibration.projector.fit import FlatTop, fit_by_hand, fit_projector
+from calibration.projector.fit import Top, fit_by_hand, fit_projector
 from calibration.projector.gray_code import GrayCode, Matches, decode
 from calibration.projector.mapping import ProjectorMap, load_projector, save_projector
 
 __all__ = [
-    "FlatTop",
     "GrayCode",
     "Matches",
     "ProjectorMap",
+    "Top",
     "decode",
     "fit_by_hand",
     "fit_projector",

@@ -1,6 +1,6 @@
 """A projector's mapping, from decoded patterns or from four crosses set by hand."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -26,41 +26,42 @@ _LEAST_AGREEING = 0.55  # with less than a clear majority, the plane found might
 _LEAST_SPREAD = 0.4  # of the lit part of the table, that the agreeing points must span
 _FEWEST_ON_TOP = 12
 _EDGE_MM = 6.0  # the rim of a top may be seen or lit from the side
+_UPPER_SHARE = 0.8  # only the top of a slope locates the lens: its height was measured, and the rest inferred
+_GUESSES = 8
 
 
 @dataclass(frozen=True, eq=False)
-class FlatTop:
-    """A hill top or a flat roof."""
+class Top:
+    """The top of a hill or a building."""
 
     outline_mm: ArrayLike  # (n, 2) in the table frame
-    z_mm: float
+    z_mm: float  # of its highest point
+    height_at: Callable[[Floats], Floats] | None = None  # (n, 2) points -> (n,) heights, where it is not flat
+    rough: bool = False  # its shape is an estimate, so it locates the lens only where the exact ones cannot
 
 
 def fit_projector(
-    matches: Matches, camera: Camera, table_mm: tuple[float, float], tops: Sequence[FlatTop] = ()
+    matches: Matches, camera: Camera, table_mm: tuple[float, float], tops: Sequence[Top] = ()
 ) -> ProjectorMap:
     """Fits the bare table, and ignores whatever stands on it. Tops of known height also locate the projector."""
     ground_mm = camera.table_from_pixels(matches.camera_px)[:, :2]
-    bare = ((ground_mm > 0) & (ground_mm < table_mm)).all(axis=1)  # beyond the edge lies the floor, another plane
+    # Beyond the edge lies the floor, another plane.
+    bare = np.asarray(((ground_mm > 0) & (ground_mm < table_mm)).all(axis=1))
     on_tops = _points_on_tops(matches, camera, tops)
-    for on_top, _ in on_tops:
-        bare &= ~on_top
+    for _, on_top, _ in on_tops:
+        bare[on_top] = False
     if bare.sum() < _FEWEST_POINTS:
         raise CalibrationError("Too little of the projector's light falls on the bare table. Aim it at the middle.")
     homography, error_mm, spanned_mm2 = _fit_ground(matches.projector_px[bare], ground_mm[bare], matches.resolution_px)
     projector = ProjectorMap(matches.window_px, table_mm, homography, error_mm=error_mm)
     _check(projector, error_mm, spanned_mm2)
 
-    raised, shifts = [], []
-    for on_top, points_mm in on_tops:
-        each_shift = projector.table_from_projector(matches.projector_px[on_top]) - points_mm[:, :2]
-        if len(each_shift) >= _FEWEST_ON_TOP:
-            # Shift and place are taken from the same points, leaving out the figures that stand there.
-            misses_mm = np.linalg.norm(each_shift - np.median(each_shift, axis=0), axis=1)
-            typical = misses_mm <= 2.5 * np.median(misses_mm)
-            raised.append(points_mm[typical].mean(axis=0))
-            shifts.append(each_shift[typical].mean(axis=0))
-    position_mm = recover_position(projector, np.reshape(raised, (-1, 3)), np.reshape(shifts, (-1, 2)))
+    measured = [(top, found) for top, on, points_mm in on_tops if (found := _shift(projector, matches, on, points_mm))]
+    for chosen in ([found for top, found in measured if not top.rough], [found for _, found in measured]):
+        raised_mm, shifts_mm = [at for at, _ in chosen], [shift for _, shift in chosen]
+        position_mm = recover_position(projector, np.reshape(raised_mm, (-1, 3)), np.reshape(shifts_mm, (-1, 2)))
+        if position_mm is not None and (chosen or not measured):
+            break
     return replace(projector, position_mm=position_mm)
 
 
@@ -84,19 +85,42 @@ def fit_by_hand(
 
 
 def _points_on_tops(
-    matches: Matches, camera: Camera, tops: Sequence[FlatTop]
-) -> list[tuple[NDArray[np.bool_], Floats]]:
-    """For each top: which matches the camera sees on it, and their (n, 3) places."""
+    matches: Matches, camera: Camera, tops: Sequence[Top]
+) -> list[tuple[Top, NDArray[np.intp], Floats]]:
+    """For each top: the indices of the matches that the camera sees on it, and their (n, 3) places."""
     rays = camera.rays_from_pixels(matches.camera_px)
-    free = np.ones(len(rays), bool)
+    free = np.arange(len(rays))
     found = []
     for top in sorted((top for top in tops if top.z_mm > 0), key=lambda top: -top.z_mm):
-        points_mm = meet_level(camera.centre_mm, rays, top.z_mm)
         outline = shapely.Polygon(np.asarray(top.outline_mm, float))
-        on_top = free & shapely.contains_xy(outline.buffer(-_EDGE_MM), points_mm[:, 0], points_mm[:, 1])
-        free &= ~shapely.contains_xy(outline, points_mm[:, 0], points_mm[:, 1])
-        found.append((on_top, points_mm[on_top]))
+        points_mm = meet_level(camera.centre_mm, rays[free], top.z_mm)
+        if top.height_at:
+            # A ray meets a gentle slope at about the height of the place where it passed the last guess.
+            ground_mm = meet_level(camera.centre_mm, rays[free], 0.0)
+            low, high = np.minimum(points_mm, ground_mm)[:, :2], np.maximum(points_mm, ground_mm)[:, :2]
+            near = ((high >= outline.bounds[:2]) & (low <= outline.bounds[2:])).all(axis=1)
+            for _ in range(_GUESSES):
+                shares = top.height_at(points_mm[near, :2])[:, None] / camera.centre_mm[2]
+                points_mm[near] = ground_mm[near] + shares * (camera.centre_mm - ground_mm[near])
+        x_mm, y_mm, _ = points_mm.T
+        on_top = shapely.contains_xy(outline.buffer(-_EDGE_MM), x_mm, y_mm)
+        found.append((top, free[on_top], points_mm[on_top]))
+        free = free[~shapely.contains_xy(outline, x_mm, y_mm)]
     return found
+
+
+def _shift(
+    projector: ProjectorMap, matches: Matches, on_top: NDArray[np.intp], points_mm: Floats
+) -> tuple[Floats, Floats] | None:
+    """A (3,) place on a top, and the (2,) step from under it to where its light would have met the ground."""
+    upper = points_mm[:, 2] >= _UPPER_SHARE * points_mm[:, 2].max(initial=0)
+    if upper.sum() < _FEWEST_ON_TOP:
+        return None
+    each_shift = projector.table_from_projector(matches.projector_px[on_top[upper]]) - points_mm[upper, :2]
+    # Shift and place are taken from the same points, leaving out the figures that stand there.
+    misses_mm = np.linalg.norm(each_shift - np.median(each_shift, axis=0), axis=1)
+    typical = misses_mm <= 2.5 * np.median(misses_mm)
+    return points_mm[upper][typical].mean(axis=0), each_shift[typical].mean(axis=0)
 
 
 def _fit_ground(pixels: Floats, ground_mm: Floats, resolution_px: float) -> tuple[Floats, float, float]:

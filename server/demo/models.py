@@ -15,6 +15,7 @@ from rules.terrain import Outline, Terrain
 from server.fixings import Fixing, tag_fixing
 from server.relief import own_slopes
 from vision import simulator as sim
+from vision.heights import tilted_axes
 
 _UNIFORMS = [(128, 118, 76), (104, 116, 124), (146, 96, 72), (84, 112, 84)]
 _COLOURS = {
@@ -64,7 +65,7 @@ def model_of(piece: Piece, game: Game, tone: str = "white") -> tuple[sim.Thing, 
         return (body,)
     fixing = tag_fixing(piece, game)
     own_mm = np.array([-fixing.behind_mm, fixing.left_mm, fixing.lift_mm])
-    x_mm, y_mm, z_mm = (own_mm @ sim.tilted_axes(pose.facing_deg, slope) + (*pose.xy, pose.z_mm)).tolist()
+    x_mm, y_mm, z_mm = (own_mm @ tilted_axes(pose.facing_deg, slope) + (*pose.xy, pose.z_mm)).tolist()
     tag = _tag(piece.tag, fixing, Pose(x_mm, y_mm, z_mm, pose.facing_deg), slope, tone)
     return body, _lying_on(tag, game.surface, level)
 

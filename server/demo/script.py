@@ -10,6 +10,7 @@ from shapely.geometry.base import BaseGeometry
 from rules import geometry, ground
 from rules.game import Game
 from rules.pieces import Piece, Pose
+from rules.terrain import Terrain
 from server.fixings import tag_fixing
 
 _ROUNDS = 2
@@ -35,7 +36,9 @@ def advance(game: Game, piece: Piece) -> Pose | None:
         return None
     obstacles = shapely.union_all([_room_taken(other, game) for other in game.in_play if other.name != piece.name])
     for item in game.terrain:
-        if item.pose and item.form != "flat":
+        if item.pose and item.tag:
+            obstacles = obstacles.union(_room_for_tag(item, game))
+        if item.pose and item.form != "flat" and not item.is_dome:
             shape = ground.footprint(item)
             # Tall things hide the ground beside them from the camera.
             rim = shape.boundary if item.form == "ground" else shape
@@ -55,6 +58,9 @@ def advance(game: Game, piece: Piece) -> Pose | None:
 
 
 def _room_taken(piece: Piece, game: Game) -> BaseGeometry:
-    fixing = tag_fixing(piece, game)
-    base = shapely.Point(piece.placed.xy).buffer(piece.base.length_mm / 2)
-    return base.union(shapely.Point(fixing.tag_mm(piece.placed)[:2]).buffer(fixing.size_mm * 0.75))
+    return shapely.Point(piece.placed.xy).buffer(piece.base.length_mm / 2).union(_room_for_tag(piece, game))
+
+
+def _room_for_tag(item: Piece | Terrain, game: Game) -> BaseGeometry:
+    fixing = tag_fixing(item, game)
+    return shapely.Point(item.placed.table_from_own((-fixing.behind_mm, fixing.left_mm))).buffer(fixing.size_mm * 0.75)

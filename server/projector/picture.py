@@ -1,24 +1,23 @@
 """The projector's own pixels: figures bent to land true on the table and on what stands on it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import shapely
 
-from calibration.camera import Floats
 from calibration.projector import ProjectorMap
 from calibration.projector.mapping import table_grid_mm
 from rules.game import Game
 from rules.geometry.measure import base_outline
-from rules.ground import footprint, polygons_of
+from rules.ground import footprint
 from rules.pieces import Point
-from rules.terrain import Terrain
 from server.projector import figures
 from server.projector.figures import Figure
+from server.projector.landing import landings, raised_items
 from server.projector.painting import Pixels, Sheet, fill_rings, stroke_paths
-from server.projector.shields import Shield, pixels_at_height
+from server.projector.shields import Shield
 
 _MOST_SHEET_PIXELS = 9e6
 _OVERSAMPLING = 1.2
@@ -62,15 +61,11 @@ def crosses_picture(window_px: tuple[int, int], points_px: Sequence[Point], chos
     return picture
 
 
-def flat_tops(game: Game) -> Iterator[tuple[Terrain, float]]:
-    """Hills and roofs, each with the height of its top, lowest first."""
-    raised = [item for item in game.terrain if item.pose and (item.form == "ground" or item.roofed)]
-    return iter(sorted(((item, item.placed.z_mm + item.tall_mm) for item in raised), key=lambda top: top[1]))
-
-
 def _thrown(drawn: Sequence[Figure], game: Game, shields: Sequence[Shield], projector: ProjectorMap) -> Pixels:
     models = [base_outline(piece).buffer(2 * figures.BOLD_MM) for piece in game.in_play]
-    walls = [footprint(item).boundary.buffer(figures.BOLD_MM) for item, _ in flat_tops(game)]
+    walls = [
+        footprint(item).boundary.buffer(figures.BOLD_MM) for item in raised_items(game.surface) if not item.is_dome
+    ]
     keep_clear = shapely.union_all([*models, *walls, *(shield.outline(projector) for shield in shields)])
     px_per_mm = min(
         _OVERSAMPLING * _px_per_mm(projector), math.sqrt(_MOST_SHEET_PIXELS / game.width_mm / game.depth_mm)
@@ -79,41 +74,13 @@ def _thrown(drawn: Sequence[Figure], game: Game, shields: Sequence[Shield], proj
     flat, table_from_sheet = sheet.painted(drawn), np.linalg.inv(sheet.sheet_from_table)
     ground = projector.projector_from_ground @ table_from_sheet
     picture = np.asarray(cv2.warpPerspective(flat, ground, projector.window_px), np.uint8)
-    if projector.position_mm is not None:
-        for item, z_mm in flat_tops(game):
-            if z_mm < 0.9 * projector.position_mm[2]:
-                on_top = projector.projector_from_ground @ _ground_from_level(projector.position_mm, z_mm)
-                _lay_top(picture, flat, on_top @ table_from_sheet, item, z_mm, projector)
+    (x_scale, _, x_shift), (_, y_scale, y_shift), _ = sheet.sheet_from_table.tolist()
+    for landing in landings(game.surface, projector):
+        box = picture[landing.rows, landing.columns]
+        lit = cv2.remap(flat, landing.x_mm * x_scale + x_shift, landing.y_mm * y_scale + y_shift, cv2.INTER_LINEAR)
+        np.copyto(box, lit, where=landing.on_top[..., None])
+        box[landing.on_side] = 0
     return picture
-
-
-def _lay_top(
-    picture: Pixels, flat: Pixels, projector_from_sheet: Floats, item: Terrain, z_mm: float, projector: ProjectorMap
-) -> None:
-    """Gives the pixels that strike a top what belongs there, and darkens those that strike its sides."""
-    for part in polygons_of(footprint(item)):
-        rings = [part.exterior, *part.interiors]
-        tops = [pixels_at_height(projector, ring, z_mm) for ring in rings]
-        feet = [pixels_at_height(projector, ring, item.placed.z_mm) for ring in rings]
-        for top, foot in zip(tops, feet, strict=True):
-            for side in np.stack([top[:-1], top[1:], foot[1:], foot[:-1]], axis=1):
-                fill_rings(picture, [side], 0)
-            stroke_paths(picture, [foot], 0, 3)  # or the soft edge of what is drawn on top would fringe its foot
-        left, upper = np.floor(tops[0].min(axis=0)).clip(0, projector.window_px).astype(int).tolist()
-        right, lower = (np.ceil(tops[0].max(axis=0)) + 1).clip(0, projector.window_px).astype(int).tolist()
-        if right > left and lower > upper:
-            shifted = np.array([[1, 0, -left], [0, 1, -upper], [0, 0, 1]]) @ projector_from_sheet
-            patch = cv2.warpPerspective(flat, shifted, (right - left, lower - upper))
-            mask = np.zeros(patch.shape[:2], np.uint8)
-            fill_rings(mask, [top - (left, upper) for top in tops])
-            np.copyto(picture[upper:lower, left:right], patch, where=mask[..., None] > 0)
-
-
-def _ground_from_level(lens_mm: Floats, z_mm: float) -> Floats:
-    """(3, 3): where light that meets a point at this height would have met the ground."""
-    x, y, height = lens_mm
-    stretch = height / (height - z_mm)
-    return np.array([[stretch, 0, x * (1 - stretch)], [0, stretch, y * (1 - stretch)], [0, 0, 1]])
 
 
 def _px_per_mm(projector: ProjectorMap) -> float:

@@ -4,8 +4,9 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,9 @@ from calibration.camera import Camera
 from calibration.errors import CalibrationError
 from calibration.marks import CORNER_MARKS, mark_centre_mm
 from calibration.projector import (
-    FlatTop,
     GrayCode,
-    Matches,
     ProjectorMap,
+    Top,
     decode,
     fit_by_hand,
     fit_projector,
@@ -26,12 +26,14 @@ from calibration.projector import (
 from rules.game import Game
 from rules.ground import footprint, polygons_of
 from rules.pieces import Point
+from rules.surface import Level
 from server.folders import data_folder
 from server.host import Host
+from server.projector.figures import middle_of
 from server.projector.filming import Filming
+from server.projector.landing import raised_items
 from server.projector.outlet import Outlet
 from server.projector.painting import Pixels
-from server.projector.picture import flat_tops
 from server.projector.shields import corner_marks_mm, print_scale_of
 from vision.sources import Frame
 
@@ -243,7 +245,7 @@ class Rig:
 
         game, table_mm = self._host.battle.state.game, self._table_mm
         matches = decode(code, counted(Filming(show, next_frame, camera, table_mm).patterns(code)))
-        projector = _fitted(matches, camera, game)
+        projector = fit_projector(matches, camera, table_mm, list(tops_of(game)))
         if not self._stop.is_set():
             self._adopt(self._with_known_position(projector))
 
@@ -253,19 +255,20 @@ class Rig:
         return fitted
 
 
-def _fitted(matches: Matches, camera: Camera, game: Game) -> ProjectorMap:
-    """Hills alone locate the lens where they can: a roof is often pitched, and so lower than its stated height."""
-
-    def fitted_with(forms: tuple[str, ...]) -> ProjectorMap:
-        raised = [(footprint(item), z_mm) for item, z_mm in flat_tops(game) if item.form in forms]
-        tops = [FlatTop(part.exterior.coords, z_mm) for region, z_mm in raised for part in polygons_of(region)]
-        return fit_projector(matches, camera, (game.width_mm, game.depth_mm), tops)
-
-    projector = fitted_with(("ground", "shell"))
-    with suppress(CalibrationError):
-        if (by_hills := fitted_with(("ground",))).position_mm is not None:
-            return by_hills
-    return projector
+def tops_of(game: Game) -> Iterator[Top]:
+    """Hills and roofs. A dome is only like the real hill, and a roof that is given as flat is often pitched."""
+    surface = game.surface
+    for item in raised_items(surface):
+        if item.form == "ground" or item.roofed:
+            level = Level(0.0, item.name, item.floors, roof=True) if item.roofed else Level(0.0)
+            sloping = item.is_dome or item.eaves_mm is not None
+            height_at = partial(surface.level_mm, level) if sloping else None
+            rough = item.is_dome or (item.roofed and not sloping)
+            for part in polygons_of(footprint(item)):
+                summit_mm = (
+                    float(surface.ground_mm(middle_of(part))) if item.is_dome else item.placed.z_mm + item.tall_mm
+                )
+                yield Top(part.exterior.coords, summit_mm, height_at, rough)
 
 
 def _agree(old: ProjectorMap, new: ProjectorMap) -> bool:

@@ -2,49 +2,55 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
+import cv2
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
+from shapely.geometry.base import BaseGeometry
 
 from calibration.camera import Floats
 from calibration.marks import CORNER_MARKS, MARK_MARGIN_MM, MARK_SIZE_MM, mark_centre_mm
 from calibration.projector import ProjectorMap
 from rules.game import Game
-from rules.pieces import Point, Pose
-from rules.terrain import rectangle
+from rules.pieces import Piece, Point, Point3, Pose
+from rules.surface import Surface
+from rules.terrain import Terrain, rectangle
 from server.battle import State
 from server.camera.view import TableView
 from server.fixings import Fixing, tag_fixing
+from vision.heights import tilted_axes
 
 _LEEWAY_MM = 3.0
 _ERROR_BY_HAND_MM = 2.0
 _EDGE_MARK_SLIDE_MM = 60.0  # either way from midway, where no live camera tells its place
 _STEEPEST_SLANT = 0.9  # of a projector's light: millimetres sideways for each one of height
+_MOST_BEND_MM = 14.0  # a tab that is further from the ground is over a cliff
+_AROUND = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.linspace(0, 2 * np.pi, 16, endpoint=False)])
 
 
 @dataclass(frozen=True)
 class Shield:
-    """A level rectangle."""
+    """The corners of a card. Where it may lie in two ways, those of both."""
 
-    pose: Pose
-    length_mm: float
-    width_mm: float
+    corners_mm: tuple[Point3, ...]
 
-    def outline(self, projector: ProjectorMap) -> shapely.Polygon:
-        """Grown by all that is unknown of where the light will fall."""
-        leeway_mm = _LEEWAY_MM + (_ERROR_BY_HAND_MM if projector.error_mm is None else projector.error_mm)
-        if projector.position_mm is None:
-            leeway_mm += _STEEPEST_SLANT * max(self.pose.z_mm, 0.0)
-        corners = rectangle(self.length_mm, self.width_mm)
-        return shapely.Polygon([self.pose.table_from_own(corner) for corner in corners]).buffer(leeway_mm, quad_segs=4)
+    def outline(self, projector: ProjectorMap) -> BaseGeometry:
+        """Seen from above."""
+        return shapely.MultiPoint(self._grown(projector)[:, :2]).convex_hull
 
     def outline_px(self, projector: ProjectorMap) -> Floats:
-        return pixels_at_height(projector, self.outline(projector).exterior, self.pose.z_mm)
+        pixels = projector.projector_from_table(self._grown(projector))
+        return np.asarray(cv2.convexHull(pixels.astype(np.float32))[:, 0], float)
 
-
-def pixels_at_height(projector: ProjectorMap, ring: shapely.LinearRing, z_mm: float) -> Floats:
-    points_mm = shapely.get_coordinates(ring)
-    return projector.projector_from_table(np.column_stack([points_mm, np.full(len(points_mm), z_mm)]))
+    def _grown(self, projector: ProjectorMap) -> Floats:
+        """(n, 3) points round its corners, as far out as all that is unknown of where the light will fall."""
+        corners = np.array(self.corners_mm)
+        leeway_mm = _LEEWAY_MM + (_ERROR_BY_HAND_MM if projector.error_mm is None else projector.error_mm)
+        if projector.position_mm is None:
+            leeway_mm += _STEEPEST_SLANT * max(corners[:, 2].max(), 0.0)
+        return np.asarray(corners[:, None] + leeway_mm * _AROUND).reshape(-1, 3)
 
 
 def corner_marks_mm(game: Game, view: TableView) -> tuple[Point, ...]:
@@ -58,26 +64,54 @@ def shields_for(state: State, view: TableView) -> tuple[Shield, ...]:
     game = state.game
     print_scale = print_scale_of(game, view)
 
-    def over(fixing: Fixing, pose: Pose) -> Shield:
+    def over(item: Piece | Terrain | None, pose: Pose) -> Shield:
+        fixing = tag_fixing(item, game, print_scale)
         edge_mm = (fixing.size_mm + 2 * fixing.margin_mm) * print_scale
-        return Shield(Pose(*fixing.tag_mm(pose), pose.facing_deg), edge_mm, edge_mm)
+        if isinstance(item, Terrain):
+            return _over_terrain_tag(game.surface, fixing, edge_mm, pose, level=item.form in ("ground", "shell"))
+        return _over_piece_tag(game.surface, fixing, edge_mm, pose)
 
     def tags() -> Iterator[Shield]:
         for item in (item for item in game.items if item.tag is not None):
             # A model that waits to be put back still stands where it was.
-            for pose in filter(None, (item.pose, state.put_back.get(item.name))):
-                yield over(tag_fixing(item, game, print_scale), pose)
-        for pose in view.unknown.values():
-            yield over(tag_fixing(None, game, print_scale), pose)
+            yield from (over(item, pose) for pose in (item.pose, state.put_back.get(item.name)) if pose)
+        yield from (over(None, pose) for pose in view.unknown.values())
 
     def marks() -> Iterator[Shield]:
         card_mm = (MARK_SIZE_MM + 2 * MARK_MARGIN_MM) * print_scale
         for number in sorted({*CORNER_MARKS, *view.marks_seen}):
             x, y = view.marks_mm.get(number) or mark_centre_mm(number, (game.width_mm, game.depth_mm), print_scale)
             slide_mm = 0.0 if number in {*CORNER_MARKS, *view.marks_mm} else _EDGE_MARK_SLIDE_MM
-            yield Shield(Pose(x, y, facing_deg=90.0 * (number - 1)), card_mm + 2 * slide_mm, card_mm)
+            pose = Pose(x, y, facing_deg=90.0 * (number - 1))
+            yield _shield([(*pose.table_from_own(at), 0) for at in rectangle(card_mm + 2 * slide_mm, card_mm)])
 
     return *tags(), *marks()
+
+
+@lru_cache(maxsize=2048)
+def _over_piece_tag(surface: Surface, fixing: Fixing, edge_mm: float, pose: Pose) -> Shield:
+    """The tag leans with its base. At the foot of a slope its tab bends up, and over a crest it may droop."""
+    level = surface.level_near(pose.xy, pose.z_mm)
+    own_mm = np.add(rectangle(edge_mm, edge_mm), (-fixing.behind_mm, fixing.left_mm))
+    axes = tilted_axes(pose.facing_deg, surface.slope(pose.xy, level))
+    stiff = np.insert(own_mm, 2, fixing.lift_mm, axis=1) @ axes + (*pose.xy, pose.z_mm)
+    under_mm = surface.level_mm(level, stiff[:, :2])
+    bends = (np.abs(under_mm - stiff[:, 2]) < _MOST_BEND_MM) & (fixing.lift_mm == 0)
+    return _shield([*stiff, *np.column_stack([stiff[:, :2], under_mm])[bends]])
+
+
+@lru_cache(maxsize=2048)
+def _over_terrain_tag(surface: Surface, fixing: Fixing, edge_mm: float, pose: Pose, *, level: bool) -> Shield:
+    """The tag lies on the slope that is under it. An item that is not `level` also rises and falls with the ground."""
+    at = pose.table_from_own((-fixing.behind_mm, fixing.left_mm))
+    z_mm = (pose.z_mm if level else float(surface.ground_mm(at))) + fixing.lift_mm
+    under = surface.level_near(at, z_mm)
+    axes = tilted_axes(pose.facing_deg, surface.slope(at, under))
+    return _shield(np.array(rectangle(edge_mm, edge_mm)) @ axes[:2] + (*at, max(z_mm, under.z_mm)))
+
+
+def _shield(corners_mm: ArrayLike) -> Shield:
+    return Shield(tuple(dict.fromkeys((x, y, z) for x, y, z in np.asarray(corners_mm).round(1).tolist())))
 
 
 def print_scale_of(game: Game, view: TableView) -> float:

@@ -10,8 +10,8 @@ from calibration.camera import Camera, Lens, camera_looking_at
 from calibration.errors import CalibrationError
 from calibration.marks import mark_centre_mm
 from calibration.projector import (
-    FlatTop,
     GrayCode,
+    Top,
     decode,
     fit_by_hand,
     fit_projector,
@@ -29,7 +29,7 @@ BESIDE = sim.projector_beside(TABLE, WINDOW)
 SHIFTED = sim.Projector(
     camera_looking_at(Lens(WINDOW, (1400, 1400), (399.5, 590)), (420, 60, 1400), (420, 150, 0)), brightness=0.4
 )
-TOPS = [FlatTop(sim.ellipse((330, 330), (300, 240)), 40), FlatTop(sim.rectangle((680, 560), (160, 120)), 85)]
+TOPS = [Top(sim.ellipse((330, 330), (300, 240)), 40), Top(sim.rectangle((680, 560), (160, 120)), 85)]
 SCENE = sim.Scene(
     TABLE, things=(*(sim.Prism(top.outline_mm, top.z_mm) for top in TOPS), sim.Tree((900, 250)), sim.Figure((330, 330)))
 )

@@ -1,6 +1,5 @@
 """Tags printed in a tone of the mat, from the real PDF to the real reader."""
 
-
 import cv2
 import numpy as np
 import pypdfium2

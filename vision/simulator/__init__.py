@@ -23,7 +23,6 @@ from vision.simulator.things import (
     Vehicle,
     ellipse,
     rectangle,
-    tilted_axes,
 )
 from vision.simulator.webcam import Webcam
 
@@ -53,5 +52,4 @@ __all__ = [
     "marks",
     "projector_beside",
     "rectangle",
-    "tilted_axes",
 ]

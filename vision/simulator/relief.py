@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.camera import Floats
+from vision.heights import Heights
 from vision.simulator.mats import Colour
 from vision.simulator.parts import Face, Part
-from vision.simulator.patch import Heights, Patch
+from vision.simulator.patch import Patch
 from vision.simulator.things import PLASTER, TILES, Outline, anticlockwise, at_height, sides
 from vision.simulator.view import floats
 
@@ -19,11 +20,10 @@ _PANEL_MM = 12.0  # the sides of a wall are flat panels, each no longer than thi
 
 
 def heights_under(outline_mm: Outline, height_at: Callable[[Floats], Floats]) -> Heights:
-    """Samples (..., 2) points -> (...) heights round an outline, on a grid that neighbouring outlines share."""
+    """Samples (..., 2) points -> (...) heights round an outline."""
     low, high = np.min(outline_mm, axis=0), np.max(outline_mm, axis=0)
     cell_mm = _CELL_MM * math.ceil((high - low).max() / _CELL_MM / _MOST_CELLS)
-    xs, ys = (np.arange(a // cell_mm - 2, b // cell_mm + 4) * cell_mm for a, b in zip(low, high, strict=True))
-    return Heights((float(xs[0]), float(ys[0])), cell_mm, floats(height_at(np.stack(np.meshgrid(xs, ys), -1))))
+    return Heights.sampled(height_at, low, high, cell_mm)
 
 
 @dataclass(frozen=True)
