@@ -25,8 +25,8 @@ from rules.rulesets import Request, Situation, names, ruleset_for, scenario_path
 from rules.terrain import KINDS, Terrain, rectangle
 
 _TWENTY_ITEMS = (
-    *["building"] * 4, *["wall"] * 3, *["hedge"] * 2, *["woods"] * 2, *["hill"] * 2,
-    "ruin", "fence", "crops", "foxhole", "bunker", "rough", "smoke",
+    *["hill"] * 7, *["building"] * 3, *["wall"] * 2, *["woods"] * 2,
+    "hedge", "ruin", "fence", "crops", "foxhole", "smoke",
 )  # fmt: skip
 _VEILS = {"woods": Veil(25.4, 25.4, 152.4, 0.0), "smoke": Veil.depth(0.0)}
 _BANDS = {"short": 304.8, "medium": 609.6, "long": 1219.2}
@@ -39,7 +39,10 @@ _GOALS_MS = {
 
 
 def crowded_table(times: int) -> Game:
-    """200 pieces, a twentieth of them tanks, and 60 terrain items on 8 x 5 ft; or so many times all three."""
+    """200 pieces, a twentieth of them tanks, and 60 terrain items on 8 x 5 ft; or so many times all three.
+
+    A third of the items are domes, and the houses have two floors and pitched roofs.
+    """
     dice = random.Random(times)
     width_mm, depth_mm = 2438.4 * math.sqrt(times), 1524.0 * math.sqrt(times)
 
@@ -53,8 +56,11 @@ def crowded_table(times: int) -> Game:
         if kind in ("hill", "woods", "rough"):
             spokes = [(turn * math.tau / 16, dice.uniform(0.4, 0.55)) for turn in range(16)]
             outline = tuple((length_mm * r * math.cos(a), across_mm * r * math.sin(a)) for a, r in spokes)
-        floors = 2 if kind == "building" else 1
-        terrain.append(Terrain(f"{kind} {number}", kind, outline, floors=floors, pose=anywhere()))
+        item = Terrain(f"{kind} {number}", kind, outline, pose=anywhere())
+        if kind == "building":
+            item = replace(item, floors=2, height_mm=115.0, eaves_mm=85.0)
+        # One hill in 21 is left flat-topped.
+        terrain.append(replace(item, profile="dome") if kind == "hill" and number % 60 else item)
     pieces = [
         Piece(f"tank {number}", base=Base.rectangle(80, 40), height_mm=38, vehicle="tank", pose=anywhere())
         if number % 20 == 0

@@ -1,6 +1,6 @@
 """Footprints: the part of the table that each item of terrain covers, seen from above."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -17,6 +17,8 @@ Region = Polygon | MultiPolygon
 
 TOUCH_MM = 1e-6
 """Lengths closer than this are equal. It absorbs rounding, so that turning the table changes no verdict."""
+
+_MOST_PAIRS = 4_000_000  # of a point and an edge, tried at once: it bounds the memory
 
 
 def polygons_of(shape: BaseGeometry) -> list[Polygon]:
@@ -37,6 +39,16 @@ def enclosed(outline: Sequence[Point]) -> Region:
     return as_region(shapely.make_valid(Polygon(outline), method="structure", keep_collapsed=False))
 
 
+def edges_of(regions: Sequence[BaseGeometry] | NDArray[np.object_]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """(4, edges): x and y of each edge's start and end, ring by ring; and (edges,): the region that each is of."""
+    polygons, polygon_region = shapely.get_parts(regions, return_index=True)
+    rings, ring_polygon = shapely.get_rings(polygons, return_index=True)
+    corners, corner_ring = shapely.get_coordinates(rings, return_index=True)
+    joined = corner_ring[:-1] == corner_ring[1:]
+    edges = np.ascontiguousarray(np.hstack([corners[:-1][joined], corners[1:][joined]]).T)
+    return edges, polygon_region[ring_polygon[corner_ring[:-1][joined]]].astype(np.intp)
+
+
 @lru_cache(maxsize=4096)
 def footprint(item: Terrain) -> Region:
     """The ground that a placed terrain item covers, in the table's frame."""
@@ -52,7 +64,7 @@ def own_footprint(outline: Outline, holes: Sequence[Outline]) -> Region:
 
 def covers(item: Terrain, point: Point) -> bool:
     """Whether a point is on a placed item's footprint. Its edge counts."""
-    (x, y), (left, near, right, far) = point, _bounds_mm(item)
+    (x, y), (left, near, right, far) = point, bounds_mm(item)
     if not (left <= x <= right and near <= y <= far):
         return False
     return bool(shapely.dwithin(footprint(item), shapely.Point(point), TOUCH_MM))
@@ -60,20 +72,20 @@ def covers(item: Terrain, point: Point) -> bool:
 
 def covered(item: Terrain, points_mm: NDArray[np.float64]) -> NDArray[np.bool_]:
     """(n, 2) points -> (n,) whether each is on a placed item's footprint. Its edge counts."""
-    (x, y), (left, near, right, far) = points_mm.T, _bounds_mm(item)
+    (x, y), (left, near, right, far) = points_mm.T, bounds_mm(item)
     on: NDArray[np.bool_] = (x >= left) & (x <= right) & (y >= near) & (y <= far)
     if on.any():
-        on[on] = _inside(_edges(item), x[on], y[on])
+        edges, near_by = _edges(item), np.flatnonzero(on)
+        for some in np.array_split(near_by, len(near_by) * edges.shape[1] // _MOST_PAIRS + 1):
+            on[some] = _inside(edges, x[some], y[some])
     return on
 
 
 @lru_cache(maxsize=4096)
 def _edges(item: Terrain) -> NDArray[np.float64]:
     """(4, edges): x and y of each edge's start and end, a hair outside the footprint."""
-    rings = shapely.get_rings(shapely.get_parts(footprint(item).buffer(TOUCH_MM, join_style="mitre")))
-    corners, ring = shapely.get_coordinates(rings, return_index=True)
-    edges = np.hstack([corners[:-1], corners[1:]])[ring[:-1] == ring[1:]]
-    return np.ascontiguousarray(edges[edges[:, 1] != edges[:, 3]].T)
+    edges, _ = edges_of([footprint(item).buffer(TOUCH_MM, join_style="mitre")])
+    return np.ascontiguousarray(edges[:, edges[1] != edges[3]])
 
 
 def _inside(edges: NDArray[np.float64], x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -85,9 +97,36 @@ def _inside(edges: NDArray[np.float64], x: NDArray[np.float64], y: NDArray[np.fl
 
 
 @lru_cache(maxsize=4096)
-def _bounds_mm(item: Terrain) -> tuple[float, float, float, float]:
+def bounds_mm(item: Terrain) -> tuple[float, float, float, float]:
+    """The least x and y of a placed item's footprint, and the greatest."""
     left, near, right, far = footprint(item).bounds
     return left - TOUCH_MM, near - TOUCH_MM, right + TOUCH_MM, far + TOUCH_MM
+
+
+class Bounds:
+    """The boxes round some placed items, to find quickly which of them could be at a place."""
+
+    def __init__(self, items: Sequence[Terrain]) -> None:
+        self._boxes = [bounds_mm(item) for item in items]
+        self.boxes = np.array(self._boxes, dtype=float).reshape(-1, 4)
+
+    def holding(self, point: Point) -> list[int]:
+        return self.meeting(*point, *point)
+
+    def meeting(self, left: float, near: float, right: float, far: float) -> list[int]:
+        boxes = enumerate(self._boxes)
+        return [index for index, (x0, y0, x1, y1) in boxes if x0 <= right and x1 >= left and y0 <= far and y1 >= near]
+
+    def sharing_out(self, points_mm: NDArray[np.float64]) -> Iterator[tuple[int, NDArray[np.intp]]]:
+        """Each item that has some of the (n, 2) points in its box, and which those are."""
+        if len(points_mm) == 0 or not self._boxes:
+            return
+        x, y = np.ascontiguousarray(points_mm.T)
+        # `fmin` passes over NaN, so that one ray that met nothing does not spoil the rest.
+        for index in self.meeting(*(float(end.reduce(axis)) for end in (np.fmin, np.fmax) for axis in (x, y))):
+            left, near, right, far = self._boxes[index]
+            if len(inside := np.flatnonzero((x >= left) & (x <= right) & (y >= near) & (y <= far))):
+                yield index, inside
 
 
 def strip(path: Sequence[Point], width_mm: float) -> tuple[Outline, tuple[Outline, ...]]:

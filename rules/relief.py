@@ -1,46 +1,88 @@
-"""The shape of one item's top: flat, a dome or a pitched roof. All is in the item's own frame."""
+"""The shape of one item's top: flat, a dome or a pitched roof."""
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from rules.ground import own_footprint
+from rules.ground import edges_of, own_footprint
+from rules.pieces import Point, Pose
 from rules.terrain import Outline, Terrain
 
 Floats = NDArray[np.float64]
 
-# Finer cells follow a dome's ridges more closely, and take longer to work out.
+# Finer cells follow a dome more closely, and take longer to work out and to look across.
 _CELLS_TO_SUMMIT = 32
 _MOST_CELLS = 40_000
+_MOST_CELL_EDGE_PAIRS = 10_000_000  # bounds the work for an outline of very many corners
 
 
 @dataclass(frozen=True, eq=False)
 class HeightMap:
     """Heights on a square grid, interpolated between its knots. Beyond the grid, its edge carries on."""
 
-    origin_mm: tuple[float, float]  # of the knot in row 0 and column 0
+    corner: Pose  # the knot in row 0 and column 0. Columns count along its facing, and rows to its left
     cell_mm: float
-    heights: Floats  # (rows along y, columns along x), at least 2 by 2
+    heights: Floats  # (rows, columns), at least 2 by 2
+
+    @cached_property
+    def grid_from_mm(self) -> tuple[float, float, float, float]:
+        """The a, b, c and d for which a point's column is a x + b y + c, and its row a y - b x + d."""
+        turn, (x, y) = math.radians(self.corner.facing_deg), self.corner.xy
+        a, b = math.cos(turn) / self.cell_mm, math.sin(turn) / self.cell_mm
+        return a, b, -a * x - b * y, b * x - a * y
+
+    @property
+    def knots_mm(self) -> Floats:
+        """(rows, columns, 2): where the knots are."""
+        rows, columns = np.indices(self.heights.shape) * self.cell_mm
+        turn = math.radians(self.corner.facing_deg)
+        cos, sin = math.cos(turn), math.sin(turn)
+        return np.asarray(np.stack([cos * columns - sin * rows, sin * columns + cos * rows], axis=-1) + self.corner.xy)
 
     def at(self, points_mm: Floats) -> Floats:
         """(..., 2) points -> (...) heights."""
-        rows, columns = self.heights.shape
-        x = ((points_mm[..., 0] - self.origin_mm[0]) / self.cell_mm).clip(0, columns - 1.000001)
-        y = ((points_mm[..., 1] - self.origin_mm[1]) / self.cell_mm).clip(0, rows - 1.000001)
-        column, row = x.astype(np.intp), y.astype(np.intp)
-        knot, flat, across = row * columns + column, self.heights.ravel(), x - column
-        near = flat[knot] + across * (flat[knot + 1] - flat[knot])
-        far = flat[knot + columns] + across * (flat[knot + columns + 1] - flat[knot + columns])
-        heights: Floats = near + (y - row) * (far - near)
-        return heights
+        (a, b, c, d), (rows, columns) = self.grid_from_mm, self.heights.shape
+        x, y = points_mm[..., 0], points_mm[..., 1]
+        column, row = within_grid(a * x + b * y + c, columns), within_grid(a * y - b * x + d, rows)
+        return interpolated(self.heights.ravel(), 0, columns, column, row)
+
+    def at_point(self, point: Point) -> float:
+        """As `at`, and twenty times as quick for one point."""
+        (a, b, c, d), (rows, columns), (x, y) = self.grid_from_mm, self.heights.shape, point
+        column, across = divmod(min(max(a * x + b * y + c, 0.0), columns - _LAST), 1)
+        row, up = divmod(min(max(a * y - b * x + d, 0.0), rows - _LAST), 1)
+        knot, height = int(row * columns + column), self.heights.item
+        near = height(knot) + across * (height(knot + 1) - height(knot))
+        far = height(knot + columns) + across * (height(knot + columns + 1) - height(knot + columns))
+        return near + up * (far - near)
+
+
+_LAST = 1.000001  # a place on the grid's far edge is taken from the cell before it
+
+
+def within_grid(place: Floats, count: ArrayLike) -> Floats:
+    """Rows or columns, drawn back on to a grid that has so many."""
+    return np.asarray(np.minimum(np.maximum(place, 0.0), np.subtract(count, _LAST)))
+
+
+def interpolated(
+    heights: Floats, first: NDArray[np.intp] | int, columns: NDArray[np.intp] | int, column: Floats, row: Floats
+) -> Floats:
+    """Heights between the knots of grids that are stored row by row in one array, each from its `first` knot."""
+    whole_column, whole_row = column.astype(np.intp), row.astype(np.intp)
+    knot, across = first + whole_row * columns + whole_column, column - whole_column
+    near, far = heights[knot], heights[knot + columns]
+    near = near + across * (heights[knot + 1] - near)
+    far = far + across * (heights[knot + columns + 1] - far)
+    return np.asarray(near + (row - whole_row) * (far - near))
 
 
 def rise_mm(item: Terrain, own_points_mm: ArrayLike) -> Floats:
-    """(..., 2) points within an item's outline -> (...) how far its top is above what it stands on."""
+    """(..., 2) points within an item's outline, in its own frame -> (...) its top's height above what it stands on."""
     points = np.asarray(own_points_mm, float)
     if item.is_dome:
         return item.tall_mm * np.maximum(_unit_dome(item.outline, item.holes).at(points), 0.0)
@@ -57,26 +99,59 @@ def ridge(item: Terrain) -> tuple[float, float]:
     return (max(lefts_mm) + min(lefts_mm)) / 2, (max(lefts_mm) - min(lefts_mm)) / 2
 
 
+def dome(item: Terrain) -> HeightMap:
+    """A placed dome's rise in the table's frame. It is below zero outside the outline."""
+    unit, pose = _unit_dome(item.outline, item.holes), item.placed
+    corner = Pose(*pose.table_from_own(unit.corner.xy), facing_deg=pose.facing_deg)
+    return replace(unit, corner=corner, heights=item.tall_mm * unit.heights)
+
+
 @lru_cache(maxsize=256)
 def _unit_dome(outline: Outline, holes: tuple[Outline, ...]) -> HeightMap:
-    """A dome of height 1, which rises as the sine of the distance from its foot.
+    """A dome of height 1. A round one rises as the sine of the distance from its foot; others are as smooth.
 
     It carries on below zero outside the outline, so that the foot falls between the knots just where it was traced.
     """
     region = own_footprint(outline, holes)
     if region.is_empty:
-        return HeightMap((0.0, 0.0), 1.0, np.zeros((2, 2)))
+        return HeightMap(Pose(0.0, 0.0), 1.0, np.zeros((2, 2)))
     left, near, right, far = region.bounds
-    to_summit_mm = shapely.maximum_inscribed_circle(region).length
+    cell_mm = shapely.maximum_inscribed_circle(region).length / _CELLS_TO_SUMMIT
+    edges, _ = edges_of([shapely.orient_polygons(region.simplify(cell_mm / 20))])
+    most_cells = min(_MOST_CELLS, _MOST_CELL_EDGE_PAIRS / edges.shape[1])
     # The last term bounds the grid of a sliver, which has little area but great length.
     cell_mm = max(
-        to_summit_mm / _CELLS_TO_SUMMIT,
-        math.sqrt((right - left) * (far - near) / _MOST_CELLS),
-        4 * max(right - left, far - near) / _MOST_CELLS,
+        cell_mm,
+        math.sqrt((right - left) * (far - near) / most_cells),
+        5 * max(right - left, far - near) / most_cells,
     )
-    xs, ys = (np.arange(low - cell_mm, high + 2 * cell_mm, cell_mm) for low, high in ((left, right), (near, far)))
-    x, y = np.meshgrid(xs, ys)
-    foot = region.boundary.simplify(cell_mm / 50)
-    inward_mm = shapely.distance(foot, shapely.points(x, y)) * np.where(shapely.contains_xy(region, x, y), 1, -1)
-    shares = np.clip(inward_mm / max(to_summit_mm, 1e-9), -1.0, 1.0)
-    return HeightMap((float(xs[0]), float(ys[0])), cell_mm, np.sin(shares * np.pi / 2))
+    xs, ys = (_about_the_middle(low, high, cell_mm) for low, high in ((left, right), (near, far)))
+    inward = _smooth_distance(edges, *np.meshgrid(xs, ys))
+    shares = np.maximum(inward / max(inward.max(), 1e-9), -1.0)
+    return HeightMap(Pose(float(xs[0]), float(ys[0])), cell_mm, np.cos(np.pi / 2 * np.sqrt(1 - shares)))
+
+
+def _about_the_middle(low_mm: float, high_mm: float, cell_mm: float) -> Floats:
+    """Knots that reach past both ends. One is in the middle, so that a regular dome has one on its summit."""
+    count = math.ceil((high_mm - low_mm) / 2 / cell_mm) + 1
+    return (low_mm + high_mm) / 2 + cell_mm * np.arange(-count, count + 1.0)
+
+
+def _smooth_distance(edges: Floats, x: Floats, y: Floats) -> Floats:
+    """How far points lie inside an outline, in no particular unit; negative outside it.
+
+    The distance to the nearest edge has a crease from every corner, which no hill has. This is a mean, over all
+    directions, of 1 / distance squared (Belyaev, Fayolle and Pasko's signed Lp distance). In a circle it is 1 - r * r.
+    """
+    nearness = np.zeros(x.shape)
+    for x0, y0, x1, y1 in edges.T.tolist():
+        length = math.hypot(x1 - x0, y1 - y0)
+        if length == 0:
+            continue
+        cos, sin = (x1 - x0) / length, (y1 - y0) / length
+        start, off = cos * (x0 - x) + sin * (y0 - y), cos * (y - y0) - sin * (x - x0)
+        # On the edge's own line the integral would be 0 / 0.
+        end, off = start + length, np.where(np.abs(off) < 1e-4 * length, 1e-4 * length, off)
+        turn = np.arctan2(off * length, off**2 + start * end)
+        nearness += (turn + off * (end / (off**2 + end**2) - start / (off**2 + start**2))) / off**2
+    return np.asarray(np.sign(nearness) / np.sqrt(np.maximum(np.abs(nearness), 1e-300)))

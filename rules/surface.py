@@ -3,20 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import shapely
+from numpy.typing import ArrayLike
 
-from rules.ground import covered, covers, footprint
+from rules.ground import Bounds, Region, as_region, bounds_mm, covered, covers, footprint
 from rules.pieces import Point, Point3, Pose
-from rules.relief import Floats, rise_mm
+from rules.relief import Floats, HeightMap, dome, ridge, rise_mm
 from rules.terrain import Terrain
 
-_SLOPE_REACH_MM = 4.0  # a slope is measured this far to each side, which rounds off a dome's creases
-_MARCH_MM, _MOST_MARCH_STEPS = 2.0, 400  # a longer step along a ray is quicker, and may pass through a thin wall
-_BISECTIONS = 14
+_SLOPE_REACH_MM = 4.0  # a slope is measured this far to each side, which evens out a height map's cells
+_STEP_SLOPE = 0.5  # where the slopes ahead and behind differ by more, one of them is a step
+_MARCH_MM, _MOST_MARCH_STEPS = 2.0, 1000  # a longer step along a ray is quicker, and may pass through a thin wall
+_SECTIONS, _REFINEMENTS = 8, 5  # the step in which a ray lands is cut into so many, so many times over
+_RAYS_AT_ONCE = 2000
 _CLIFF_MM = 0.05  # a line that crosses a level and is still this far from it has passed through a cliff or a wall
+_FLOOR_SLACK = 0.25  # whatever is less than this share of a storey below a floor is on it
 
 
 @dataclass(frozen=True)
@@ -38,18 +42,32 @@ class Hit:
 
 
 @dataclass(frozen=True, eq=False)
-class _Hill:
+class Hill:
+    """Raised ground within an item's footprint. Where several overlap, the highest is the ground."""
+
     item: Terrain
-    beneath: tuple["_Hill", ...]  # the larger hills under its centre
+    summit_mm: float  # above the table; all of a hill with no relief is this high
+    relief: HeightMap | None  # above the table
+    sheer: bool  # whether its outline must be tested. A relief that is below the table outside it needs no test
 
     def top_mm(self, points: Floats) -> Floats:
-        """(n, 2) points -> (n,) heights above the table, or 0 off the hill."""
-        heights = np.zeros(len(points))
-        if (on := covered(self.item, points)).any():
-            # A dome follows what it stands on, so that its foot has no step. A flat top stays level.
-            under = _highest_mm(self.beneath, points[on]) if self.item.is_dome else self.item.placed.z_mm
-            heights[on] = under + rise_mm(self.item, _own(self.item.placed, points[on]))
-        return heights
+        """(n, 2) points -> (n,) heights above the table, or at most 0 off the hill."""
+        heights = self.relief.at(points) if self.relief else np.full(len(points), self.summit_mm)
+        return np.where(covered(self.item, points), heights, 0.0) if self.sheer else heights
+
+    def top_at_mm(self, point: Point) -> float:
+        if self.sheer and not covers(self.item, point):
+            return 0.0
+        return self.relief.at_point(point) if self.relief else self.summit_mm
+
+
+@dataclass(frozen=True)
+class Facet:
+    """A plane part of a roof."""
+
+    region: Region
+    through_mm: Point3
+    slope: tuple[float, float]  # the rise for each millimetre along x and along y
 
 
 class Surface:
@@ -60,30 +78,34 @@ class Surface:
     """
 
     def __init__(self, terrain: Sequence[Terrain]) -> None:
-        self._hills: list[_Hill] = []
-        hills = [item for item in terrain if item.pose and item.form == "ground"]
-        for item in sorted(hills, key=lambda hill: (-round(footprint(hill).area, 3), hill.name)):
-            beneath = tuple(hill for hill in self._hills if covers(hill.item, _middle(item)))
-            self._hills.append(_Hill(self._standing(item), beneath))
-        stood = {hill.item.name: hill.item for hill in self._hills}
-        self.terrain = tuple(stood.get(item.name) or self._standing(item) for item in terrain)
+        self.hills = _stacked(tuple(item for item in terrain if item.pose and item.form == "ground"))
+        """All that raises the ground. Nothing else here, or in the geometry, knows a dome from any other relief."""
+        self._hill_bounds = Bounds([hill.item for hill in self.hills])
+        stood = {hill.item.name: hill.item for hill in self.hills}
+        self.terrain = tuple(stood.get(item.name) or _standing(item, self.hills) for item in terrain)
         """The same items in the same order, each with the z of the ground under its centre."""
-        self._buildings = {item.name: item for item in self.terrain if item.pose and item.form == "shell"}
-        self._obstacles = [item for item in self.terrain if item.pose and item.form == "solid"]
+        raised = [item for item in self.terrain if item.pose and item.tall_mm > 0]
+        self.buildings = tuple(sorted((item for item in raised if item.form == "shell"), key=_roof_then_name))
+        """Buildings, ruins and bunkers, lowest first. Where two overlap, the levels are those of the later."""
+        self._named = {item.name: item for item in self.buildings}
+        self._structures = (*self.buildings, *(item for item in raised if item.form == "solid"))
+        self._building_bounds, self._structure_bounds = Bounds(self.buildings), Bounds(self._structures)
 
-    @property
+    @cached_property
     def highest_mm(self) -> float:
         """No hill, roof or obstacle is higher than this."""
-        summits_mm: dict[_Hill, float] = {}
-        for hill in self._hills:
-            summits_mm[hill] = hill.item.tall_mm + max((summits_mm[under] for under in hill.beneath), default=0.0)
-        tallest_mm = max((item.tall_mm for item in (*self._buildings.values(), *self._obstacles)), default=0.0)
-        return max(summits_mm.values(), default=0.0) + tallest_mm
+        return float(self._peaks_mm.max(initial=0.0))
 
     def ground_mm(self, points_mm: ArrayLike) -> Floats:
         """(..., 2) points -> (...) the height of the table, or of the highest hill there."""
         points = np.asarray(points_mm, float)
-        return _highest_mm(self._hills, points.reshape(-1, 2)).reshape(points.shape[:-1])
+        if points.ndim == 1:
+            return np.array(self._ground_at_mm(points.tolist()))
+        flat = points.reshape(-1, 2)
+        heights = np.zeros(len(flat))
+        for index, near in self._hill_bounds.sharing_out(flat):
+            heights[near] = np.maximum(heights[near], self.hills[index].top_mm(flat[near]))
+        return heights.reshape(points.shape[:-1])
 
     def top_mm(self, points_mm: ArrayLike) -> Floats:
         """(..., 2) points -> (...) the height of what is seen from above: ground, obstacle, roof or top floor."""
@@ -91,66 +113,95 @@ class Surface:
         flat = points.reshape(-1, 2)
         ground = self.ground_mm(flat)
         top = ground.copy()
-        for item in self._obstacles:
-            on = covered(item, flat)
-            top[on] = np.maximum(top[on], ground[on] + item.tall_mm)
-        for item in self._buildings.values():
-            on = covered(item, flat)
-            top[on] = np.maximum(top[on], _floor_mm(item, _level_count(item) - 1, flat[on]))
+        for index, near in self._structure_bounds.sharing_out(flat):
+            item = self._structures[index]
+            on = near[covered(item, flat[near])]
+            if item.form == "solid":
+                top[on] = np.maximum(top[on], ground[on] + item.tall_mm)
+            else:
+                # An open ruin is dug level into the slope, so no ground shows above its floor.
+                under = top[on] if item.roofed else np.where(top[on] > ground[on], top[on], 0.0)
+                top[on] = np.maximum(under, _floor_mm(item, _level_count(item) - 1, flat[on]))
         return top.reshape(points.shape[:-1])
 
     def levels(self, point: Point) -> tuple[Level, ...]:
         """Every level that a piece could stand on at a point, lowest first: the ground, or floors and a roof."""
-        here = [item for item in self._buildings.values() if covers(item, point)]
-        if not here:
-            return (Level(float(self.ground_mm(point))),)
-        item, at = max(here, key=lambda item: (item.placed.z_mm + item.tall_mm, item.name)), np.array(point, float)
-        return tuple(
-            Level(float(_floor_mm(item, floor, at)), item.name, floor, roof=floor == item.floors)
-            for floor in range(_level_count(item))
-        )
+        for index in reversed(self._building_bounds.holding(point)):
+            if covers(self.buildings[index], point):
+                return self.storeys(self.buildings[index].name, point)
+        return (Level(self._ground_at_mm(point)),)
+
+    def storeys(self, building: str, point: Point) -> tuple[Level, ...]:
+        """A building's floors, lowest first, and its roof with the height that it has at a point."""
+        item = self._named[building]
+        floors = [Level(item.placed.z_mm + floor * item.storey_mm, building, floor) for floor in range(item.floors)]
+        if not item.roofed:
+            return tuple(floors)
+        roof_mm = item.placed.z_mm + float(rise_mm(item, item.placed.own_from_table(point)))
+        return *floors, Level(roof_mm, building, item.floors, roof=True)
 
     def level_near(self, point: Point, z_mm: float) -> Level:
         """The level at a point that is nearest to a height."""
         return min(self.levels(point), key=lambda level: abs(level.z_mm - z_mm))
 
+    def level_under(self, point: Point, z_mm: float) -> Level:
+        """The level that something at a height is on or over. What is in a hill or a loft is on top of it."""
+        levels = self.levels(point)
+        if levels[0].building is None:
+            return levels[0]
+        storeys_up = (z_mm - levels[0].z_mm) / self._named[levels[0].building].storey_mm
+        return levels[min(max(math.floor(storeys_up + _FLOOR_SLACK), 0), len(levels) - 1)]
+
     def level_mm(self, level: Level, points_mm: ArrayLike) -> Floats:
         """(..., 2) points -> (...) the height there of the same ground, floor or roof, as if it had no edge."""
         if level.building is None:
             return self.ground_mm(points_mm)
-        return _floor_mm(self._buildings[level.building], level.floor, np.asarray(points_mm, float))
+        return _floor_mm(self._named[level.building], level.floor, np.asarray(points_mm, float))
 
     def slope(self, point: Point, level: Level | None = None) -> tuple[float, float]:
         """How much a level, or else the ground, rises for each millimetre along x and along y. A step is no slope."""
-        steps = np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)]) * _SLOPE_REACH_MM
-        heights = self.level_mm(level or Level(0.0), point + steps)
-        ahead, behind = (heights[1:3] - heights[0]) / _SLOPE_REACH_MM, (heights[0] - heights[3:]) / _SLOPE_REACH_MM
-        gentler = np.where(np.abs(ahead) < np.abs(behind), ahead, behind)
-        along_x, along_y = np.where(np.abs(ahead - behind) < 0.5, (ahead + behind) / 2, gentler)
-        return float(along_x), float(along_y)
+        if level and level.building:
+            facets = self.roof(level.building) if level.roof else ()
+            if len(facets) < 2:
+                return 0.0, 0.0
+            item = self._named[level.building]
+            off_ridge_mm = item.placed.own_from_table(point)[1] - ridge(item)[0]
+            share = min(max(off_ridge_mm / _SLOPE_REACH_MM, -1.0), 1.0)
+            return share * facets[0].slope[0], share * facets[0].slope[1]
+        (x, y), here_mm, reach = point, self._ground_at_mm(point), _SLOPE_REACH_MM
+        if here_mm == 0:
+            return 0.0, 0.0
+
+        def along(dx: float, dy: float) -> float:
+            ahead = (self._ground_at_mm((x + dx, y + dy)) - here_mm) / reach
+            behind = (here_mm - self._ground_at_mm((x - dx, y - dy))) / reach
+            steps = abs(ahead - behind) >= _STEP_SLOPE or ahead == 0 or behind == 0
+            return min(ahead, behind, key=abs) if steps else (ahead + behind) / 2
+
+        return along(reach, 0.0), along(0.0, reach)
+
+    def roof(self, building: str) -> tuple[Facet, ...]:
+        """The planes of a building's roof: none if it is open, one if it is flat, or else the left and the right."""
+        return _roof(self._named[building])
 
     def first_hits(self, origin_mm: ArrayLike, directions: ArrayLike) -> Floats:
-        """Where (..., 3) downward rays from one origin first meet what `top_mm` describes, or its side: (..., 3)."""
+        """Where (..., 3) rays from one origin first meet what `top_mm` describes, or its side: (..., 3).
+
+        A ray that does not point down gives NaN.
+        """
         origin, given = np.asarray(origin_mm, float), np.asarray(directions, float)
-        per_mm_down = given.reshape(-1, 3) / -given.reshape(-1, 3)[:, 2:]
-
-        def at(z_mm: Floats, rays: NDArray[np.intp] | slice = slice(None)) -> Floats:
-            points: Floats = origin + per_mm_down[rays] * (origin[2] - z_mm)[:, None]
-            return points
-
-        start_mm = min(self.highest_mm, float(origin[2]))
-        steps = _march_steps(start_mm * float(np.linalg.norm(per_mm_down[:, :2], axis=1).max(initial=0)))
-        above, below = np.full(len(per_mm_down), start_mm), np.zeros(len(per_mm_down))
-        flying = np.arange(len(per_mm_down))
-        for z_mm in np.linspace(start_mm, 0.0, steps + 1)[1:-1]:
-            landed = self.top_mm(at(np.full(len(flying), z_mm), flying)[:, :2]) >= z_mm
-            below[flying[landed]], flying = z_mm, flying[~landed]
-            above[flying] = z_mm
-        for _ in range(_BISECTIONS):
-            middle = (above + below) / 2
-            inside = self.top_mm(at(middle)[:, :2]) >= middle
-            above, below = np.where(inside, above, middle), np.where(inside, middle, below)
-        return at(below).reshape(given.shape)
+        rays = given.reshape(-1, 3)
+        per_mm_down = rays / np.where(rays[:, 2:] < 0, -rays[:, 2:], np.nan)
+        foot, per_mm_up = origin[:2] + origin[2] * per_mm_down[:, :2], -per_mm_down[:, :2]
+        above, below = self._among_terrain_mm(foot, per_mm_up, float(origin[2]))
+        z_mm, run_mm = np.zeros(len(rays)), (above - below) * np.hypot(*per_mm_up.T)
+        flying = np.flatnonzero(above > below)
+        flying = flying[np.argsort(run_mm[flying])]
+        for start in range(0, len(flying), _RAYS_AT_ONCE):
+            some = flying[start : start + _RAYS_AT_ONCE]
+            steps = _march_steps(run_mm[some[-1]])
+            z_mm[some] = self._landing_mm(foot[some], per_mm_up[some], above[some], below[some], steps)
+        return np.asarray(origin + per_mm_down * (origin[2] - z_mm)[:, None]).reshape(given.shape)
 
     def crossings(self, start_mm: Point3, end_mm: Point3) -> list[Hit]:
         """Every place, in order, where a straight line crosses somewhere to stand, indoors too."""
@@ -159,7 +210,7 @@ class Surface:
         path = start + shares[:, None] * along
         floors = [
             Level(0.0, item.name, floor)
-            for item in self._buildings.values()
+            for item in self.buildings
             if covered(item, path[:, :2]).any()
             for floor in range(_level_count(item))
         ]
@@ -179,11 +230,45 @@ class Surface:
                     found.append((share, Hit((x_mm, y_mm), there)))
         return [hit for _, hit in sorted(found, key=lambda crossing: crossing[0])]
 
-    def _standing(self, item: Terrain) -> Terrain:
-        if item.pose is None:
-            return item
-        z_mm = float(self.ground_mm(_middle(item)))
-        return item if z_mm == item.pose.z_mm else replace(item, pose=replace(item.pose, z_mm=z_mm))
+    def _ground_at_mm(self, point: Point) -> float:
+        return max([0.0, *(self.hills[index].top_at_mm(point) for index in self._hill_bounds.holding(point))])
+
+    @cached_property
+    def _peaks_mm(self) -> Floats:
+        """For each hill and then each structure, a height that it does not pass."""
+        summits = [hill.summit_mm for hill in self.hills]
+        feet = (
+            max((summits[index] for index in self._hill_bounds.meeting(*bounds_mm(item))), default=0.0)
+            if item.form == "solid"
+            else item.placed.z_mm
+            for item in self._structures
+        )
+        return np.array([*summits, *(foot + item.tall_mm for foot, item in zip(feet, self._structures, strict=True))])
+
+    def _among_terrain_mm(self, foot: Floats, per_mm_up: Floats, start_mm: float) -> tuple[Floats, Floats]:
+        """The greatest and least heights at which each ray is in the box round some hill or structure."""
+        above, below = np.zeros(len(foot)), np.full(len(foot), start_mm)
+        lean = np.where(np.abs(per_mm_up) < 1e-12, 1e-12, per_mm_up).T
+        boxes = np.vstack([self._hill_bounds.boxes, self._structure_bounds.boxes])
+        for box, peak_mm in zip(boxes, self._peaks_mm.tolist(), strict=True):
+            one, other = (box[:2, None] - foot.T) / lean, (box[2:, None] - foot.T) / lean
+            high = np.minimum(np.maximum(one, other).min(axis=0), min(peak_mm, start_mm))
+            low = np.maximum(np.minimum(one, other).max(axis=0), 0.0)
+            met = np.flatnonzero(high > low)
+            above[met], below[met] = np.maximum(above[met], high[met]), np.minimum(below[met], low[met])
+        return above, below
+
+    def _landing_mm(self, foot: Floats, per_mm_up: Floats, above: Floats, below: Floats, steps: int) -> Floats:
+        """The height at which each ray first meets something between two heights, or 0."""
+        landing_mm, rays = np.zeros(len(foot)), np.arange(len(foot))
+        for sections in (steps, *[_SECTIONS] * _REFINEMENTS):
+            z_mm = np.linspace(above, below, sections + 1, axis=1)
+            landed = self.top_mm(foot[rays, None] + z_mm[..., None] * per_mm_up[rays, None]) >= z_mm
+            met = np.flatnonzero(landed.any(axis=1))
+            step = landed[met].argmax(axis=1)
+            rays, above, below = rays[met], z_mm[met, np.maximum(step - 1, 0)], z_mm[met, step]
+            landing_mm[rays] = below
+        return landing_mm
 
 
 @lru_cache(maxsize=16)
@@ -191,11 +276,56 @@ def surface_of(terrain: tuple[Terrain, ...]) -> Surface:
     return Surface(terrain)
 
 
-def _highest_mm(hills: Sequence[_Hill], points: Floats) -> Floats:
-    heights = np.zeros(len(points))
-    for hill in hills:
-        np.maximum(heights, hill.top_mm(points), out=heights)
-    return heights
+@lru_cache(maxsize=16)
+def _stacked(items: tuple[Terrain, ...]) -> tuple[Hill, ...]:
+    """Largest first. They are kept apart from the rest, since smoke and tagged houses change far more often."""
+    hills: list[Hill] = []
+    for item in sorted(items, key=lambda hill: (-round(footprint(hill).area, 3), hill.name)):
+        middle = _middle(item)
+        beneath = [hill for hill in hills if covers(hill.item, middle)]
+        stood = _standing(item, beneath)
+        if not item.is_dome:
+            hills.append(Hill(stood, stood.placed.z_mm + item.tall_mm, None, sheer=True))
+            continue
+        # A dome follows what it stands on, so that its foot has no step.
+        rise = dome(item)
+        under = [hill.top_mm(rise.knots_mm.reshape(-1, 2)).reshape(rise.heights.shape) for hill in beneath]
+        relief = replace(rise, heights=rise.heights + np.max(under, axis=0, initial=0.0))
+        hills.append(Hill(stood, float(relief.heights.max()), relief, sheer=bool(beneath)))
+    return tuple(hills)
+
+
+def _standing(item: Terrain, hills: Sequence[Hill]) -> Terrain:
+    if item.pose is None:
+        return item
+    middle = _middle(item)
+    z_mm = max([0.0, *(hill.top_at_mm(middle) for hill in hills)])
+    return item if z_mm == item.pose.z_mm else replace(item, pose=replace(item.pose, z_mm=z_mm))
+
+
+def _roof_then_name(building: Terrain) -> tuple[float, str]:
+    return building.placed.z_mm + building.tall_mm, building.name
+
+
+@lru_cache(maxsize=1024)
+def _roof(building: Terrain) -> tuple[Facet, ...]:
+    pose, top_mm = building.placed, building.placed.z_mm + building.tall_mm
+    if not building.roofed:
+        return ()
+    if building.walls_mm == building.tall_mm:
+        return (Facet(footprint(building), (*pose.xy, top_mm), (0.0, 0.0)),)
+    (ridge_mm, half_span_mm), turn = ridge(building), math.radians(pose.facing_deg)
+    aheads_mm = [ahead_mm for ahead_mm, _ in building.outline]
+    facets = []
+    for side in (1, -1):
+        own = shapely.box(min(aheads_mm) - 1, ridge_mm, max(aheads_mm) + 1, ridge_mm + side * (half_span_mm + 1))
+        half = shapely.Polygon([pose.table_from_own((x, y)) for x, y in own.exterior.coords])
+        fall = side * (building.tall_mm - building.walls_mm) / half_span_mm
+        slope = fall * math.sin(turn), -fall * math.cos(turn)
+        facets.append(
+            Facet(as_region(footprint(building) & half), (*pose.table_from_own((0, ridge_mm)), top_mm), slope)
+        )
+    return tuple(facets)
 
 
 def _level_count(building: Terrain) -> int:

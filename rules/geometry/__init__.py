@@ -3,6 +3,7 @@
 from rules.geometry import templates
 from rules.geometry.buildings import Gap
 from rules.geometry.cover import AtGap, Position, at_gaps, just_behind, position
+from rules.geometry.crossings import Crossing
 from rules.geometry.going import IMPASSABLE, MoveCosts
 from rules.geometry.groups import Cohesion, cohesion, within_radius
 from rules.geometry.measure import (
@@ -21,11 +22,12 @@ from rules.geometry.measure import (
 )
 from rules.geometry.movement import Crossed, Route, cheapest_route, reach, route
 from rules.geometry.reaction import Glimpse, Interruption, glimpses, interrupt
-from rules.geometry.scene import Scene, Veil
+from rules.geometry.scene import Scene
 from rules.geometry.side_view import Profile, profile
-from rules.geometry.sight import Crossing, Sight, exposure_table, sight, watchers
+from rules.geometry.sight import Sight, exposure_table, sight, watchers
 from rules.geometry.templates import Cloud, Hit, Template, hits, near_misses, scatter
-from rules.geometry.zones import FireZone, fire_zone, seen_from
+from rules.geometry.veils import Veil
+from rules.geometry.zones import FireZone, Storey, danger_zone, fire_zone, seen_from
 
 __all__ = [
     "IMPASSABLE",
@@ -49,6 +51,7 @@ __all__ = [
     "Route",
     "Scene",
     "Sight",
+    "Storey",
     "Template",
     "Veil",
     "aspect",
@@ -57,6 +60,7 @@ __all__ = [
     "bearing_deg",
     "cheapest_route",
     "cohesion",
+    "danger_zone",
     "distance",
     "exposure_table",
     "fire_zone",

@@ -1,7 +1,12 @@
-"""Terrain and vehicles as upright prisms, which is all that a line of sight can meet."""
+"""Terrain and vehicles as upright blocks, which is all that a line of sight can meet.
 
+A block's top is a plane, or lies a fixed height above a hill's relief. An item that follows the ground is one block
+for each hill that it stands on, and one for the table.
+"""
+
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -11,23 +16,26 @@ from rules.geometry.buildings import storey_walls
 from rules.geometry.cells import Cells, Flags, Floats, Ints
 from rules.geometry.measure import base_outline
 from rules.ground import Region, as_region, footprint, polygons_of
-from rules.pieces import Piece
+from rules.pieces import Piece, Point
+from rules.surface import Surface
 from rules.terrain import Terrain
 
 SEAL_MM = 0.01
 """Solids are grown by this, so that no line slips between two that touch or all but touch."""
+FOOTING_MM = -1e4
+"""What stands on the ground goes on down to here, so that nobody in a hole sees under it."""
 
 _HAIR_MM = 1e-7  # other outlines are grown by this, so that their edges count as inside at any angle
-_FOOTING_MM = -1e4  # what stands on the ground goes on down, so that nobody in a hole sees under it
 _SLAB_MM = 1.0
 _RIM_MM = 1.0
+_THICKNESSES_ASTRIDE = 1.5  # a square rock is 1.41 times its thickness from corner to corner
 
 
 class Role(IntEnum):
     """What a block does to a line of sight."""
 
-    FIXED = 0  # always blocks: hills, the sides of holes, a ruin's walls
-    BULK = 1  # blocks, except for a piece whose centre is in it: obstacles, vehicles, a roofed building as a whole
+    FIXED = 0  # always blocks: hills, the sides of holes, a ruin's walls, a pitched roof
+    BULK = 1  # blocks, except where a piece stands in it: obstacles, vehicles, a roofed building as a whole
     INNER = 2  # the walls and floors of a roofed building, which matter only where its bulk does not
     SHEER = 3  # is seen through: woods, smoke, fences
 
@@ -37,8 +45,14 @@ class Block:
     owner: int
     region: Region
     bottom_mm: float
-    top_mm: float
+    top_mm: float  # at `pivot`; over a relief, above that
     role: Role
+    relief: int = 0  # 0 for none, or else one more than the index of the surface's hill
+    slope: tuple[float, float] = (0.0, 0.0)
+    pivot: Point = (0.0, 0.0)
+    underfoot: bool = False  # a slope that pieces stand on
+    astride_mm: float = math.inf  # how far from a piece that stands in it a bulk block is open to him
+    thick_mm: float = math.inf  # of a cloud that floats clear of the ground
 
 
 @dataclass(frozen=True)
@@ -48,81 +62,113 @@ class Blocks:
     cells: Cells
     owner: Ints
     bottom_mm: Floats
-    top_mm: Floats
+    plane: Floats  # (blocks, 3): a top's rise along x and along y, and its height at the table's origin
+    relief: Ints
     role: Ints
-    convex: Flags
+    underfoot: Flags
+    astride_mm: Floats
+    thick_mm: Floats
+    convex: Flags  # as a solid
 
     @staticmethod
     def of(blocks: Sequence[Block]) -> "Blocks":
-        parts = [
+        pairs = [
             (block, part)
             for block in blocks
             if block.top_mm > block.bottom_mm
             for part in polygons_of(grown(block.region, _HAIR_MM if block.role is Role.SHEER else SEAL_MM))
         ]
-        cells = Cells.of([part for _, part in parts])
+        cells, parts = Cells.of([part for _, part in pairs]), [block for block, _ in pairs]
+        planes = [(*b.slope, b.top_mm - b.slope[0] * b.pivot[0] - b.slope[1] * b.pivot[1]) for b in parts]
+        relief = np.array([block.relief for block in parts], dtype=np.intp)
         return Blocks(
             cells,
-            np.array([block.owner for block, _ in parts], dtype=np.intp),
-            np.array([block.bottom_mm for block, _ in parts], dtype=float),
-            np.array([block.top_mm for block, _ in parts], dtype=float),
-            np.array([block.role for block, _ in parts], dtype=np.intp),
-            shapely.area(shapely.convex_hull(cells.regions)) - shapely.area(cells.regions) < 1e-6,
+            np.array([block.owner for block in parts], dtype=np.intp),
+            np.array([block.bottom_mm for block in parts], dtype=float),
+            np.array(planes, dtype=float).reshape(-1, 3),
+            relief,
+            np.array([block.role for block in parts], dtype=np.intp),
+            np.array([block.underfoot for block in parts], dtype=bool),
+            np.array([block.astride_mm for block in parts], dtype=float),
+            np.array([block.thick_mm for block in parts], dtype=float),
+            (shapely.area(shapely.convex_hull(cells.regions)) - shapely.area(cells.regions) < 1e-6) & (relief == 0),
         )
 
-    def __add__(self, other: "Blocks") -> "Blocks":
-        return Blocks(
-            self.cells + other.cells,
-            np.concatenate([self.owner, other.owner]),
-            np.concatenate([self.bottom_mm, other.bottom_mm]),
-            np.concatenate([self.top_mm, other.top_mm]),
-            np.concatenate([self.role, other.role]),
-            np.concatenate([self.convex, other.convex]),
-        )
+    @staticmethod
+    def joined(sets: Sequence["Blocks"]) -> "Blocks":
+        cells, *arrays = zip(*(vars(blocks).values() for blocks in sets), strict=True)
+        return Blocks(Cells.joined(cells), *(np.concatenate(array) for array in arrays))
 
 
 def grown(region: Region, by_mm: float = _HAIR_MM) -> Region:
     return as_region(region.buffer(by_mm, join_style="mitre"))
 
 
-def vehicle_block(owner: int, vehicle: Piece, ground_mm: float) -> Block:
-    return Block(owner, base_outline(vehicle), ground_mm, ground_mm + vehicle.height_mm, Role.BULK)
+def vehicle_block(owner: int, vehicle: Piece, surface: Surface) -> Block:
+    """A hull, tilted as the ground or the roof is under its centre."""
+    pose = vehicle.placed
+    level = surface.level_under(pose.xy, pose.z_mm)
+    z_mm, slope = max(pose.z_mm, level.z_mm), surface.slope(pose.xy, level)
+    bottom_mm = FOOTING_MM if level.floor == 0 and z_mm < level.z_mm + 1 else z_mm
+    return Block(owner, base_outline(vehicle), bottom_mm, z_mm + vehicle.height_mm, Role.BULK, 0, slope, pose.xy)
 
 
-def terrain_blocks(terrain: Sequence[Terrain]) -> Iterator[Block]:
-    """The blocks of placed, stacked terrain."""
+def terrain_blocks(terrain: Sequence[Terrain], surface: Surface) -> Iterator[Block]:
+    """The blocks of a surface's placed terrain."""
     holes = as_region(shapely.union_all([footprint(item) for item in terrain if item.form == "dug"]))
-    holes_and_rims = grown(holes, _RIM_MM)
+    dug_out = grown(holes, _RIM_MM)
+    levelled = shapely.union_all([dug_out, *map(footprint, surface.buildings)])
+    owners = {item.name: owner for owner, item in enumerate(terrain)}
+    for relief, hill in enumerate(surface.hills, start=1):
+        owner, region = owners[hill.item.name], footprint(hill.item)
+        if hill.item.tall_mm == 0:
+            continue
+        if hill.relief:
+            yield Block(owner, as_region(region - levelled), FOOTING_MM, 0.0, Role.FIXED, relief, underfoot=True)
+        else:
+            yield Block(owner, as_region(region - dug_out), FOOTING_MM, hill.summit_mm, Role.FIXED)
     for owner, item in enumerate(terrain):
         if item.tall_mm == 0:
             continue
-        region, top_mm = footprint(item), item.placed.z_mm + item.tall_mm
+        upright = Block(owner, footprint(item), FOOTING_MM, item.tall_mm, Role.SHEER)
         match item.form:
-            case "ground":
-                yield Block(owner, as_region(region.difference(holes_and_rims)), _FOOTING_MM, top_mm, Role.FIXED)
             case "dug":
-                rim = as_region(grown(region, _RIM_MM).difference(holes))
-                yield Block(owner, rim, _FOOTING_MM, item.placed.z_mm, Role.FIXED)
-            case "solid":
-                yield Block(owner, region, _FOOTING_MM, top_mm, Role.BULK)
+                rim = as_region(grown(upright.region, _RIM_MM) - holes)
+                yield from _draped(replace(upright, region=rim, top_mm=0.0, role=Role.FIXED), surface)
+            case "solid" if not upright.region.is_empty:
+                astride_mm = _THICKNESSES_ASTRIDE * 2 * shapely.maximum_inscribed_circle(upright.region).length
+                yield from _draped(replace(upright, role=Role.BULK, astride_mm=astride_mm), surface)
             case "screen" | "volume":
-                yield Block(owner, region, _FOOTING_MM, top_mm, Role.SHEER)
+                yield from _draped(upright, surface)
             case "shell":
-                yield from _shell_blocks(owner, item)
+                yield from _shell_blocks(owner, item, surface)
 
 
-def _shell_blocks(owner: int, item: Terrain) -> Iterator[Block]:
-    role = Role.INNER if item.roofed else Role.FIXED
+def _draped(block: Block, surface: Surface) -> Iterator[Block]:
+    """A block as it would be on the bare table, cut into parts that are as high above the hills under them."""
+    off_the_hills = block.region
+    for relief, hill in enumerate(surface.hills, start=1):
+        if block.region.intersects(footprint(hill.item)):
+            part = replace(block, region=as_region(block.region & footprint(hill.item)))
+            yield replace(part, relief=relief) if hill.relief else replace(part, top_mm=block.top_mm + hill.summit_mm)
+            off_the_hills = as_region(off_the_hills - footprint(hill.item))
+    yield replace(block, region=off_the_hills)
+
+
+def _shell_blocks(owner: int, item: Terrain, surface: Surface) -> Iterator[Block]:
+    role, eaves_mm = Role.INNER if item.roofed else Role.FIXED, item.placed.z_mm + item.walls_mm
     if item.roofed:
         # It has rooms that nobody drew, so no line goes in at one window and out at another.
-        yield Block(owner, footprint(item), _FOOTING_MM, item.placed.z_mm + item.tall_mm, Role.BULK)
-    for floor in range(item.floors):
-        floor_mm = item.placed.z_mm + floor * item.storey_mm
-        bottom_mm, ceiling_mm = floor_mm if floor else _FOOTING_MM, floor_mm + item.storey_mm
-        unbroken, bays = storey_walls(item, floor)
+        yield Block(owner, footprint(item), FOOTING_MM, eaves_mm, Role.BULK)
+    for facet in surface.roof(item.name):
+        x_mm, y_mm, ridge_mm = facet.through_mm
+        yield Block(owner, facet.region, eaves_mm, ridge_mm, Role.FIXED, 0, facet.slope, (x_mm, y_mm), underfoot=True)
+    for level in surface.storeys(item.name, item.placed.xy)[: item.floors]:
+        bottom_mm, ceiling_mm = level.z_mm if level.floor else FOOTING_MM, level.z_mm + item.storey_mm
+        unbroken, bays = storey_walls(item, level.floor)
         yield Block(owner, unbroken, bottom_mm, ceiling_mm, role)
         for gap, bay in bays:
             yield Block(owner, bay, bottom_mm, gap.bottom_mm, role)
             yield Block(owner, bay, gap.top_mm, ceiling_mm, role)
-        if item.roofed or floor < item.floors - 1:
+        if item.roofed or level.floor < item.floors - 1:
             yield Block(owner, footprint(item), ceiling_mm - _SLAB_MM, ceiling_mm, role)

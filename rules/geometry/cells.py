@@ -3,14 +3,16 @@
 Sight, cover, the depth of woods and the cost of a move are all sums over these spans.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from rules.ground import Region
+from rules.ground import Region, edges_of
 from rules.pieces import Point
 
 Floats = NDArray[np.float64]
@@ -53,24 +55,20 @@ class Cells:
     @staticmethod
     def of(regions: Sequence[Region]) -> "Cells":
         shapes = np.array(shapely.orient_polygons(np.array(regions, dtype=object)), dtype=object)
-        polygons, polygon_cell = shapely.get_parts(shapes, return_index=True)
-        rings, ring_polygon = shapely.get_rings(polygons, return_index=True)
-        corners, corner_ring = shapely.get_coordinates(rings, return_index=True)
-        joined = corner_ring[:-1] == corner_ring[1:]
-        edges = np.ascontiguousarray(np.hstack([corners[:-1][joined], corners[1:][joined]]).T)
-        edge_cell = polygon_cell[ring_polygon[corner_ring[:-1][joined]]].astype(np.intp)
-        return Cells(shapes, shapely.bounds(shapes).reshape(-1, 4), edges, edge_cell)
+        return Cells(shapes, shapely.bounds(shapes).reshape(-1, 4), *edges_of(shapes))
+
+    @staticmethod
+    def joined(sets: Sequence["Cells"]) -> "Cells":
+        firsts = np.cumsum([0, *map(len, sets[:-1])])
+        return Cells(
+            np.concatenate([cells.regions for cells in sets]),
+            np.concatenate([cells.bounds for cells in sets]),
+            np.concatenate([cells.edges for cells in sets], axis=1),
+            np.concatenate([cells.edge_cell + first for cells, first in zip(sets, firsts, strict=True)]),
+        )
 
     def __len__(self) -> int:
         return len(self.regions)
-
-    def __add__(self, other: "Cells") -> "Cells":
-        return Cells(
-            np.concatenate([self.regions, other.regions]),
-            np.concatenate([self.bounds, other.bounds]),
-            np.concatenate([self.edges, other.edges], axis=1),
-            np.concatenate([self.edge_cell, other.edge_cell + len(self)]),
-        )
 
     def near(self, points: Floats, margin_mm: float = 0.0) -> Flags:
         """The cells whose bounds meet the bounds of these (n, 2) points."""
@@ -78,10 +76,28 @@ class Cells:
         left, bottom, right, top = self.bounds.T
         return np.asarray((left <= high[0]) & (right >= low[0]) & (bottom <= high[1]) & (top >= low[1]))
 
-    def holding(self, point: Point) -> Flags:
-        """The cells that a point is in."""
+    def along(self, start: Point, end: Point, margin_mm: float) -> Flags:
+        """The cells whose bounds come within a margin of the line between two points, and perhaps a few more."""
+        length_mm = math.dist(start, end)
+        cos, sin = ((b - a) / length_mm for a, b in zip(start, end, strict=True)) if length_mm else (1.0, 0.0)
+        x, y = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
+        frame = np.array([[cos, sin, -cos * x - sin * y], [-sin, cos, sin * x - cos * y]])
+        middles, half_sizes = self._boxes
+        ahead_mm, aside_mm = np.abs(frame @ middles) - np.abs(frame[:, :2]) @ half_sizes
+        return np.asarray((ahead_mm <= length_mm / 2 + margin_mm) & (aside_mm <= margin_mm))
+
+    @cached_property
+    def _boxes(self) -> tuple[Floats, Floats]:
+        """(3, cells): x, y and 1 for the middle of each cell's bounds; (2, cells): half their size."""
+        low, high = self.bounds.T[:2], self.bounds.T[2:]
+        return np.vstack([(low + high) / 2, np.ones(len(self))]), np.ascontiguousarray((high - low) / 2)
+
+    def holding(self, point: Point, among: Flags | None = None) -> Flags:
+        """The cells that a point is in, of all or of those `among` them."""
         (x, y), (left, bottom, right, top) = point, self.bounds.T
         held: Flags = (left <= x) & (right >= x) & (bottom <= y) & (top >= y)
+        if among is not None:
+            held &= among
         if held.any():
             held[held] = shapely.intersects_xy(self.regions[held], x, y)
         return held
@@ -116,11 +132,8 @@ class Cells:
         return Spans(ray[first], cell[first], enter, leave).where(enter < 1)
 
     def cast_each(self, origins: Floats, ends: Floats, among: Flags) -> Spans:
-        """As `cast`, for a narrow bundle of rays that each have their own origin. It tries every edge that is near."""
-        points = np.vstack([origins, ends])
-        wanted = among & self.near(points)
-        wanted[wanted] = shapely.intersects(self.regions[wanted], shapely.convex_hull(shapely.linestrings(points)))
-        chosen = np.flatnonzero(wanted[self.edge_cell])
+        """As `cast`, for a narrow bundle of rays that each have their own origin. It tries every edge `among` them."""
+        chosen = np.flatnonzero(among[self.edge_cell])
         if len(chosen) == 0:
             return _NO_SPANS
         x0, y0, x1, y1 = self.edges[:, chosen]

@@ -1,14 +1,14 @@
 """What a piece is in or just behind, and the window that it stands at."""
 
-import math
 from dataclasses import dataclass
 
 import shapely
 
 from rules.geometry.buildings import WALL_MM, Gap, gaps
+from rules.geometry.crossings import Crossing
 from rules.geometry.measure import Angle, Place, base_core, off_facing, pose_of
-from rules.geometry.scene import Scene, ground_under
-from rules.geometry.sight import Crossing, Sight
+from rules.geometry.scene import BURST_MM, Scene
+from rules.geometry.sight import Sight
 from rules.pieces import Piece, Pose, check_length
 from rules.terrain import Terrain
 from rules.units import MM_PER_INCH, within
@@ -28,7 +28,7 @@ class AtGap:
 class Position:
     """Where a piece stands, in the terms that rulebooks use."""
 
-    inside: tuple[Terrain, ...]  # all that its centre is on, hills and roads included; not a roof's building
+    inside: tuple[Terrain, ...]  # all that its centre is in or on at its height, hills and roads included
     building: Terrain | None  # that it is in or on top of
     floor: int
     on_roof: bool
@@ -41,23 +41,25 @@ class Position:
 def position(scene: Scene, place: Place) -> Position:
     """What a piece or a point is in, and on which floor."""
     pose = pose_of(place)
-    here = scene.terrain_at(pose.xy)
-    z_mm = max(pose.z_mm, ground_under(here))
-    shells = [item for item in here if item.form == "shell" and item.tall_mm > 0]
-    building = max(shells, key=lambda item: item.placed.z_mm + item.tall_mm, default=None)
-    floor = 0
-    if building:
-        storeys_up = math.floor((z_mm - building.placed.z_mm) / building.storey_mm + 0.25)
-        floor = min(max(storeys_up, 0), building.floors + building.roofed - 1)
-    on_roof = building is not None and floor == building.floors
-    inside = tuple(item for item in here if not (on_roof and item is building))
-    return Position(inside, building, floor, on_roof, z_mm)
+    here, level, z_mm = scene.terrain_at(pose.xy), scene.level_under(pose), scene.standing_mm(pose)
+    building = next((item for item in here if item.name == level.building), None)
+    height_mm = place.body_height_mm if isinstance(place, Piece) else BURST_MM
+
+    def holds_him(item: Terrain) -> bool:
+        if item.form == "shell":
+            return not (level.roof and item is building)
+        if item.form != "volume" or not level.floor:
+            return level.floor == 0
+        bottom_mm = float(scene.surface.ground_mm(pose.xy))
+        return bottom_mm < z_mm + height_mm and z_mm < bottom_mm + item.tall_mm
+
+    return Position(tuple(filter(holds_him, here)), building, level.floor, level.roof, z_mm)
 
 
 def just_behind(scene: Scene, line: Sight, target: Piece, reach_mm: float = MM_PER_INCH) -> tuple[Crossing, ...]:
     """The crossings of a sight line that the target is in, or whose far side is within reach of its base.
 
-    Nearest the target first. The wall round a window and the lip of a foxhole or a hill are among them.
+    Nearest the target first. The wall round a window, the lip of a foxhole and the crest of a hill are among them.
     """
     check_length("The reach of cover", reach_mm, may_be_zero=True)
     core, radius_mm = base_core(target)
@@ -68,7 +70,7 @@ def just_behind(scene: Scene, line: Sight, target: Piece, reach_mm: float = MM_P
         far_side = shapely.Point(x0 + share * (x1 - x0), y0 + share * (y1 - y0))
         return crossing.holds_target or within(core.distance(far_side) - radius_mm, reach_mm)
 
-    holes = {item.name for item in scene.terrain_at(target.placed.xy) if item.form == "dug"}
+    holes = {item.name for item in position(scene, target).inside if item.form == "dug"}
     near = [crossing for crossing in line.crossings if crossing.name in holes or is_near(crossing)]
     return tuple(sorted(near, key=lambda crossing: (-round(crossing.end_mm, 4), crossing.name)))
 

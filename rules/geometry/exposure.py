@@ -1,174 +1,152 @@
 """How much of each of many bodies one eye sees.
 
-A body is cut into upright strips. In each, the heights that a block hides follow exactly from where the line to
-the strip enters and leaves the block, so only the width is sampled.
+In each strip of a body, the heights that a block hides follow from its skyline along the line to that strip.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
-from rules.geometry.blocks import Role
+from rules.geometry.blocks import Blocks, Role
 from rules.geometry.cells import Flags, Floats, Ints, Spans
+from rules.geometry.runs import Runs
 from rules.geometry.scene import Body, Scene
-from rules.units import SAME_LENGTH_MM
+from rules.geometry.skyline import Skyline
+from rules.geometry.strips import Silhouettes, Strips, Targets, Views
+from rules.geometry.veils import Veiling, under_tops
 
-STRIPS = 15
-MIDDLE = STRIPS // 2
-ACROSS = (np.arange(STRIPS) - MIDDLE) / STRIPS
-"""The middle of each strip, as a share of the body's width to the left of its centre."""
-
-_FEW = 16  # for so many targets, it is not worth weeding out the plainly hidden first
+_FEW = 8  # for so many targets, it is not worth weeding out the plainly hidden first
 _DECIMALS = 3  # a sliver under 0.05% of a body is neither cover nor a target
-
-
-@dataclass(frozen=True)
-class Targets:
-    """Bodies as arrays, made once for any number of eyes."""
-
-    xy: Floats  # (bodies, 2)
-    foot_mm: Floats
-    height_mm: Floats
-    width_mm: Floats
-    length_mm: Floats
-    facing_rad: Floats
-    held_by: Flags  # (bodies, blocks)
-    table_mm: tuple[float, float]
-    eye_xy: Floats | None = None  # (bodies, 2), where each is seen from its own slightly different spot
-
-    @staticmethod
-    def of(scene: Scene, bodies: Sequence[Body]) -> "Targets":
-        rows = [(*b.xy, b.foot_mm, b.height_mm, b.width_mm, b.length_mm, b.facing_deg) for b in bodies]
-        table = np.array(rows, dtype=float).reshape(-1, 7)
-        held_by = np.zeros((len(bodies), len(scene.blocks.owner)), dtype=bool)
-        for row, body in zip(held_by, bodies, strict=True):
-            row[list(body.held_by)] = True
-        foot_mm, height_mm, width_mm, length_mm, facing_deg = table[:, 2:].T
-        size_mm = scene.game.width_mm, scene.game.depth_mm
-        return Targets(table[:, :2], foot_mm, height_mm, width_mm, length_mm, np.radians(facing_deg), held_by, size_mm)
-
-    def offsets(self, eye: Body) -> Floats:
-        """(bodies, 2): from the eye to each centre."""
-        return np.asarray(self.xy - (eye.xy if self.eye_xy is None else self.eye_xy))
-
-    def cast(self, scene: Scene, eye: Body, whose: Ints, ends: Floats, among: Flags) -> Spans:
-        """The lines from the eye to some points, each of which is on the body that `whose` gives."""
-        cells = scene.blocks.cells
-        return (
-            cells.cast(eye.xy, ends, among) if self.eye_xy is None else cells.cast_each(self.eye_xy[whose], ends, among)
-        )
-
-    def strips(self, eye: Body, which: Ints, across: Floats) -> Floats:
-        """(bodies, strips, 2): where the strips stand. A figure's face the eye; a box's lie on its near faces."""
-        offset = self.offsets(eye)[which]
-        view = np.arctan2(offset[:, 1], offset[:, 0])[:, None]
-        length, width = self.length_mm[which, None], self.width_mm[which, None]
-        turn = view - self.facing_rad[which, None]
-        cos, sin = np.cos(turn), np.sin(turn)
-        left = across * np.where(length > 0, length * np.abs(sin) + width * np.abs(cos), width)
-        # In the box's own frame, the line of view through a strip enters it once it is between both pairs of faces.
-        between_ends = (left * sin * np.sign(cos) - length / 2) / np.maximum(np.abs(cos), 1e-9)
-        between_sides = (-left * cos * np.sign(sin) - width / 2) / np.maximum(np.abs(sin), 1e-9)
-        ahead = np.where(length > 0, np.maximum(between_ends, between_sides), 0.0)
-        x, y = ahead * np.cos(view) - left * np.sin(view), ahead * np.sin(view) + left * np.cos(view)
-        centres = self.xy[which, None, :]
-        strips = centres + np.stack([x, y], axis=-1)
-        # What overhangs the table is drawn back onto it, or it would be seen round a wall that runs to the edge.
-        on_table = ((centres >= 0) & (centres <= self.table_mm)).all(axis=-1, keepdims=True)
-        return np.asarray(np.where(on_table, np.clip(strips, 0, self.table_mm), strips))
+_BASE_MM = 1.5  # a slope that hides no more than this hides a figure's base, and none of the figure
 
 
 @dataclass(frozen=True)
 class Shadows:
     """For each span of a line to a strip, the part of the strip behind it, as shares of the body's height."""
 
+    strips: Strips
+    foot_mm: Floats  # (strips,)
     spans: Spans
+    skyline: Skyline
     low: Floats
     high: Floats
-    opaque: Flags
+
+    def hidden(self) -> Runs:
+        """With their overlaps taken out. The lanes are the strips."""
+        hiding = self.high > self.low
+        return Runs.of(self.spans.ray[hiding], self.low[hiding], self.high[hiding])
 
 
-def shadows(scene: Scene, eye: Body, targets: Targets, which: Ints, across: Floats, among: Flags) -> Shadows:
-    """The shadows that the blocks `among` throw on some strips of some targets. Rays count strips, then targets."""
-    blocks = scene.blocks
-    ends = targets.strips(eye, which, across).reshape(-1, 2)
-    entered = np.asarray(targets.held_by[which].any(axis=0))
-    entered[list(eye.held_by)] = True
-    owner_entered = np.zeros(len(scene.owners), dtype=bool)
-    owner_entered[blocks.owner[entered]] = True
-    among = among & ((blocks.role != Role.INNER) | owner_entered[blocks.owner])
-    among[list(eye.held_by)] = False
+def shadows(views: Views, strips: Strips, among: Flags) -> Shadows:
+    """The shadows that the blocks `among` throw on some strips."""
+    blocks, targets, whose = views.scene.blocks, views.targets, strips.target
+    spans = blocking(views, whose, strips.xy, among)
+    skyline, target = views.scene.skyline(spans, views.origins(whose), strips.xy), whose[spans.ray]
 
-    spans = targets.cast(scene, eye, np.repeat(which, len(across)), ends, among)
-    spans = spans.where(~targets.held_by[which[spans.ray // len(across)], spans.cell])
-    target = which[spans.ray // len(across)]
-    near, far = np.maximum(spans.enter, 1e-12), np.clip(spans.leave, 1e-12, 1.0)
+    foot_mm = targets.foot_mm[whose] + ((strips.xy - targets.xy[whose]) * targets.slope[whose]).sum(axis=1)
+    underfoot = blocks.underfoot[spans.cell]
+    # A body rides up on a slope that rises under part of it, as a tank's nose does at the foot of a hill.
+    rests = underfoot & (spans.leave >= 1) & targets.outdoors[target]
+    if rests.any():
+        ray, slope_mm = spans.ray[rests], skyline.top_mm[skyline.last[rests]]
+        reachable = slope_mm - foot_mm[ray] < targets.radius_mm[target[rests]]
+        np.maximum.at(foot_mm, ray[reachable], slope_mm[reachable])
+
     # A height h, a share t of the way along, lines up with h / t at the target; all heights are from the eye's.
-    bottom, top = blocks.bottom_mm[spans.cell] - eye.eye_mm, blocks.top_mm[spans.cell] - eye.eye_mm
-    top[np.abs(top) < SAME_LENGTH_MM] = 0.0
-    foot, height = targets.foot_mm[target] - eye.eye_mm, targets.height_mm[target]
-    low = np.clip((np.minimum(bottom / near, bottom / far) - foot) / height, 0, 1)
-    high = np.clip((np.maximum(top / near, top / far) - foot) / height, 0, 1)
-    return Shadows(spans, low, high, blocks.role[spans.cell] != Role.SHEER)
+    eye_mm, height_mm = views.eyes[target, 2], targets.height_mm[target]
+    foot = foot_mm[spans.ray] - eye_mm
+    high_mm = skyline.greatest(skyline.slopes(eye_mm[skyline.span])) - foot
+    high_mm[underfoot & (high_mm < np.minimum(_BASE_MM, height_mm / 4))] = 0.0
+    low_mm = lowest_slopes(blocks, spans, skyline, eye_mm) - foot
+    low, high = np.minimum(np.maximum(np.stack([low_mm, high_mm]) / height_mm, 0.0), 1.0)
+    return Shadows(strips, foot_mm, spans, skyline, low, high)
 
 
-def sheer_depths_mm(scene: Scene, eye: Body, targets: Targets, spans: Spans) -> Floats:
-    """How far the lines to the tops of the targets' heads run inside each span's block, measured flat."""
-    if len(spans.ray) == 0:
-        return np.empty(0)
-    rise = (targets.foot_mm + targets.height_mm)[spans.ray] - eye.eye_mm
-    headroom = scene.blocks.top_mm[spans.cell] - eye.eye_mm
-    level = np.abs(rise) < SAME_LENGTH_MM
-    at_top = headroom / np.where(level, 1.0, rise)
-    enter = np.where(~level & (rise < 0), np.maximum(spans.enter, at_top), spans.enter)
-    leave = np.minimum(np.where(~level & (rise > 0), np.minimum(spans.leave, at_top), spans.leave), 1.0)
-    share = np.where(level & (headroom <= 0), 0.0, np.maximum(leave - enter, 0.0))
-    return np.asarray(share * np.hypot(*targets.offsets(eye).T)[spans.ray])
+def blocking(views: Views, whose: Ints, ends: Floats, among: Flags) -> Spans:
+    """The spans of the lines to points on some targets, less what is open to either party since he stands in it."""
+    blocks, targets = views.scene.blocks, views.targets
+    spans = views.cast(blocks.cells, whose, ends, among)
+    if not (views.observer.held_by or targets.held_by.any()):
+        return spans
+    length_mm, target = np.maximum(np.hypot(*(ends - views.origins(whose)).T), 1e-9)[spans.ray], whose[spans.ray]
+    enter = past_observer(blocks, views.observer, spans, length_mm)
+    held = targets.held_by[target, blocks.owner[spans.cell]]
+    clear = _open_share(blocks, spans.cell, held, targets.radius_mm[target], 1 - spans.leave, length_mm)
+    leave = np.where(clear > 0, np.minimum(spans.leave, 1 - clear), spans.leave)
+    kept = (enter < np.minimum(leave, 1.0)) & views.matter(target, spans.cell)
+    return Spans(spans.ray, spans.cell, enter, leave).where(kept)
 
 
-def veiling(scene: Scene, eye: Body, targets: Targets) -> tuple[Spans, Floats]:
-    """The spans, on the lines to the targets' centres, that are deeper than their veil allows, and those limits."""
-    spans = targets.cast(scene, eye, np.arange(len(targets.xy)), targets.xy, scene.veiled)
-    limits_mm = scene.veil_limits_mm[spans.cell, (spans.enter == 0).astype(int), (spans.leave >= 1).astype(int)]
-    too_deep = sheer_depths_mm(scene, eye, targets, spans) > limits_mm + SAME_LENGTH_MM
-    in_or_out = (spans.enter == 0) != (spans.leave >= 1)
-    if len(slanting := np.flatnonzero(too_deep & in_or_out & (scene.fringe_mm[spans.cell] > 0))):
-        ray, shares = spans.ray[slanting], np.column_stack([spans.enter, np.minimum(spans.leave, 1.0)])[slanting]
-        stretches = targets.xy[ray, None] + (shares[:, :, None] - 1) * targets.offsets(eye)[ray, None]
-        hearts = {cell: scene.heart(cell) for cell in np.unique(spans.cell[slanting])}
-        met = [hearts[cell] for cell in spans.cell[slanting]]
-        too_deep[slanting] = shapely.intersects(met, shapely.linestrings(stretches))
-    return spans.where(too_deep), limits_mm[too_deep]
+def lowest_slopes(blocks: Blocks, spans: Spans, skyline: Skyline, eye_mm: Floats | float) -> Floats:
+    """For each span, how far above the eye the line that grazes its block's underside is by the end of the ray."""
+    floating_mm = skyline.top_mm[skyline.first] - blocks.thick_mm[spans.cell]
+    rise_mm = np.maximum(blocks.bottom_mm[spans.cell], floating_mm) - eye_mm
+    share = np.where(rise_mm < 0, skyline.share[skyline.first], skyline.share[skyline.last])
+    return np.asarray(rise_mm / np.maximum(share, 1e-12))
 
 
-def hidden_stretches(cast: Shadows) -> tuple[Ints, Floats, Floats]:
-    """The opaque shadows with their overlaps taken out: ray, low and high."""
-    keep = cast.opaque & (cast.high > cast.low)
-    ray, low, high = cast.spans.ray[keep], cast.low[keep], cast.high[keep]
-    # Setting each ray's shadows two units above the last ray's lets one running maximum serve them all.
-    order = np.argsort(2 * ray + low)
-    ray, low, high = ray[order], low[order], high[order]
-    covered_to = np.concatenate([[-1.0], np.maximum.accumulate(2 * ray + high)])[:-1] - 2 * ray
-    low = np.maximum(low, covered_to)
-    return ray, low, np.maximum(high, low)
+def past_observer(blocks: Blocks, observer: Body, spans: Spans, length_mm: Floats | float) -> Floats:
+    """Where each span starts to block. What the observer stands in is open to him, but only where he stands."""
+    if not observer.held_by:
+        return spans.enter
+    held = (blocks.owner[spans.cell, None] == observer.held_by).any(axis=1)
+    return np.maximum(spans.enter, _open_share(blocks, spans.cell, held, observer.radius_mm, spans.enter, length_mm))
 
 
-def exposures(scene: Scene, eye: Body, targets: Targets) -> Floats:
+def _open_share(
+    blocks: Blocks, cell: Ints, held: Flags, radius_mm: Floats | float, gap: Floats, length_mm: Floats | float
+) -> Floats:
+    """The share of a line, from a body at one end, on which a span that is a `gap` from that end does not block."""
+    his_own = held & (blocks.role[cell] == Role.BULK) & (gap * length_mm <= radius_mm + 1.0)
+    return np.where(his_own, (radius_mm + blocks.astride_mm[cell]) / length_mm, 0.0)
+
+
+def veil_stops(views: Views) -> Iterator[tuple[Veiling, Ints, Floats]]:
+    """The targets that each veil hides, and the share of the way to each at which it does so.
+
+    Woods are measured on one line, from the eye to the top of the target's head, as with a tape.
+    """
+    scene, targets, everyone = views.scene, views.targets, np.arange(len(views.targets))
+    for veiling in scene.veilings:
+        if not views.among[veiling.cells].any():
+            continue
+        spans = views.cast(scene.blocks.cells, everyone, targets.xy, veiling.among(scene.blocks) & views.among)
+        if len(spans.ray) == 0:
+            continue
+        skyline = scene.skyline(spans, views.origins(everyone), targets.xy)
+        span, start, end = under_tops(
+            scene.blocks, spans, skyline, views.eyes[:, 2], targets.foot_mm + targets.height_mm
+        )
+        heart = None if veiling.heart is None else views.cast(veiling.heart, everyone, targets.xy)
+        length_mm = np.hypot(*(targets.xy - views.eyes[:, :2]).T)
+        yield veiling, *veiling.stops(spans, Runs.of(spans.ray[span], start, end), length_mm, heart)
+
+
+def exposures(scene: Scene, observer: Body, targets: Targets) -> Floats:
     """The share of each target that is in view."""
-    in_view = np.zeros(len(targets.xy))
-    undecided = np.ones(len(targets.xy), dtype=bool)
-    opaque = scene.blocks.role != Role.SHEER
-    if scene.veiled.any():
-        undecided[veiling(scene, eye, targets)[0].ray] = False
+    return in_view(Views.of(scene, observer, targets, np.ones(len(scene.blocks.owner), dtype=bool)))
+
+
+def in_view(views: Views) -> Floats:
+    shares, undecided = np.zeros(len(views.targets)), np.ones(len(views.targets), dtype=bool)
+    for _, hidden, _ in veil_stops(views):
+        undecided[hidden] = False
     if undecided.sum() > _FEW:
-        undecided[_plainly_hidden(scene, eye, targets, np.flatnonzero(undecided), opaque)] = False
-    which = np.flatnonzero(undecided)
-    if len(which):
-        ray, low, high = hidden_stretches(shadows(scene, eye, targets, which, ACROSS, opaque))
-        in_view[which] = 1 - np.bincount(ray // STRIPS, high - low, len(which)) / STRIPS
-    return rounded(in_view)
+        which = np.flatnonzero(undecided)
+        undecided[which[_plainly_hidden(views.only(which))]] = False
+    if len(which := np.flatnonzero(undecided)):
+        cast = opaque_shadows(views.only(which))
+        runs = cast.hidden()
+        hidden_share = runs.length * cast.strips.width[runs.lane]
+        shares[which] = 1 - np.bincount(cast.strips.target[runs.lane], hidden_share, len(which))
+    return rounded(shares)
+
+
+def opaque_shadows(views: Views) -> Shadows:
+    """All that hides the targets, woods and smoke apart."""
+    among = views.among & (views.scene.blocks.role != Role.SHEER)
+    return shadows(views, Silhouettes(views).strips(among), among)
 
 
 def rounded(shares: Floats) -> Floats:
@@ -176,11 +154,12 @@ def rounded(shares: Floats) -> Floats:
     return np.round(shares + 1e-7, _DECIMALS)
 
 
-def _plainly_hidden(scene: Scene, eye: Body, targets: Targets, which: Ints, opaque: Flags) -> Ints:
-    """Figures whose two outer strips are wholly behind one convex block, which must then hide all between."""
-    blocks = scene.blocks
-    cast = shadows(scene, eye, targets, which, ACROSS[[0, -1]], opaque & blocks.convex & (blocks.role != Role.INNER))
+def _plainly_hidden(views: Views) -> Ints:
+    """Figures whose two edges are wholly behind one convex block, which must then hide all between."""
+    blocks = views.scene.blocks
+    among = views.among & blocks.convex & (blocks.role != Role.SHEER) & (blocks.role != Role.INNER)
+    cast = shadows(views, Silhouettes(views).edges(), among)
     whole = cast.spans.where((cast.low == 0) & (cast.high == 1))
-    pairs, count = np.unique(whole.ray // 2 * len(opaque) + whole.cell, return_counts=True)
-    hidden: Ints = which[pairs[count == 2] // max(len(opaque), 1)]
-    return np.asarray(hidden[targets.length_mm[hidden] == 0])
+    pairs, count = np.unique(whole.ray // 2 * len(among) + whole.cell, return_counts=True)
+    hidden: Ints = pairs[count == 2] // max(len(among), 1)
+    return np.asarray(hidden[views.targets.length_mm[hidden] == 0])

@@ -8,11 +8,12 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from rules.geometry.cells import Floats
-from rules.geometry.exposure import Targets, exposures
+from rules.geometry.exposure import exposures
 from rules.geometry.going import MoveCosts
 from rules.geometry.measure import Place, off_facing
 from rules.geometry.movement import Route, moved_along, path_points, route
 from rules.geometry.scene import Scene
+from rules.geometry.strips import Targets
 from rules.pieces import Piece, Point, check_length
 
 _STRIDE_MM = 4.0  # less than a figure is wide, so that it cannot dash unseen across a gap that shows it

@@ -7,15 +7,16 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from rules.errors import RulesError
 from rules.game import Game
-from rules.geometry.blocks import SEAL_MM, Blocks, Role, grown, terrain_blocks, vehicle_block
+from rules.geometry.blocks import Blocks, Role, grown, terrain_blocks, vehicle_block
 from rules.geometry.buildings import gaps
-from rules.geometry.cells import Cells, Floats
+from rules.geometry.cells import Cells, Floats, Spans
 from rules.geometry.measure import Place, edge_error_mm, pose_of
-from rules.ground import Region, as_region, footprint
+from rules.geometry.skyline import Reliefs, Skyline
+from rules.geometry.veils import Veil, Veiling, veiling_of
+from rules.ground import footprint
 from rules.pieces import Piece, Point, Pose
-from rules.surface import surface_of
+from rules.surface import Level, surface_of
 from rules.terrain import Terrain
 
 EYE_SHARE = 0.9
@@ -26,40 +27,26 @@ BURST_MM = 3.0
 _SHOULDERS_SHARE = 0.4  # a figure's width, as a share of its standing height
 _DEEPEST_SHARE = 0.75  # a man in a hole keeps head and shoulders out of it, whatever his posture
 _EYE_IN_SLIT_SHARE = 0.35
-
-
-@dataclass(frozen=True)
-class Veil:
-    """How much of a wood or a cloud a rulebook lets a line of sight cross, in one stretch. Limits are inclusive."""
-
-    into_mm: float = math.inf  # from outside, to a target inside
-    out_of_mm: float = math.inf  # from inside, to a target outside
-    within_mm: float = math.inf  # with both inside
-    through_mm: float = math.inf  # with both outside
-    fringe_mm: float = 0.0  # a line in or out that keeps this near the edge passes, however far it slants along it
-
-    def __post_init__(self) -> None:
-        limits_mm = self.into_mm, self.out_of_mm, self.within_mm, self.through_mm, self.fringe_mm
-        if not all(limit >= 0 for limit in limits_mm):
-            raise RulesError("A limit on sight through terrain is negative or not a number. Give zero or more.")
-
-    @staticmethod
-    def depth(limit_mm: float) -> "Veil":
-        """The same limit wherever the two ends are. With 0 it is opaque."""
-        return Veil(limit_mm, limit_mm, limit_mm, limit_mm)
+_SPECK_MM = 1e-3
+_ON_LEVEL_MM = 1.0  # a height this near a level's is on it: heights are rounded on their way through files and pages
+_SPOTS_KEPT = 2048  # a ruling asks about the same few places many times
 
 
 @dataclass(frozen=True)
 class Body:
-    """What there is to see of a piece: a figure, as wide from every side, or a box that fills its base."""
+    """What there is to see of a piece: a figure, as wide from every side, or a box or an oval that fills its base."""
 
     xy: Point
     foot_mm: float
     height_mm: float
-    width_mm: float
-    length_mm: float = 0.0  # of a box; 0 for a figure
+    width_mm: float = 0.0
+    length_mm: float = 0.0  # of a box or an oval; 0 for a figure
     facing_deg: float = 0.0
-    held_by: tuple[int, ...] = ()  # the bulk blocks that its centre is in, which do not block for it
+    oval: bool = False
+    radius_mm: float = 0.0  # from its centre to the furthest edge of its base
+    slope: tuple[float, float] = (0.0, 0.0)  # of what it stands on
+    outdoors: bool = False  # standing on open ground or on a roof, and not in a hole
+    held_by: tuple[int, ...] = ()  # the owners of the bulk blocks that its centre is in
 
     @property
     def eye_mm(self) -> float:
@@ -69,41 +56,55 @@ class Body:
     def top_mm(self) -> float:
         return self.foot_mm + self.height_mm
 
+    def moved_to(self, xy: Point) -> "Body":
+        """The same body a short way off, up or down its slope."""
+        rise_mm = self.slope[0] * (xy[0] - self.xy[0]) + self.slope[1] * (xy[1] - self.xy[1])
+        return replace(self, xy=xy, foot_mm=self.foot_mm + rise_mm)
 
-@dataclass(frozen=True, eq=False)
+
 class _Landscape:
-    terrain: tuple[Terrain, ...]
-    footprints: Cells
-    blocks: Blocks
+    """All that depends on the terrain alone."""
 
-    def terrain_at(self, point: Point) -> tuple[Terrain, ...]:
+    def __init__(self, terrain: tuple[Terrain, ...]) -> None:
+        self.surface = surface = surface_of(terrain)
+        # In order of name, so that no tie is ever settled by the order of the game's lists.
+        self.terrain = tuple(sorted((item for item in surface.terrain if item.pose), key=lambda item: item.name))
+        self.footprints = Cells.of([grown(footprint(item)) for item in self.terrain])
+        self.blocks = Blocks.of(list(terrain_blocks(self.terrain, surface)))
+        self.reliefs = Reliefs([hill.relief for hill in surface.hills])
+        self.errors_mm = [_error_mm(item) for item in self.terrain]
+        self.terrain_at = lru_cache(_SPOTS_KEPT)(self._terrain_at)
+        self.level_under = lru_cache(_SPOTS_KEPT)(surface.level_under)
+        self.slope = lru_cache(_SPOTS_KEPT)(surface.slope)
+        self.hull = lru_cache(_SPOTS_KEPT)(self._hull)
+        self.veiling = lru_cache(16)(self._veiling)
+
+    def _terrain_at(self, point: Point) -> tuple[Terrain, ...]:
         return tuple(self.terrain[index] for index in np.flatnonzero(self.footprints.holding(point)))
 
+    def _hull(self, owner: int, vehicle: Piece) -> Blocks:
+        return Blocks.of([vehicle_block(owner, vehicle, self.surface)])
 
-@lru_cache(maxsize=8)
-def _landscape(terrain: tuple[Terrain, ...]) -> _Landscape:
-    # In order of name, so that no tie is ever settled by the order of the game's lists.
-    placed = tuple(sorted((item for item in surface_of(terrain).terrain if item.pose), key=lambda item: item.name))
-    footprints = Cells.of([grown(footprint(item)) for item in placed])
-    return _Landscape(placed, footprints, Blocks.of(list(terrain_blocks(placed))))
+    def _veiling(self, veils: tuple[tuple[str, Veil], ...]) -> tuple[Veiling, ...]:
+        return veiling_of(self.terrain, self.blocks, dict(veils))
 
 
-@lru_cache(maxsize=8)
-def _with_hulls(landscape: _Landscape, vehicles: tuple[Piece, ...]) -> tuple[Blocks, Floats]:
-    """All the blocks, and how far each may be out. Most moves are of men, and change none of this."""
-    hulls = []
-    for owner, vehicle in enumerate(vehicles, start=len(landscape.terrain)):
-        ground_mm = ground_under(landscape.terrain_at(vehicle.placed.xy))
-        hulls.append(vehicle_block(owner, vehicle, max(vehicle.placed.z_mm, ground_mm)))
-    blocks = landscape.blocks + Blocks.of(hulls)
-    errors_mm = [*map(_error_mm, landscape.terrain), *map(edge_error_mm, vehicles)]
-    return blocks, np.array(errors_mm)[blocks.owner]
+class _Obstacles:
+    """The landscape and the vehicles on it. Most moves are of men, and change none of this."""
+
+    def __init__(self, landscape: _Landscape, vehicles: tuple[Piece, ...]) -> None:
+        hulls = [landscape.hull(owner, vehicle) for owner, vehicle in enumerate(vehicles, len(landscape.terrain))]
+        self.blocks = Blocks.joined([landscape.blocks, *hulls])
+        self.error_mm = np.array([*landscape.errors_mm, *map(edge_error_mm, vehicles)])[self.blocks.owner]
+        self.holding = lru_cache(_SPOTS_KEPT)(self._holding)
+
+    def _holding(self, point: Point) -> tuple[int, ...]:
+        held = self.blocks.cells.holding(point, self.blocks.role == Role.BULK)
+        return tuple(sorted(set(self.blocks.owner[held].tolist())))
 
 
-@lru_cache(maxsize=256)
-def _shrunk(region: Region, by_mm: float) -> Region:
-    # A little further, as limits are inclusive.
-    return as_region(region.buffer(-by_mm - SEAL_MM))
+_landscape = lru_cache(maxsize=8)(_Landscape)
+_obstacles = lru_cache(maxsize=8)(_Obstacles)
 
 
 class Scene:
@@ -116,21 +117,17 @@ class Scene:
         self._landscape = landscape = _landscape(game.terrain)
         self.game = game
         self.veils = veils
+        self.surface = landscape.surface
         self.terrain = landscape.terrain
         self.footprints = landscape.footprints
-        self.vehicles = tuple(sorted((p for p in game.pieces if p.is_vehicle and p.pose), key=lambda p: p.name))
+        self.reliefs = landscape.reliefs
+        self.vehicles = tuple(
+            sorted((p for p in game.pieces if p.vehicle is not None and p.pose), key=lambda p: p.name)
+        )
         self.owners: tuple[Terrain | Piece, ...] = self.terrain + self.vehicles
-        self.blocks, self.block_error_mm = _with_hulls(landscape, self.vehicles)
-
-        # (blocks, 2, 2): the depth allowed, by whether the eye is inside and whether the target is.
-        self.veil_limits_mm = np.full((len(self.blocks.owner), 2, 2), np.inf)
-        self.fringe_mm = np.zeros(len(self.blocks.owner))
-        for index, item in enumerate(self.terrain):
-            if veils and (veil := veils.get(item.name) or veils.get(item.kind)):
-                limits = [[veil.through_mm, veil.into_mm], [veil.out_of_mm, veil.within_mm]]
-                cells = (self.blocks.owner == index) & (self.blocks.role == Role.SHEER)
-                self.veil_limits_mm[cells], self.fringe_mm[cells] = limits, veil.fringe_mm
-        self.veiled = np.isfinite(self.veil_limits_mm).any(axis=(1, 2))
+        self._obstacles = _obstacles(landscape, self.vehicles)
+        self.blocks, self.block_error_mm = self._obstacles.blocks, self._obstacles.error_mm
+        self.veilings = landscape.veiling(tuple((veils or {}).items()))
 
     @cached_property
     def unveiled(self) -> "Scene":
@@ -145,53 +142,54 @@ class Scene:
 
     def terrain_at(self, point: Point) -> tuple[Terrain, ...]:
         """The terrain whose footprint a point is on, edge included, in order of name."""
-        return self._landscape.terrain_at(point)
+        return self._landscape.terrain_at((point[0], point[1]))
 
-    def heart(self, cell: int) -> Region:
-        """A veiled block without its fringe."""
-        return _shrunk(self.blocks.cells.regions[cell], float(self.fringe_mm[cell]))
+    def level_under(self, pose: Pose) -> Level:
+        return self._landscape.level_under(pose.xy, pose.z_mm)
 
     def standing_mm(self, pose: Pose) -> float:
-        """A pose's z, or the ground's where that is higher: nothing is ever buried in a hill."""
-        return max(pose.z_mm, ground_under(self.terrain_at(pose.xy)))
+        """A pose's z, or its level's where that is higher: nothing is ever buried in a hill or a roof."""
+        return max(pose.z_mm, self.level_under(pose).z_mm)
+
+    def skyline(self, spans: Spans, origins: Floats, ends: Floats) -> Skyline:
+        """The tops of the blocks along some spans of rays."""
+        return self.reliefs.skyline(self.blocks, spans, origins, ends)
 
     def body(self, place: Place) -> Body:
-        """A piece's body, or a speck at a point: at its z if it has one, or else just above the ground."""
+        """A piece's body, or a speck at a point: at its z if that is in the air, or else just above its level."""
         pose = pose_of(place)
-        here = self.terrain_at(pose.xy)
-        ground_mm = max(pose.z_mm, ground_under(here))
-        cells = self.blocks.cells.holding(pose.xy) & (self.blocks.role == Role.BULK)
-        held_by = tuple(np.flatnonzero(cells).tolist())
+        level, held_by = self.level_under(pose), self._obstacles.holding(pose.xy)
+        z_mm = max(pose.z_mm, level.z_mm)
+        if not isinstance(place, Piece | Pose) and len(place) == 3:
+            on_level = abs(pose.z_mm - level.z_mm) < _ON_LEVEL_MM or (pose.z_mm < level.z_mm and level.floor == 0)
+            if not on_level:
+                return Body(pose.xy, pose.z_mm, _SPECK_MM, held_by=held_by)
+        slope = self._landscape.slope(pose.xy, level)
         if not isinstance(place, Piece):
-            on_ground = isinstance(place, Pose) or len(place) == 2 or ground_mm <= ground_under(here)
-            speck_mm = 1e-3
-            return Body(pose.xy, ground_mm + (BURST_MM if on_ground else 0.0), speck_mm, 0.0, held_by=held_by)
+            return Body(pose.xy, z_mm + BURST_MM, _SPECK_MM, slope=slope, held_by=held_by)
 
-        base, height_mm = place.base, place.body_height_mm
-        foot_mm = ground_mm if place.is_vehicle else foot_height(here, ground_mm, height_mm)
-        figure = Body(pose.xy, foot_mm, height_mm, base.width_mm, 0.0, pose.facing_deg, held_by)
+        base, height_mm, foot_mm = place.base, place.body_height_mm, z_mm
+        if not place.is_vehicle and z_mm < level.z_mm + _ON_LEVEL_MM:
+            foot_mm -= sunk_mm(self.terrain_at(pose.xy), level, height_mm)
+        width_mm, length_mm = base.width_mm, 0.0 if base.shape == "round" else base.length_mm
         if not place.is_vehicle and place.figures == 1:
-            return replace(figure, width_mm=min(_SHOULDERS_SHARE * place.height_mm, base.width_mm))
-        return figure if base.shape == "round" else replace(figure, length_mm=base.length_mm)
+            width_mm, length_mm = min(_SHOULDERS_SHARE * place.height_mm, base.width_mm), 0.0
+        across_mm = (math.hypot if base.shape == "rectangle" else max)(base.length_mm, base.width_mm)
+        outdoors = foot_mm == z_mm and (level.building is None or level.roof)
+        shape = width_mm, length_mm, pose.facing_deg, base.shape == "oval", across_mm / 2
+        return Body(pose.xy, foot_mm, height_mm, *shape, slope, outdoors, held_by)
 
 
-def ground_under(here: tuple[Terrain, ...]) -> float:
-    """The height of the ground, or of the ground floor, at a point that is on all these items."""
-    hills = (item.placed.z_mm + item.tall_mm for item in here if item.form == "ground")
-    floors = [item.placed.z_mm for item in here if item.form == "shell"]
-    return max(floors or hills, default=0.0)
-
-
-def foot_height(here: tuple[Terrain, ...], ground_mm: float, height_mm: float) -> float:
-    """Where the feet of the man that a model stands for are: down in a hole, or on the step below a bunker's slit."""
+def sunk_mm(here: tuple[Terrain, ...], level: Level, height_mm: float) -> float:
+    """How far below a level are the feet of the man that a model stands for: in a hole, or at a bunker's slit."""
     for item in here:
-        if item.kind == "bunker":
+        if item.kind == "bunker" and item.name == level.building:
             for gap in gaps(item):
-                floor_mm = item.placed.z_mm + gap.floor * item.storey_mm
-                if gap.kind == "slit" and abs(floor_mm - ground_mm) < item.storey_mm / 2:
-                    return gap.bottom_mm + _EYE_IN_SLIT_SHARE * (gap.top_mm - gap.bottom_mm) - EYE_SHARE * height_mm
-    depths = (item.tall_mm for item in here if item.form == "dug" and abs(item.placed.z_mm - ground_mm) < 1)
-    return ground_mm - min(max(depths, default=0.0), _DEEPEST_SHARE * height_mm)
+                if gap.kind == "slit" and gap.floor == level.floor:
+                    eye_mm = gap.bottom_mm + _EYE_IN_SLIT_SHARE * (gap.top_mm - gap.bottom_mm)
+                    return level.z_mm - (eye_mm - EYE_SHARE * height_mm)
+    depths_mm = (item.tall_mm for item in here if item.form == "dug" and level.floor == 0)
+    return min(max(depths_mm, default=0.0), _DEEPEST_SHARE * height_mm)
 
 
 def _error_mm(item: Terrain) -> float:

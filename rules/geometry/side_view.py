@@ -1,20 +1,30 @@
 """A line of sight seen from the side, for drawing."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
-from rules.geometry.blocks import Role
+from rules.geometry.blocks import FOOTING_MM, Role
+from rules.geometry.cells import Floats, Spans
+from rules.geometry.crossings import kind_and_material
+from rules.geometry.exposure import blocking
 from rules.geometry.measure import Place
-from rules.geometry.scene import Scene
-from rules.geometry.sight import kind_and_material
+from rules.geometry.scene import Body, Scene
+from rules.geometry.strips import Targets, Views
+from rules.ground import polygons_of
+from rules.pieces import Piece, Point
 from rules.terrain import Terrain
+
+_DRAWN_TO_MM = 0.1  # a slope's outline may be moved this much to save corners
+_BEHIND_SHARE = 0.2  # of the line's length: how far the ground is shown behind each end
 
 
 @dataclass(frozen=True)
 class Slice:
-    """A rectangle in the side view: flat distances from the eye, and heights above the table."""
+    """One thing cut through by the side view, in flat distances from the eye and heights above the table."""
 
     name: str
     kind: str
@@ -23,6 +33,7 @@ class Slice:
     bottom_mm: float
     top_mm: float
     opaque: bool
+    outline_mm: tuple[Point, ...]  # its shape within those bounds: a slope, a gable, a wall that climbs a hill
 
 
 @dataclass(frozen=True)
@@ -34,24 +45,66 @@ class Profile:
     observer_mm: tuple[float, float]  # the heights of foot and top
     target_mm: tuple[float, float]
     slices: tuple[Slice, ...]
+    backdrop: tuple[Slice, ...]  # the hills and buildings that the two stand on, carried on a little way behind them
 
 
 def profile(scene: Scene, observer: Place, target: Place) -> Profile:
     """All that stands on the line between two centres, whether or not it is in the way."""
     eye, body, blocks = scene.body(observer), scene.body(target), scene.blocks
-    length_mm = math.dist(eye.xy, body.xy)
-    held = np.zeros(len(blocks.owner), dtype=bool)
-    held[[*eye.held_by, *body.held_by]] = True
-    opened = np.isin(blocks.owner, blocks.owner[held])
-    spans = blocks.cells.cast(eye.xy, np.array([body.xy]), np.where(blocks.role == Role.INNER, opened, ~held))
-    slices = []
-    for cell, enter, leave in zip(spans.cell, spans.enter.tolist(), spans.leave.tolist(), strict=True):
-        owner = scene.owners[blocks.owner[cell]]
-        sunk_mm = owner.tall_mm if isinstance(owner, Terrain) and owner.form == "dug" else 0.0
-        heights = max(float(blocks.bottom_mm[cell]), owner.placed.z_mm - sunk_mm), float(blocks.top_mm[cell])
-        if heights[1] > heights[0]:
-            stretch = enter * length_mm, min(leave, 1.0) * length_mm
-            opaque = bool(blocks.role[cell] != Role.SHEER)
-            slices.append(Slice(owner.name, kind_and_material(owner)[0], *stretch, *heights, opaque))
-    slices.sort(key=lambda part: (part.start_mm, part.bottom_mm, part.name))
-    return Profile(length_mm, eye.eye_mm, (eye.foot_mm, eye.top_mm), (body.foot_mm, body.top_mm), tuple(slices))
+    length_mm, start, end = math.dist(eye.xy, body.xy), np.array(eye.xy), np.array(body.xy)
+    views = Views.of(scene, eye, Targets.of(scene, [body]), np.ones(len(blocks.owner), dtype=bool))
+    spans = blocking(views, np.array([0]), end[None], views.among)
+    slices = _slices(scene, spans, start, end, 0.0, length_mm)
+    backdrop = [
+        *_behind(scene, eye, start + _BEHIND_SHARE * (start - end), 0.0, -_BEHIND_SHARE * length_mm),
+        *_behind(scene, body, end + _BEHIND_SHARE * (end - start), length_mm, (1 + _BEHIND_SHARE) * length_mm),
+    ]
+    ordered = tuple(sorted(slices, key=lambda part: (part.start_mm, part.bottom_mm, part.name)))
+    return Profile(
+        length_mm, eye.eye_mm, (eye.foot_mm, eye.top_mm), (body.foot_mm, body.top_mm), ordered, tuple(backdrop)
+    )
+
+
+def _behind(scene: Scene, body: Body, end: Floats, from_mm: float, to_mm: float) -> Iterator[Slice]:
+    under = [scene.terrain.index(item) for item in scene.terrain_at(body.xy) if item.form in ("ground", "shell")]
+    if under:
+        among = np.isin(scene.blocks.owner, under) & (scene.blocks.role != Role.BULK)
+        yield from _slices(
+            scene, scene.blocks.cells.cast(body.xy, end[None], among), np.array(body.xy), end, from_mm, to_mm
+        )
+
+
+def _slices(scene: Scene, spans: Spans, start: Floats, end: Floats, from_mm: float, to_mm: float) -> Iterator[Slice]:
+    """The shapes of the spans of one line, whose ends are drawn at two distances. An item's that touch are joined."""
+    blocks, skyline = scene.blocks, scene.skyline(spans, start, end[None])
+    along_mm = from_mm + skyline.share * (to_mm - from_mm)
+    shapes: dict[int, list[shapely.Polygon]] = {}
+    for cell, first, last in zip(spans.cell.tolist(), skyline.first.tolist(), skyline.last.tolist(), strict=True):
+        at_mm, top_mm, owner = along_mm[first : last + 1], skyline.top_mm[first : last + 1], int(blocks.owner[cell])
+        bottom_mm = _bottom_mm(scene.owners[owner], top_mm, float(blocks.bottom_mm[cell]))
+        outline = np.column_stack([np.r_[at_mm, at_mm[::-1]], np.r_[np.maximum(top_mm, bottom_mm), bottom_mm[::-1]]])
+        shapes.setdefault(owner, []).extend(polygons_of(shapely.Polygon(outline).buffer(0)))
+    for owner, parts in shapes.items():
+        thing = scene.owners[owner]
+        # The walls and floors of a building would join up round its rooms, and an outline has no holes.
+        if len(parts) > 1 and not (isinstance(thing, Terrain) and thing.form == "shell"):
+            parts = polygons_of(shapely.union_all(parts))
+        opaque = bool((blocks.role[blocks.owner == owner] != Role.SHEER).all())
+        for part in parts:
+            start_mm, bottom, end_mm, top = part.bounds
+            corners = tuple(
+                (x, y) for x, y in shapely.get_coordinates(part.exterior.simplify(_DRAWN_TO_MM))[:-1].tolist()
+            )
+            yield Slice(thing.name, kind_and_material(thing)[0], start_mm, end_mm, bottom, top, opaque, corners)
+
+
+def _bottom_mm(owner: Terrain | Piece, top_mm: Floats, bottom_mm: float) -> Floats:
+    """Where a block is drawn down to, under each knot of its top."""
+    if isinstance(owner, Piece):
+        return top_mm - owner.height_mm
+    if owner.form == "ground":
+        return np.zeros(len(top_mm))
+    if owner.form == "shell":
+        # On a slope it stands on a footing, down to the table.
+        return np.full(len(top_mm), 0.0 if bottom_mm == FOOTING_MM else bottom_mm)
+    return top_mm - owner.tall_mm

@@ -1,77 +1,45 @@
 """What one piece sees of another, and why."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
 
-from rules.geometry.blocks import Role
 from rules.geometry.cells import Floats
-from rules.geometry.exposure import (
-    ACROSS,
-    MIDDLE,
-    STRIPS,
-    Shadows,
-    Targets,
-    exposures,
-    hidden_stretches,
-    rounded,
-    shadows,
-    sheer_depths_mm,
-    veiling,
-)
+from rules.geometry.crossings import Crossing as Crossing
+from rules.geometry.crossings import opaque_crossings, rising_above, sheer_crossings
+from rules.geometry.exposure import Shadows, exposures, in_view, opaque_shadows, rounded, veil_stops
 from rules.geometry.measure import Place, bearing_deg, edge_error_mm, off_facing, step
 from rules.geometry.scene import Body, Scene
+from rules.geometry.strips import HEAD, TRUNK, Targets, Views
 from rules.pieces import Piece, Point3
-from rules.terrain import Terrain
 
 Verdict = Literal["clear", "partial", "blocked"]
 
-_ALL = np.ones(STRIPS, dtype=bool)
-_TRUNK = np.abs(ACROSS) < 0.3
-# Each part is some strips, between two shares of the height.
+# Each part lies between two distances from the centre line, as shares of the width, and two shares of the height.
+_WHOLE = (0.0, 0.5, 0.0, 1.0)
 _UPRIGHT = {
-    "head": (np.abs(ACROSS) < 0.15, 0.85, 1.0),
-    "chest": (_TRUNK, 0.62, 0.85),
-    "arms": (~_TRUNK, 0.5, 0.85),
-    "abdomen": (_TRUNK, 0.47, 0.62),
-    "legs": (_ALL, 0.0, 0.47),
+    "head": (0.0, HEAD, 0.85, 1.0),
+    "chest": (0.0, TRUNK, 0.62, 0.85),
+    "arms": (TRUNK, 0.5, 0.5, 0.85),
+    "abdomen": (0.0, TRUNK, 0.47, 0.62),
+    "legs": (0.0, 0.5, 0.0, 0.47),
 }
 _PRONE = {
-    "head": (np.abs(ACROSS) < 0.15, 0.5, 1.0),
-    "chest": (_TRUNK, 0.0, 0.8),
-    "arms": (~_TRUNK, 0.0, 0.7),
-    "abdomen": (_TRUNK, 0.0, 0.6),
-    "legs": (_ALL, 0.0, 0.5),
+    "head": (0.0, HEAD, 0.5, 1.0),
+    "chest": (0.0, TRUNK, 0.0, 0.8),
+    "arms": (TRUNK, 0.5, 0.0, 0.7),
+    "abdomen": (0.0, TRUNK, 0.0, 0.6),
+    "legs": (0.0, 0.5, 0.0, 0.5),
 }
-_VEHICLE = {"turret": (_TRUNK, 0.65, 1.0), "upper hull": (_ALL, 0.35, 0.65), "lower hull": (_ALL, 0.0, 0.35)}
-
-
-@dataclass(frozen=True)
-class Crossing:
-    """One stretch of the line of sight on which something stands before some of the target.
-
-    Distances are flat, from the eye. A wood that is entered twice makes two crossings, as do a ruin's two walls.
-    """
-
-    name: str
-    kind: str  # of terrain, or "vehicle"
-    material: str
-    start_mm: float
-    end_mm: float
-    share: float  # of the target that is behind this stretch
-    opaque: bool
-    depth_mm: float  # of the line to the top of the target's head that is inside it; 0 for opaque things
-    holds_observer: bool
-    holds_target: bool
-
-    @property
-    def length_mm(self) -> float:
-        """The thickness of a wall along the line, or the ground crossed in a wood."""
-        return self.end_mm - self.start_mm
+_VEHICLE = {
+    "turret": (0.0, TRUNK, 0.65, 1.0),
+    "upper hull": (0.0, 0.5, 0.35, 0.65),
+    "lower hull": (0.0, 0.5, 0.0, 0.35),
+}
 
 
 @dataclass(frozen=True)
@@ -102,10 +70,9 @@ class Sight:
     def depth_mm(self, *kinds: str) -> float:
         """How much of these kinds, such as woods or smoke, the line crosses in all. Overlaps count once."""
         total_mm = reached_mm = 0.0
-        for crossing in self.crossings:
-            if crossing.kind in kinds and crossing.depth_mm > 0:
-                total_mm += min(crossing.depth_mm, max(crossing.end_mm - reached_mm, 0.0))
-                reached_mm = max(reached_mm, crossing.end_mm)
+        for start_mm, end_mm in sorted(part for c in self.crossings if c.kind in kinds for part in c.inside_mm):
+            total_mm += max(end_mm - max(start_mm, reached_mm), 0.0)
+            reached_mm = max(reached_mm, end_mm)
         return total_mm
 
 
@@ -116,22 +83,21 @@ def verdict_of(exposure: float) -> Verdict:
 def sight(scene: Scene, observer: Place, target: Place) -> Sight:
     """From a piece's eye, or from a point such as a burst, to a piece's body or a point."""
     eye, body = scene.body(observer), scene.body(target)
-    targets = Targets.of(scene, [body])
-    cast = shadows(scene, eye, targets, np.array([0]), ACROSS, np.ones(len(scene.blocks.owner), dtype=bool))
-    strips = targets.strips(eye, np.array([0]), ACROSS)[0]
-    crossings = tuple(sorted(_crossings(scene, eye, targets, cast, strips), key=_nearest_first))
+    among = scene.blocks.cells.along(eye.xy, body.xy, _half_width_mm(body))
+    views = Views.of(scene, eye, Targets.of(scene, [body]), among)
+    cast = opaque_shadows(views)
+    crossings = tuple(sorted([*sheer_crossings(views), *opaque_crossings(views, cast)], key=_nearest_first))
     exposure, parts = _in_view(cast, target)
     length_mm = math.dist(eye.xy, body.xy)
 
     solid = [crossing for crossing in crossings if crossing.opaque]
     most = max(solid, key=lambda crossing: crossing.share, default=None)
-    hidden_by, stop_mm = (most.name, most.start_mm) if most and exposure < 1 else (None, length_mm)
-    veils, limits_mm = veiling(scene, eye, targets)
-    if len(limits_mm):
-        stops_mm = np.round(veils.enter * length_mm + limits_mm, 6)
-        if exposure > 0 or stops_mm.min() < stop_mm:
-            hidden_by = scene.owners[scene.blocks.owner[veils.cell[stops_mm.argmin()]]].name
-            stop_mm = float(stops_mm.min())
+    hidden_by, stop_mm = None, length_mm
+    if most and exposure < 1:
+        hidden_by, stop_mm = most.name, _stop_mm(views, cast, most) if exposure == 0 else most.start_mm
+    if veiled := _veiled(views, crossings, length_mm):
+        if exposure > 0 or veiled[0] < stop_mm:
+            stop_mm, hidden_by = veiled
         exposure, parts = 0.0, dict.fromkeys(parts, 0.0)
 
     start, aim = (*eye.xy, eye.eye_mm), (*body.xy, body.foot_mm + body.height_mm / 2)
@@ -168,82 +134,68 @@ def watchers(scene: Scene, target: Place, observers: Sequence[Piece], arc_deg: f
     return {piece.name: share for piece, share in sorted(seen, key=lambda pair: (-pair[1], pair[0].name)) if share > 0}
 
 
-def kind_and_material(owner: Terrain | Piece) -> tuple[str, str]:
-    return (owner.kind, owner.made_of) if isinstance(owner, Terrain) else ("vehicle", "steel")
-
-
 def _nearest_first(crossing: Crossing) -> tuple[float, str]:
     return round(crossing.start_mm, 4), crossing.name
 
 
+def _half_width_mm(body: Body) -> float:
+    return math.hypot(body.width_mm, body.length_mm) / 2 + 1e-3
+
+
 def _in_view(cast: Shadows, target: Place) -> tuple[float, dict[str, float]]:
-    strip, low, high = hidden_stretches(cast)
-
-    def share(strips: np.ndarray, bottom: float, top: float) -> float:
-        if len(strip) == 0:
-            return 1.0
-        hidden = (np.clip(high, bottom, top) - np.clip(low, bottom, top))[strips[strip]].sum()
-        return float(rounded(1 - hidden / (strips.sum() * (top - bottom))))
-
-    if not isinstance(target, Piece):
-        return share(_ALL, 0, 1), {}
-    parts = _VEHICLE if target.is_vehicle else _PRONE if target.posture == "prone" else _UPRIGHT
-    return share(_ALL, 0, 1), {name: share(*part) for name, part in parts.items()}
-
-
-def _crossings(scene: Scene, eye: Body, targets: Targets, cast: Shadows, strips: Floats) -> Iterator[Crossing]:
-    spans, owner_of = cast.spans, scene.blocks.owner
-    length_mm = math.dist(eye.xy, targets.xy[0])
-
-    # Woods and the like are measured on the one line between the centres, as with a tape.
-    sheer = scene.blocks.cells.cast(eye.xy, targets.xy, scene.blocks.role == Role.SHEER)
-    depths_mm = sheer_depths_mm(scene, eye, targets, sheer)
-    for cell, enter, leave, depth_mm in zip(sheer.cell, sheer.enter, sheer.leave, depths_mm, strict=True):
-        top_mm, end = scene.blocks.top_mm[cell] - eye.eye_mm, min(leave, 1.0)
-        shadow_mm = eye.eye_mm + max(top_mm / max(enter, 1e-12), top_mm / max(end, 1e-12))
-        share = float(rounded(np.clip((shadow_mm - targets.foot_mm[0]) / targets.height_mm[0], 0, 1)))
-        if share > 0:
-            owner = scene.owners[owner_of[cell]]
-            stretch = float(enter * length_mm), float(end * length_mm)
-            holds = bool(enter == 0), bool(leave >= 1)
-            yield Crossing(owner.name, *kind_and_material(owner), *stretch, share, False, float(depth_mm), *holds)
-
-    strip_mm = np.hypot(*(strips - eye.xy).T)[spans.ray]
-    start_mm, end_mm = spans.enter * strip_mm, np.minimum(spans.leave, 1.0) * strip_mm
-    hiding = cast.opaque & (cast.high > cast.low)
-    for index in np.unique(owner_of[spans.cell[hiding]]):
-        owner = scene.owners[index]
-        for group in _overlapping(np.flatnonzero(hiding & (owner_of[spans.cell] == index)), start_mm, end_mm):
-            mine = np.zeros(len(hiding), dtype=bool)
-            mine[group] = True
-            _, low, high = hidden_stretches(replace(cast, opaque=mine))
-            share = float(rounded((high - low).sum() / STRIPS))
-            off_centre = np.abs(spans.ray[group] - MIDDLE)
-            central = group[off_centre == off_centre.min()]
-            stretch = float(start_mm[central].min()), float(end_mm[central].max())
-            holds = bool(spans.enter[central].min() == 0), bool(spans.leave[central].max() >= 1)
-            if share > 0:
-                yield Crossing(owner.name, *kind_and_material(owner), *stretch, share, True, 0.0, *holds)
+    parts: Mapping[str, tuple[float, float, float, float]] = {}
+    if isinstance(target, Piece):
+        parts = _VEHICLE if target.is_vehicle else _PRONE if target.posture == "prone" else _UPRIGHT
+    runs = cast.hidden()
+    if len(runs) == 0:
+        return 1.0, dict.fromkeys(parts, 1.0)
+    # (parts, runs)
+    inner, outer, bottom, top = np.array([_WHOLE, *parts.values()]).T[..., None]
+    off_centre = np.abs(cast.strips.across[runs.lane])
+    tall = np.maximum(np.minimum(runs.end, top) - np.maximum(runs.start, bottom), 0.0) / (top - bottom)
+    wide = np.where((off_centre >= inner) & (off_centre < outer), cast.strips.width[runs.lane], 0.0) / (outer - inner)
+    whole, *shares = rounded(1 - (tall * wide).sum(axis=1) / 2).tolist()
+    return whole, dict(zip(parts, shares, strict=True))
 
 
-def _overlapping(spans: np.ndarray, start_mm: Floats, end_mm: Floats) -> list[np.ndarray]:
-    """One item's spans, split where there is a clear space between them along the line."""
-    spans = spans[np.argsort(start_mm[spans])]
-    apart = start_mm[spans][1:] > np.maximum.accumulate(end_mm[spans])[:-1] + 10.0
-    return np.split(spans, np.flatnonzero(apart) + 1)
+def _stop_mm(views: Views, cast: Shadows, crossing: Crossing) -> float:
+    """Where the line to the target's middle meets a crossing. That is part of the way up a slope."""
+    blocks, spans = views.scene.blocks, cast.spans
+    sloping = np.flatnonzero(blocks.underfoot[spans.cell] & (blocks.relief[spans.cell] > 0) & (cast.high > 0.5))
+    sloping = sloping[[views.scene.owners[owner].name == crossing.name for owner in blocks.owner[spans.cell[sloping]]]]
+    if len(sloping) == 0:
+        return crossing.start_mm
+    span = sloping[np.abs(cast.strips.across[spans.ray[sloping]]).argmin()]
+    return float(rising_above(views, cast, 0.5)[0][span]) * math.dist(views.observer.xy, views.targets.xy[0])
+
+
+def _veiled(views: Views, crossings: Sequence[Crossing], length_mm: float) -> tuple[float, str] | None:
+    """How far the line gets before it has crossed too much of woods or smoke, and the item that it is then in."""
+    if not any(crossing.depth_mm > 0 for crossing in crossings):
+        return None
+    stops = []
+    for veiling, _, shares in veil_stops(views):
+        if len(shares):
+            stop_mm = float(shares.min()) * length_mm
+            names = {views.scene.owners[owner].name for owner in views.scene.blocks.owner[veiling.cells].tolist()}
+            reached = [c for c in crossings if c.name in names and c.end_mm > stop_mm + 1e-6]
+            stops.append((round(stop_mm, 6), reached[0].name if reached else min(names)))
+    return min(stops, default=None)
 
 
 def _jostled(scene: Scene, observer: Place, target: Place, eye: Body, body: Body) -> list[float]:
     """The exposures with both ends moved by their errors, and by that of the scenery near the line."""
-    ends = np.array([eye.xy, body.xy])
-    margin_mm = max(body.width_mm, body.length_mm)
-    scenery_mm = float(scene.block_error_mm[scene.blocks.cells.near(ends, margin_mm)].max(initial=0.0))
-    eye_mm, body_mm = (math.hypot(edge_error_mm(place), scenery_mm) for place in (observer, target))
-    if eye_mm == body_mm == 0:
+    cells, errors_mm = scene.blocks.cells, [edge_error_mm(observer), edge_error_mm(target)]
+    near = cells.along(eye.xy, body.xy, 2 * _half_width_mm(body) + max(errors_mm) + scene.block_error_mm.max(initial=0))
+    scenery_mm = float(scene.block_error_mm[near].max(initial=0.0))
+    eye_mm, body_mm = (math.hypot(error_mm, scenery_mm) for error_mm in errors_mm)
+    if eye_mm == body_mm == 0 or not near.any():
         return []
     ahead_deg = bearing_deg(observer, target)
     turns = [ahead_deg + turn for turn in (0, 90, 180, 270)]
-    bodies = [replace(body, xy=step(body.xy, turn, body_mm)) for turn in turns]
-    eye_xy = np.repeat([step(eye.xy, turn, eye_mm) for turn in turns], len(bodies), axis=0)
-    targets = replace(Targets.of(scene, bodies * len(turns)), eye_xy=eye_xy)
-    return [float(share) for share in exposures(scene, eye, targets)]
+    bodies = Targets.of(scene, [body.moved_to(step(body.xy, turn, body_mm)) for turn in turns])
+    eyes = [eye.moved_to(step(eye.xy, turn, eye_mm)) for turn in turns]
+    which_eye, which_body = np.divmod(np.arange(len(eyes) * len(bodies)), len(bodies))
+    eyes_mm = np.array([(*moved.xy, moved.eye_mm) for moved in eyes])[which_eye]
+    among = cells.along(eye.xy, body.xy, _half_width_mm(body) + max(eye_mm, body_mm))
+    return [float(share) for share in in_view(Views.of(scene, eye, bodies[which_body], among, eyes_mm))]

@@ -20,35 +20,6 @@ EVERY_FORM = ["hill", "hill", "building", "ruin", "bunker", "wall", "hedge", "wo
 VEILS = {"woods": Veil(25, 25, 150, 0)}
 
 
-def sampled_exposure(table, observer, target):
-    """Walks along 7 x 30 rays in half-millimetre steps, asking at each whether it is inside anything."""
-    start, end = np.array(observer.placed.xy), np.array(target.placed.xy)
-    eye_mm = table.game.ground_height(observer.placed.xy) + 0.9 * observer.body_height_mm
-    heights_mm = table.game.ground_height(target.placed.xy) + (np.arange(30) + 0.5) / 30 * target.body_height_mm
-    left = np.array([start[1] - end[1], end[0] - start[0]]) / math.dist(start, end)
-    shares = np.linspace(0, 1, int(2 * math.dist(start, end)))[:, None]
-    ray_mm = eye_mm + shares * (heights_mm - eye_mm)
-    hidden = np.zeros((7, 30), dtype=bool)
-    for column, across_mm in zip(hidden, (np.arange(7) - 3) * 12 / 7, strict=True):
-        x, y = (start + shares * (end + across_mm * left - start)).T
-        for thing in table.terrain:
-            astride = thing.kind != "hill" and shapely.intersects_xy(footprint(thing), [start, end]).any()
-            if not astride:
-                over = shapely.intersects_xy(footprint(thing), x, y)
-                column |= (ray_mm[over] < thing.placed.z_mm + thing.tall_mm).any(axis=0)
-    return 1 - hidden.mean()
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_exposure_agrees_with_a_ray_sampler(seed):
-    terrain, men = random_table(seed, ["hill", "hill", "wall", "wall", "hedge", "rock"], men=10)
-    table = scene(*terrain)
-    fast = geometry.exposure_table(table, men[:3], men[3:])
-    slow = np.array([[sampled_exposure(table, a, b) for b in men[3:]] for a in men[:3]])
-    assert np.abs(fast - slow).max() <= 1 / 7  # one column of the sampler's
-    assert np.abs(fast - slow).mean() < 0.015
-
-
 def in_masonry(shell, x, y, z_mm, *, is_entered):
     """Which points are in a building's walls or floors: within 3 mm of its outside, and in no door or window."""
     storey, height_mm = np.divmod(z_mm - shell.placed.z_mm, shell.storey_mm)

@@ -1,0 +1,109 @@
+"""How high a man would stand at every place along the rays of a fan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rules.geometry.cells import Cells, Floats, Ints, Spans
+from rules.geometry.fan import Fan
+from rules.geometry.runs import Runs, counted_out
+from rules.geometry.scene import Scene, sunk_mm
+from rules.ground import Region, footprint
+from rules.surface import Level
+
+_BESIDE_MM = 1e-3  # the ground is read this far to each side of a step
+_ROOF_STEP_MM = 4.0  # a longer step cuts more off a ridge
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Part of a floor or a roof."""
+
+    region: Region
+    level: Level
+
+
+@dataclass(frozen=True)
+class Footing:
+    """One place to stand at each point: on the last of the patches there, or else on the ground, if that is wanted."""
+
+    scene: Scene
+    patches: Sequence[Patch]
+    ground: bool
+
+    def along(self, fan: Fan, stops: Floats, height_mm: float) -> tuple[Runs, Floats, Floats]:
+        """Stretches of the rays on each of which the feet of a man so tall rise evenly, and their two heights."""
+        scene, surface = self.scene, self.scene.surface
+        patches = fan.cast(self._cells, stops)
+        steps_mm = np.array([_ROOF_STEP_MM if self._pitched(patch.level) else np.inf for patch in self.patches])
+        knots = [_knots(patches, steps_mm, stops, fan.reach_mm)]
+        if self.ground:
+            hill_steps_mm = dict(
+                zip((hill.item.name for hill in surface.hills), scene.reliefs.step_mm[1:], strict=True)
+            )
+            steps_mm = np.array([hill_steps_mm.get(item.name, np.inf) for item in scene.terrain])
+            dug = np.array([item.form == "dug" for item in scene.terrain], dtype=bool)
+            hill = np.array([item.name in hill_steps_mm for item in scene.terrain], dtype=bool)
+            uneven, rays = fan.cast(scene.footprints, stops, dug | hill), np.arange(len(fan))
+            knots += [_knots(uneven, steps_mm, stops, fan.reach_mm), 2 * rays.astype(float), 2 * rays + stops]
+        places = np.unique(np.concatenate(knots))
+        ray = (places // 2).astype(np.intp)
+        share = places - 2 * ray
+        points, patch = fan.points(ray, share), _painted(places, patches, patches.cell, -1)
+
+        foot_mm = np.zeros(len(places))
+        if self.ground:
+            foot_mm[patch < 0] = surface.ground_mm(points[patch < 0])
+            depths_mm = np.array([sunk_mm((item,), Level(0.0), height_mm) for item in scene.terrain])
+            holes = uneven.where(dug[uneven.cell])
+            dug_mm = _painted(places, holes, depths_mm[holes.cell], 0.0)
+            foot_mm -= dug_mm
+        indoors = np.flatnonzero(patch >= 0)
+        for index in np.unique(patches.cell).tolist():
+            on, level = indoors[patch[indoors] == index], self.patches[index].level
+            down_mm = sunk_mm(surface.buildings, level, height_mm) or (dug_mm[on] if level.floor == 0 else 0.0)
+            foot_mm[on] = surface.level_mm(level, points[on]) - down_mm
+        stands = (patch >= 0) | self.ground
+        first = np.flatnonzero((ray[1:] == ray[:-1]) & stands[1:] & stands[:-1])
+        return Runs(ray[first], share[first], share[first + 1]), foot_mm[first], foot_mm[first + 1]
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return Cells.of([patch.region for patch in self.patches])
+
+    def _pitched(self, level: Level) -> bool:
+        return level.roof and level.building is not None and len(self.scene.surface.roof(level.building)) > 1
+
+
+def storeys(scene: Scene) -> list[list[Patch]]:
+    """For the ground floor and each storey above it, a patch for each building that has one."""
+    found: list[list[Patch]] = [[]]
+    for item in scene.surface.buildings:
+        for level in scene.surface.storeys(item.name, item.placed.xy):
+            if level.floor == len(found):
+                found.append([])
+            found[level.floor].append(Patch(footprint(item), level))
+    return found
+
+
+def _knots(spans: Spans, steps_mm: Floats, stops: Floats, reach_mm: float) -> Floats:
+    """Places on both sides of each span's ends and at steps along it, each as twice its ray plus its share."""
+    beside, stop = _BESIDE_MM / reach_mm, stops[spans.ray]
+    start, end = np.minimum(spans.enter + beside, stop), np.minimum(spans.leave - beside, stop)
+    steps = np.maximum(np.ceil((end - start) * reach_mm / steps_mm[spans.cell]), 1).astype(np.intp)
+    span, place = counted_out(steps + 1)
+    inside = (2 * spans.ray + start)[span] + place * (np.maximum(end - start, 0.0) / steps)[span]
+    outside = np.stack([np.maximum(spans.enter - beside, 0.0), np.minimum(spans.leave + beside, stop)]) + 2 * spans.ray
+    return np.concatenate([inside, outside.ravel()])
+
+
+def _painted(places: Floats, spans: Spans, values: Floats | Ints, blank: float) -> np.ndarray:
+    """For each of some sorted places, the greatest value of the spans that it is in."""
+    first = np.searchsorted(places, 2 * spans.ray + spans.enter)
+    count = np.searchsorted(places, 2 * spans.ray + np.minimum(spans.leave, 1.0), side="right") - first
+    span, place = counted_out(count)
+    painted = np.full(len(places), blank, dtype=values.dtype)
+    np.maximum.at(painted, first[span] + place, values[span])
+    return painted

@@ -1,0 +1,80 @@
+"""How high the tops of blocks are along the lines that cross them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rules.geometry.blocks import Blocks
+from rules.geometry.cells import Floats, Ints, Spans
+from rules.geometry.runs import counted_out
+from rules.pieces import Pose
+from rules.relief import HeightMap, interpolated, within_grid
+
+_CELLS_A_STEP = 2  # a longer step along a line is quicker, and cuts more off a crest: 0.1 mm off the usual dome
+_NO_RELIEF = HeightMap(Pose(0.0, 0.0), np.inf, np.zeros((2, 2)))
+
+
+@dataclass(frozen=True)
+class Skyline:
+    """Knots along each of some spans, between which its block's top is straight. Each span has one at each end."""
+
+    first: Ints  # (spans,): the index of its first knot
+    last: Ints
+    span: Ints  # (knots,)
+    share: Floats  # of the ray's length
+    top_mm: Floats
+
+    def slopes(self, eye_mm: Floats | float) -> Floats:
+        """For each knot, how far above an eye the line that grazes it is by the end of its ray."""
+        rise_mm = self.top_mm - eye_mm
+        rise_mm[np.abs(rise_mm) < 1e-6] = 0.0
+        return np.asarray(rise_mm / np.maximum(self.share, 1e-12))
+
+    def greatest(self, values: Floats) -> Floats:
+        """(knots,) -> (spans,)."""
+        return np.maximum.reduceat(values, self.first) if len(self.first) else values
+
+    @property
+    def pieces(self) -> Ints:
+        """The knots that have another after them in their span."""
+        return np.flatnonzero(self.span[1:] == self.span[:-1])
+
+
+class Reliefs:
+    """Many height maps in one array, so that lines over any number of hills are sampled at once."""
+
+    def __init__(self, maps: Sequence[HeightMap | None]) -> None:
+        """They are numbered from 1. Number 0, and any that is None, is level at 0."""
+        grids = [grid or _NO_RELIEF for grid in (None, *maps)]
+        self.step_mm = np.array([_CELLS_A_STEP * grid.cell_mm for grid in grids])
+        self._heights = np.concatenate([grid.heights.ravel() for grid in grids])
+        self._first = np.cumsum([0, *(grid.heights.size for grid in grids[:-1])])
+        self._shape = np.array([grid.heights.shape for grid in grids])
+        self._grid_from_mm = np.array([grid.grid_from_mm for grid in grids])
+
+    def skyline(self, blocks: Blocks, spans: Spans, origins: Floats, ends: Floats) -> Skyline:
+        """Along spans of the rays to (rays, 2) ends, from one origin or from (rays, 2)."""
+        origin = origins if origins.ndim == 1 else origins[spans.ray]
+        (from_x, from_y), (run_x, run_y) = origin.T, (ends[spans.ray] - origin).T
+        # (2, spans): at each end of each span.
+        share = np.stack([spans.enter, np.minimum(spans.leave, 1.0)])
+        x, y = from_x + share * run_x, from_y + share * run_y
+        along_x, along_y, level_mm = blocks.plane[spans.cell].T
+        top_mm, relief = level_mm + along_x * x + along_y * y, blocks.relief[spans.cell]
+        if not relief.any():
+            first = np.arange(0, share.size, 2)
+            return Skyline(first, first + 1, np.arange(share.size) // 2, share.T.ravel(), top_mm.T.ravel())
+
+        steps = np.maximum(np.ceil(np.hypot(x[1] - x[0], y[1] - y[0]) / self.step_mm[relief]), 1).astype(np.intp)
+        span, place = counted_out(steps + 1)
+        along = place / steps[span]
+
+        def between(at_ends: Floats) -> Floats:
+            return np.asarray(at_ends[0][span] + along * (at_ends[1] - at_ends[0])[span])
+
+        (a, b, c, d), (rows, columns) = self._grid_from_mm[relief].T, self._shape[relief].T
+        column, row = between(within_grid(a * x + b * y + c, columns)), between(within_grid(a * y - b * x + d, rows))
+        ground_mm = interpolated(self._heights, self._first[relief][span], columns[span], column, row)
+        last = np.cumsum(steps + 1) - 1
+        return Skyline(last - steps, last, span, between(share), between(top_mm) + ground_mm)
