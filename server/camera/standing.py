@@ -6,7 +6,7 @@ has drawn. The error that is admitted covers every one of them that stays likely
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,17 +22,17 @@ from server.fixings import Fixing
 # How far the real ground lies from the drawn, as sigmas of its height in millimetres and of its slope.
 _TABLE_SIGMAS = 0.5, 0.015
 _TERRAIN_SIGMAS = 1.3, 0.02  # scenery is measured with a ruler, and has a base of its own
-_UNDRAWN_SIGMAS = 50.0, 0.25
+_UNDRAWN_SIGMAS = 80.0, 0.25
 _DOME_SIGMAS = 0.055, 0.09  # no real hill is a sine; the first is a share of its height, and adds to the terrain's
 _ASTRIDE_RIDGE_SLOPE_SIGMA = 0.5
 
 # How unlikely each kind of standing place is before looking. Lower costs catch more mistakes, and doubt more often.
 _UPSTAIRS_NATS, _OVERHANG_NATS, _UNFOUND_HILL_NATS, _UNDRAWN_NATS = 0.7, 3.0, 3.0, 3.0
-_LIKELY = 0.05  # a rival place with this much chance counts in the error
+_LIKELY, _SURE = 0.2, 0.9  # the chances at which a rival place counts in the error, and at which it raises a doubt
 _OVERHANG_MM = 9.0  # by which a base's centre may miss the level that it stands on, as traced
 _TAB_MM = 0.3  # how well a tab is stuck to its base
 _WRONG_SIZE_SIGMAS = 4.0
-_MOST_OVERSIZE = 0.1  # a tag further out than this was printed at another size, or is in a hand
+_HIGHEST_SHARE = 0.15  # of the camera's height; a tag that seems higher was printed at another size, or is in a hand
 
 
 @dataclass(frozen=True)
@@ -149,30 +149,29 @@ def _slope_of_top(item: Terrain, tag: SeenTag) -> tuple[Point, float]:
 
 
 def _place(tag: SeenTag, tried: Sequence[tuple[_Option, BaseFit]], surface: Surface) -> Place:
-    costs = np.array([option.cost_nats + fit.cost_nats for option, fit in tried])
+    """The last that is tried is the undrawn ground."""
+    costs, undrawn = np.array([option.cost_nats + fit.cost_nats for option, fit in tried]), tried[-1][1]
     chances = np.exp(costs.min() - costs)
+    chances[-1] *= math.erfc(-undrawn.base_mm[2] / undrawn.height_sigma_mm / math.sqrt(2)) + 1e-9  # not under the table
     chances /= chances.sum()
     # Size and tilt choose between levels, but never put a piece where there is no ground: its tag may be misprinted.
-    best = int(np.argmin(costs[:-1])) if len(tried) > 1 else 0
-    option, fit = tried[best]
-    xy = fit.base_mm[:2]
-    rivals = [pair for pair, chance in zip(tried, chances, strict=True) if chance >= _LIKELY]
-    error_mm = max(math.dist(xy, rival.base_mm[:2]) + rival.error_mm for _, rival in [tried[best], *rivals])
+    option, fit = tried[int(np.argmin(costs[:-1])) if len(tried) > 1 else 0]
+    xy, rivals = fit.base_mm[:2], [other for (_, other), chance in zip(tried, chances, strict=True) if chance > _LIKELY]
 
     doubt = option.doubt
     if abs(fit.oversize_sigmas) > _WRONG_SIZE_SIGMAS:
         doubt = f"its tag looks {abs(fit.oversize):.0%} too {'large' if fit.oversize > 0 else 'small'} for its height"
-        # Were the size right and the height wrong, it would be this much nearer to the point under the camera.
-        error_mm = fit.error_mm + min(abs(fit.oversize), _MOST_OVERSIZE) * math.dist(xy, tag.rays.origin_mm[:2])
-    elif chances[-1] > 0.9:
+        rivals.append(undrawn)
+    elif chances[-1] > _SURE:
         doubt = doubt or "the tilt and size of its tag do not suit the ground that is drawn there"
-    elif any(rival.level and abs(other.base_mm[2] - fit.base_mm[2]) > 2 * _OVERHANG_MM for rival, other in rivals):
+    elif any(other is not undrawn and math.dist(other.base_mm, fit.base_mm) > 2 * _OVERHANG_MM for other in rivals):
         doubt = doubt or "it could be on either of two levels"
+    furthest_mm = _HIGHEST_SHARE * math.dist(xy, tag.rays.origin_mm[:2]) + _OVERHANG_MM
+    error_mm = max(min(math.dist(xy, other.base_mm[:2]), furthest_mm) + other.error_mm for other in (fit, *rivals))
+    calibration_mm = float(np.interp(fit.tag_mm[2], ERROR_HEIGHTS_MM, tag.rays.calibration_errors_mm))
 
     z_mm = surface.level_near(xy, fit.base_mm[2]).z_mm
     if option.level and abs(z_mm - fit.base_mm[2]) > max(_OVERHANG_MM, 4 * option.ground.height_sigma_mm):
         z_mm = option.level.z_mm  # it overhangs the edge
-    calibration_mm = float(np.interp(fit.tag_mm[2], ERROR_HEIGHTS_MM, tag.rays.calibration_errors_mm))
-    error_mm = math.hypot(error_mm, _TAB_MM, calibration_mm)
-    pose = Pose(*(round(value, 2) for value in (*xy, z_mm, fit.facing_deg, error_mm, fit.error_deg)))
-    return Place(replace(pose, scale_error=tag.rays.scale_error), fit.tag_mm, doubt)
+    measures = *xy, z_mm, fit.facing_deg, math.hypot(error_mm, _TAB_MM, calibration_mm), fit.error_deg
+    return Place(Pose(*(round(value, 2) for value in measures), tag.rays.scale_error), fit.tag_mm, doubt)

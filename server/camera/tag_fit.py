@@ -53,6 +53,7 @@ class BaseFit:
     facing_deg: float
     error_mm: float  # across the table; it holds 19 times in 20
     error_deg: float
+    height_sigma_mm: float
     oversize: float  # how much larger the tag looks than it should at this height, as a share of its size
     oversize_sigmas: float
     cost_nats: float  # minus the log of how likely the rays are on this ground
@@ -76,6 +77,7 @@ def fit_bases(trials: Sequence[Trial]) -> list[BaseFit]:
     narrow, wide = np.linalg.eigvalsh(covariances[:, :2, :2]).T
     errors_mm = np.sqrt(3.84 * wide + 2.15 * narrow)  # exact for a line and for a circle, and a little safe between
     errors_deg = 1.96 * np.degrees(np.sqrt(covariances[:, _FACING, _FACING]))
+    height_sigmas_mm = np.sqrt(covariances[:, _Z, _Z])
     tags_mm = problem.tags(unknowns)[0]
     return [
         BaseFit(
@@ -84,11 +86,12 @@ def fit_bases(trials: Sequence[Trial]) -> list[BaseFit]:
             facing_deg=float(np.degrees(unknowns[row, _FACING])),
             error_mm=float(error_mm),
             error_deg=float(error_deg),
+            height_sigma_mm=float(height_sigma_mm),
             oversize=float(np.expm1(unknowns[row, _LOG_SIZE])),
             oversize_sigmas=float(unknowns[row, _LOG_SIZE] / problem.sigmas[row, -1]),
             cost_nats=float(costs[row]),
         )
-        for row, error_mm, error_deg in zip(best, errors_mm, errors_deg, strict=True)
+        for row, error_mm, error_deg, height_sigma_mm in zip(best, errors_mm, errors_deg, height_sigmas_mm, strict=True)
     ]
 
 
