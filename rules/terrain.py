@@ -110,6 +110,7 @@ class Terrain:
     pose: Pose | None = None
     profile: Literal["flat", "dome"] = "flat"  # of a hill: a dome's outline is its foot, and its height its summit
     eaves_mm: float | None = None  # of a pitched roof, whose ridge runs along the facing at the item's height
+    raised_mm: float = 0.0  # from the ground up to the underside of a cloud that lies on a roof or an upper floor
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -133,6 +134,9 @@ class Terrain:
     def _check_top(self) -> None:
         if self.is_dome and self.form != "ground":
             raise RulesError(f"Only a hill can be a dome, and {self.name} is a {self.kind}. Remove its profile.")
+        check_length(f"The height to which {self.name} is raised", self.raised_mm, may_be_zero=True)
+        if self.raised_mm and self.form != "volume":
+            raise RulesError(f"{self.name} is a {self.kind}, which stands on the ground. Remove its raised.")
         if self.eaves_mm is None:
             return
         if not self.roofed:

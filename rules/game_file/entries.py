@@ -106,6 +106,7 @@ _TERRAIN_KEYS = [
     Key("floors", "floors", values.whole_number),
     Key("profile", "profile", values.one_of(["flat", "dome"])),
     _length("eaves"),
+    _length("raised"),
     *_SHARED_KEYS,
     _SIDE,
     Key("holes", "holes", _read_holes, lambda holes: [values.write_outline(hole) for hole in holes]),

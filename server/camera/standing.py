@@ -20,7 +20,7 @@ from server.camera.tag_fit import BaseFit, Ground, Trial, fit_bases
 from server.fixings import Fixing
 
 # How far the real ground lies from the drawn, as sigmas of its height in millimetres and of its slope.
-_TABLE_SIGMAS = 0.5, 0.015
+_TABLE_SIGMAS = 0.7, 0.015
 _TERRAIN_SIGMAS = 1.3, 0.02  # scenery is measured with a ruler, and has a base of its own
 _UNDRAWN_SIGMAS = 80.0, 0.25
 _DOME_SIGMAS = 0.055, 0.09  # no real hill is a sine; the first is a share of its height, and adds to the terrain's

@@ -44,6 +44,7 @@ KEEP = Terrain(
     eaves_mm=70,
     **TAG,
 )
+SMOKE = Terrain("Smoke", "smoke", pose=Pose(500, 400, 50), raised_mm=90)
 KNOLL = Terrain("Knoll", "hill", pose=Pose(1200, 400), profile="dome")
 TANK = Piece(
     'Tank "Ünal"',
@@ -76,6 +77,7 @@ FULL = Game(
         KEEP,
         Terrain("Hill", "hill", pose=Pose(500, 400)),
         KNOLL,
+        SMOKE,
         Terrain("Spare wood", "woods", TRIANGLE),
         Terrain("Shed", "building", openings=()),
     ),
@@ -114,7 +116,9 @@ def test_the_manual_is_right_about_lengths():
 
 
 @pytest.mark.parametrize(
-    "values", [[FULL], [TANK], [KEEP, KNOLL], [WINDOW], [EDGE], [POSE]], ids=lambda values: type(values[0]).__name__
+    "values",
+    [[FULL], [TANK], [KEEP, KNOLL, SMOKE], [WINDOW], [EDGE], [POSE]],
+    ids=lambda values: type(values[0]).__name__,
 )
 def test_the_full_game_uses_every_field(values):
     """So that a field added to the game, and not to its file, fails the round trip below."""
