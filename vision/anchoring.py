@@ -47,6 +47,7 @@ class Anchor:
     facing_deg: float | None  # None for a corner mark not seen before, which may lie at any quarter turn
     size_mm: float
     fixed: bool  # terrain and marks seldom move
+    error_mm: float = 0.0  # of that place
 
 
 def register_photo(

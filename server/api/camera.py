@@ -17,9 +17,9 @@ from server.access import CAMERA_PHONE, Forbidden
 from server.api import asking
 from server.api.asking import Body, Name, PointMm, body, host, known, role
 from server.host import Host
-from server.views.camera import camera_json, demo_table, may_know
+from server.views.camera import camera_json, demo_table, photo_json, questions_for
 from server.views.table import Json
-from vision.pictures import Picture, decode_picture
+from vision.pictures import Picture, decode_photo
 from vision.sources import PushedSource
 from vision.sources.pushed import MAX_FRAME_BYTES
 
@@ -111,11 +111,9 @@ def table() -> Response:
 def photos() -> Json:
     asking.require_player()
     with host().service(_Pictures).uploading() as data:
-        result = host().watcher.photo(decode_picture(data, "The photo"))
+        result = host().watcher.photo(decode_photo(data, "The photo"), role().side)
     asking.require_saved()
-    knowledge = known()
-    moved = [name for name in result.moved if name in knowledge.state.items]
-    return {"moved": moved, "warnings": knowledge.discreet(result.warnings)}
+    return photo_json(result, known())
 
 
 @blueprint.post("/frames")
@@ -132,14 +130,15 @@ def frames() -> Json:
 
 @blueprint.post("/answers")
 def answers() -> Json:
-    asking.require_powers()
-    answer, watcher = body(_Answer), host().watcher
+    asking.require_player()
+    answer, watcher, result = body(_Answer), host().watcher, None
+    if not answer.question.startswith("photo:"):
+        asking.require_powers()
     # A question that has gone was answered by somebody, or by this very request if it is a retry.
-    for question in watcher.view.questions:
-        if question.id == answer.question and may_know(known(), question.name, question.text):
-            watcher.answer(question.id, answer.yes, role().author)
+    if any(question.id == answer.question for question in questions_for(role(), known(), watcher.view)):
+        result = watcher.answer(answer.question, answer.yes, role().author)
     asking.require_saved()
-    return {}
+    return photo_json(result, known()) if result else {}
 
 
 @blueprint.post("/demo")

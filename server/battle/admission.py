@@ -5,11 +5,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from rules.files import suggestion
-from rules.game import Game
 from rules.pieces import Piece, Point, Pose
 from rules.rulesets import with_ruleset_inside
 from rules.terrain import Terrain
-from rules.units import SAME_LENGTH_MM
 from server.battle import events
 from server.battle.entries import Author
 from server.battle.events import Event
@@ -35,7 +33,9 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
             return [replace(event, tag=state.game.piece(name).tag)]
         case events.Moved(name, pose):
             piece = state.game.piece(name)
-            path_mm = _between(piece.placed.xy, event.path_mm, pose.xy)
+            # A camera's move begins where the piece last came to rest, so that the small shifts since then count.
+            start = event.path_mm[0] if event.rays and event.path_mm else piece.placed.xy
+            path_mm = _between(start, event.path_mm, pose.xy)
             return [replace(event, path_mm=path_mm, distance_mm=_length_mm(path_mm), tag=piece.tag)]
         case events.Turned(name):
             piece = state.game.piece(name)
@@ -57,7 +57,7 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
             return _edit(replace(event, terrain=kept), before, item)
         case events.TerrainMoved(name):
             item = state.game.terrain_item(name)
-            if state.playing and author.role == "camera" and item.pose is not None:
+            if state.playing and author.role == "camera" and item.pose is not None and not event.refined:
                 raise ServerError(f"{name} is locked, since play has started. Only the referee can move it.")
             return [replace(event, tag=item.tag)]
         case events.Casualty() if author.role == "camera":
@@ -69,16 +69,6 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
         case events.Photographed(jpeg) if not jpeg.startswith(b"\xff\xd8\xff") or len(jpeg) > MOST_PHOTO_BYTES:
             raise ServerError(f"A photo for the log must be a JPEG of at most {MOST_PHOTO_BYTES / 1e6:g} MB.")
     return [event]
-
-
-def settling(game: Game) -> list[events.Settled]:
-    """The new heights, if any, now that terrain has changed."""
-    z_mm = {
-        new.name: new.pose.z_mm
-        for old, new in zip(game.items, game.settled().items, strict=True)
-        if new.pose and abs(new.pose.z_mm - old.placed.z_mm) > SAME_LENGTH_MM
-    }
-    return [events.Settled(z_mm)] if z_mm else []
 
 
 def _check_names(state: State, event: Event) -> None:

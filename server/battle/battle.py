@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import takewhile
@@ -13,12 +14,13 @@ from rules.game import Game
 from rules.game_file.document import game_tables
 from rules.rulesets import with_ruleset_inside
 from server.battle import events, undoing
-from server.battle.admission import admitted, settling
+from server.battle.admission import admitted
 from server.battle.entries import REFEREE, Author, Entry, decode, encode
 from server.battle.events import Event
 from server.battle.fold import apply
 from server.battle.history import History, wants_snapshot
 from server.battle.secrecy import with_audience
+from server.battle.settling import settling, settling_after_reversal
 from server.battle.state import State
 from server.battle.store import CannotWrite, Row, Store
 from server.errors import ServerError
@@ -147,11 +149,15 @@ class Battle:
             for given in happened:
                 for event in admitted(draft.state, given, author):
                     draft.add(event, visible_to if isinstance(event, events.Remark) else None)
-            if any(isinstance(event, events.TerrainEvent) for event in happened):
-                for settled in settling(draft.state.game):
-                    draft.add(settled, None)
+            terrain_edited = any(isinstance(event, events.TerrainEvent) for event in happened)
+            for settled in settling(self.state, draft.state, terrain_edited=terrain_edited):
+                draft.add(settled, None)
 
         return self._commit(compose, author, request, t)
+
+    def held(self) -> AbstractContextManager[object]:
+        """Keeps other threads from recording, while this one works out its events from the state."""
+        return self._writing
 
     def receipt(self, author: Author, request: str | None) -> Receipt | None:
         """What this author's request of that id was given, if it has been recorded."""
@@ -255,10 +261,12 @@ class Battle:
             action = find()
             if action is None:
                 raise ServerError(f"There is nothing for you to {reversal.kind}.")
-            event = reversal(action[0].number, action[-1].number)
+            event = reversal(action[0].number, undoing.last_reversed(action))
             undoing.check_reversible(event, draft.state, self._history.state_at)
             public = any(entry.visible_to is None for entry in action)
             draft.add(event, None if public else [side for entry in action for side in entry.visible_to or ()])
+            for settled in settling_after_reversal(self.state, draft.state):
+                draft.add(settled, None)
 
         return self._commit(compose, author, request, None)
 

@@ -17,7 +17,9 @@ def declaration(request: Request, verdict: Verdict) -> list[Event]:
     kind: Literal["shot", "template", "test"] = "test"
     if verdict.fired or verdict.action in ("shot", "template"):
         kind = "template" if request.point_mm or verdict.action == "template" else "shot"
-    fire = tuple(events.Fire(one.actor, one.action, one.weapon, one.target, one.point_mm) for one in verdict.fired)
+    fire = tuple(
+        events.Fire(one.actor, one.action, one.weapon, one.target, one.point_mm, one.floor) for one in verdict.fired
+    )
     declared = events.Declared(
         kind, to_json(verdict), verdict.actor, verdict.target, verdict.weapon, request.point_mm, fire
     )

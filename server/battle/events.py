@@ -7,7 +7,7 @@ depends on no ruleset. A field marked "filled in" is worked out when the event i
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PlainSerializer, PlainValidator
+from pydantic import Field, PlainSerializer, PlainValidator, SerializerFunctionWrapHandler, WrapSerializer
 
 from rules.game import Game
 from rules.game_file import values
@@ -15,6 +15,7 @@ from rules.game_file.document import game_tables, read_game
 from rules.game_file.entries import piece_table, read_piece, read_terrain, terrain_table
 from rules.pieces import LONGEST_MM, Piece, Pose, StateValue
 from rules.terrain import Terrain
+from server.camera.rays import Rays
 
 
 def _read_changes(changes: Any) -> dict[str, StateValue | None]:
@@ -22,6 +23,14 @@ def _read_changes(changes: Any) -> dict[str, StateValue | None]:
     return dict.fromkeys(given) | values.switches({key: value for key, value in given.items() if value is not None})
 
 
+def _write_pose(pose: Pose, write: SerializerFunctionWrapHandler) -> dict[str, float]:
+    return {key: value for key, value in write(pose).items() if value or key != "scale_error"}
+
+
+_UNLESS_EMPTY = Field(exclude_if=lambda value: not value)
+_Pose = Annotated[Pose, WrapSerializer(_write_pose)]
+_Rays = Annotated[Rays | None, _UNLESS_EMPTY]
+"""What a camera saw, where the pose is a camera's. They stay in the battle's file, and are told to nobody."""
 _Game = Annotated[Game, PlainValidator(read_game), PlainSerializer(game_tables)]
 _Piece = Annotated[Piece, PlainValidator(read_piece), PlainSerializer(piece_table)]
 _Terrain = Annotated[Terrain, PlainValidator(read_terrain), PlainSerializer(terrain_table)]
@@ -81,8 +90,11 @@ class Placed:
     """First seen, put right by hand, or taken off the table (None). It does not count as movement."""
 
     name: str
-    pose: Pose | None
+    pose: _Pose | None
     tag: int | None = None  # filled in
+    rays: _Rays = None
+    refined: Annotated[bool, _UNLESS_EMPTY] = False
+    """The camera has measured it better, or it has shifted by less than a move."""
     kind: Literal["placed"] = "placed"
 
 
@@ -91,11 +103,12 @@ class Moved:
     """A finished move, seen by the camera or made by hand. The path is straight unless given."""
 
     name: str
-    pose: Pose
+    pose: _Pose
     path_mm: _Path = ()  # its first and last points are filled in
     cost_mm: _Length | None = None  # of the movement allowance; None where it was not worked out
     distance_mm: _Length = 0.0  # filled in
     tag: int | None = None  # filled in
+    rays: _Rays = None
     kind: Literal["moved"] = "moved"
 
 
@@ -104,9 +117,10 @@ class Turned:
     """A turn on the spot."""
 
     name: str
-    pose: Pose
+    pose: _Pose
     from_deg: _Number = 0.0  # filled in
     tag: int | None = None  # filled in
+    rays: _Rays = None
     kind: Literal["turned"] = "turned"
 
 
@@ -118,7 +132,7 @@ class PathCorrected:
     path_mm: _Path  # its first and last points are filled in
     cost_mm: _Length | None = None
     distance_mm: _Length = 0.0  # filled in
-    halted_at: Annotated[Pose | None, Field(exclude_if=lambda pose: pose is None)] = None
+    halted_at: Annotated[_Pose | None, _UNLESS_EMPTY] = None
     """Where the move really ended, if that is short of where the model was put down."""
     kind: Literal["path_corrected"] = "path_corrected"
 
@@ -198,11 +212,13 @@ class TerrainAdded:
 
 @dataclass(frozen=True)
 class TerrainMoved:
-    """First seen, moved or taken off the table (None). In play, the camera may only report the first."""
+    """First seen, moved or taken off the table (None). In play, the camera cannot move it."""
 
     name: str
-    pose: Pose | None
+    pose: _Pose | None
     tag: int | None = None  # filled in
+    rays: _Rays = None
+    refined: Annotated[bool, _UNLESS_EMPTY] = False  # as for a piece
     kind: Literal["terrain_moved"] = "terrain_moved"
 
 
@@ -223,9 +239,11 @@ class TerrainRemoved:
 
 @dataclass(frozen=True)
 class Settled:
-    """New heights for what stood on terrain that changed. The log adds it, so that a replay needs no geometry."""
+    """What followed when the ground changed. The log adds it, so that a replay needs no geometry."""
 
-    z_mm: dict[str, _Number]
+    z_mm: dict[str, _Number]  # new heights for what a person placed
+    poses: Annotated[dict[str, _Pose], _UNLESS_EMPTY] = field(default_factory=dict)
+    """New places for what a camera placed, along the rays that it was seen by. They are no moves."""
     kind: Literal["settled"] = "settled"
 
 
@@ -238,6 +256,7 @@ class Fire:
     weapon: _Line | None = None
     target: str | None = None
     point_mm: _Point | None = None
+    floor: Annotated[int, _UNLESS_EMPTY] = 0  # of the point, in a building, whose roof is numbered after the last
 
 
 @dataclass(frozen=True)
@@ -334,6 +353,7 @@ class Redone:
 
 PieceEvent = Placed | Moved | Turned | PathCorrected | TurretTurned | PieceAdded | PieceEdited | PieceRemoved
 TerrainEvent = TerrainAdded | TerrainMoved | TerrainChanged | TerrainRemoved
+PoseEvent = Placed | Moved | Turned | TerrainMoved
 GroupEvent = StateSet | Casualty | Recovered | Hidden | Revealed | PutBack
 GameEvent = SetUp | SettingsChanged | ConditionsSet | PlayStarted | TurnSet | Settled | SetUpAgain
 Remark = Declared | Rolled | Outcome | Overridden | Noted | Photographed
@@ -347,8 +367,8 @@ def subjects(event: Event) -> tuple[str, ...]:
             return (item.name,)
         case PieceEdited(name, item) | TerrainChanged(name, item):
             return name, item.name
-        case Settled(heights):
-            return tuple(heights)
+        case Settled(heights, poses):
+            return *heights, *poses
         case Declared():
             named = [event.actor, event.target, *(name for fire in event.fire for name in (fire.actor, fire.target))]
             return tuple(dict.fromkeys(name for name in named if name is not None))

@@ -1,17 +1,18 @@
 """What each event does to the table. It is pure, and uses no geometry and no ruleset."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from rules.game import Game
 from rules.game_file.values import overlaid
-from rules.pieces import Piece, normal_angle
+from rules.pieces import Piece, Pose, normal_angle
 from rules.terrain import Terrain
 from server.battle import events
 from server.battle.events import Event
 from server.battle.reversal import reversed_to
-from server.battle.state import Move, Shot, State, in_place
+from server.battle.state import Move, Shot, Sighted, State, in_place, turn_deg
 
 MOVES_KEPT = 50
 SHOTS_KEPT = 20
@@ -32,6 +33,7 @@ def apply(state: State, event: Event, state_at: Callable[[int], State]) -> State
             game = _game_after(state.game, event)
             after = state if game is state.game else replace(state, game=game)
             after = _with_guide(_with_history(after, event), event, state)
+            after = _with_sightings(after, event, state)
     if isinstance(event, events.Hidden | events.Undone | events.Redone) and not after.playing:
         after = _with_hiding_noted(after, state)
     return replace(after, number=state.number + 1)
@@ -72,9 +74,11 @@ def _game_after(game: Game, event: Event) -> Game:
             return game.with_terrain(replace(game.terrain_item(name), pose=pose))
         case events.TerrainChanged(name, item):
             return replace(game, terrain=tuple(item if old.name == name else old for old in game.terrain))
-        case events.Settled(z_mm):
+        case events.Settled(z_mm, poses):
 
             def rested(item: _Item) -> _Item:
+                if item.name in poses:
+                    return replace(item, pose=poses[item.name])
                 return replace(item, pose=replace(item.placed, z_mm=z_mm[item.name])) if item.name in z_mm else item
 
             return replace(game, pieces=tuple(map(rested, game.pieces)), terrain=tuple(map(rested, game.terrain)))
@@ -110,6 +114,28 @@ def _with_history(state: State, event: Event) -> State:
         case events.PieceRemoved(name):
             return replace(state, moves=_without(state.moves, name), shots=_without(state.shots, name))
     return state
+
+
+def _with_sightings(state: State, event: Event, before: State) -> State:
+    """Rays are kept for as long as the pose is the one that they gave."""
+    sighted = state.sighted
+    if isinstance(event, events.PoseEvent) and event.rays:
+        refined = isinstance(event, events.Placed | events.TerrainMoved) and event.refined and event.name in sighted
+        since = sighted[event.name].since if refined else before.number + 1
+        return replace(state, sighted={**sighted, event.name: Sighted(event.rays, since)})
+    if not isinstance(event, events.PieceEvent | events.TerrainEvent):
+        return state
+    old, new = events.subjects(event)[0], events.subjects(event)[-1]
+    if old not in sighted:
+        return state
+    was, item = before.items[old], state.items.get(new)
+    kept = item is not None and item.tag == was.tag and _is_as_seen(item.pose, was.placed)
+    return replace(state, sighted=_rekeyed(sighted, old, new) if kept else _without(sighted, old))
+
+
+def _is_as_seen(pose: Pose | None, seen: Pose) -> bool:
+    """The same but for the rounding of an edit, which stores a pose as a game file does."""
+    return pose is not None and pose.error_mm > 0 and max(math.dist(pose.xy, seen.xy), turn_deg(pose, seen)) < 0.05
 
 
 def _with_hiding_noted(state: State, before: State) -> State:

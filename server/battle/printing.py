@@ -10,6 +10,7 @@ def event_json(entry: Entry) -> dict[str, Any]:
     table = entry_table(entry)
     details = table.pop("event")
     kind = details.pop("kind")
+    details.pop("rays", None)
     if pose := details.pop("pose", None):
         details["to_mm"] = [pose["x_mm"], pose["y_mm"]]
         details |= {

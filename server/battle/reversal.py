@@ -7,22 +7,32 @@ from typing import Any
 from rules.game import Game
 from rules.pieces import Piece, Pose
 from rules.terrain import Terrain
-from server.battle.state import State, in_place
+from server.battle.state import Sighted, State, in_place
 
 _REVERSIBLE = ("game", "playing", "turn", "phase", "side", "moves", "shots")
 
 
 def reversed_to(now: State, source: State, wanted: State) -> State:
     """`now`, with whatever differs between `source` and `wanted` set as it is in `wanted`."""
-    merged = _Merge().state(now, source, wanted)
+    merged = _Merge(now, source).state(now, source, wanted)
     moves = {name: made for name, made in merged.moves.items() if name in merged.items}
     shots = {name: fired for name, fired in merged.shots.items() if name in merged.items}
-    return replace(merged, moves=moves, shots=shots, put_back=_guide(now, merged))
+    sighted = {name: seen for name in merged.items if (seen := _sighting(name, now, source, wanted))}
+    return replace(merged, moves=moves, shots=shots, put_back=_guide(now, merged), sighted=sighted)
+
+
+def _sighting(name: str, now: State, source: State, wanted: State) -> Sighted | None:
+    """The rays go with the pose and the tag that they belong to."""
+    was, item = source.items.get(name), wanted.items.get(name)
+    if item is None:
+        return now.sighted.get(name)
+    restored = was is None or (was.pose, was.tag) != (item.pose, item.tag)
+    return (wanted if restored else now).sighted.get(name)
 
 
 def conflicts(now: State, source: State, wanted: State) -> list[str]:
     """The names of the things in which `reversed_to` would wipe out a later change."""
-    merge = _Merge()
+    merge = _Merge(now, source)
     merge.state(now, source, wanted)
     return list(dict.fromkeys(merge.conflicts))
 
@@ -30,8 +40,14 @@ def conflicts(now: State, source: State, wanted: State) -> list[str]:
 class _Merge:
     """In each method, None stands for something that is not there."""
 
-    def __init__(self) -> None:
+    def __init__(self, now: State, source: State) -> None:
         self.conflicts: list[str] = []
+        # However much better these have been measured since, nobody has moved them.
+        self._unmoved = {
+            name
+            for name, seen in now.sighted.items()
+            if name in source.sighted and source.sighted[name].since == seen.since
+        }
 
     def state(self, now: State, source: State, wanted: State) -> State:
         return replace(now, **self._fields(_REVERSIBLE, now, source, wanted, None))
@@ -44,7 +60,7 @@ class _Merge:
             return replace(now, **self._fields([field.name for field in fields(now)], now, source, wanted, about))
         if all(issubclass(kind, Mapping) for kind in kinds):
             return self._table(now, source, wanted, about)
-        if now != wanted and not _as_it_was(now, source):
+        if now != wanted and not _as_it_was(now, source, about in self._unmoved):
             self.conflicts.append(about or "the game")
         return wanted
 
@@ -66,12 +82,12 @@ class _Merge:
         return {key: value for key, value in merged.items() if value is not None}
 
 
-def _as_it_was(now: Any, source: Any) -> bool:
+def _as_it_was(now: Any, source: Any, unmoved: bool) -> bool:
     """Equal, but for what the camera does unasked: finding a new piece, or refining a position."""
     if isinstance(now, Pose) and isinstance(source, Pose):
-        return in_place(now, source)
-    if isinstance(now, Piece | Terrain) and isinstance(source, Piece | Terrain) and source.pose is None:
-        return replace(now, pose=None) == source
+        return unmoved or in_place(now, source)
+    if isinstance(now, Piece | Terrain) and isinstance(source, Piece | Terrain) and (unmoved or source.pose is None):
+        return replace(now, pose=source.pose) == source
     return bool(now == source)
 
 

@@ -120,8 +120,11 @@ def _event_without(event: Event, unknown: set[str]) -> Event | None:
     match event:
         case events.SetUp(game):
             return events.SetUp(_game_without(game, unknown))
-        case events.Settled(z_mm) if z_mm.keys() - unknown:
-            return events.Settled({name: z for name, z in z_mm.items() if name not in unknown})
+        case events.Settled(z_mm, poses) if set(events.subjects(event)) - unknown:
+            return events.Settled(
+                {name: z for name, z in z_mm.items() if name not in unknown},
+                {name: pose for name, pose in poses.items() if name not in unknown},
+            )
         case events.Declared():
             return _declared_without(event, unknown)
         case events.Outcome(lines, shapes):
@@ -176,4 +179,5 @@ def _state_for(side: str | None, state: State) -> State:
         shots=known(state.shots),
         put_back={name: pose for name, pose in state.put_back.items() if name not in unknown},
         hidden_in_set_up={},
+        sighted={},
     )

@@ -10,11 +10,12 @@ from rules.game import Area, Game
 from rules.pieces import Base, Piece, Pose
 from rules.terrain import Opening, Terrain
 from server.battle.events import Fire
-from server.battle.state import Move, Shot, State
+from server.battle.state import Move, Shot, Sighted, State
+from server.camera.rays import Rays
 
 _FOLD_VERSION = 2
 """Raise it when the fold changes its results but no field."""
-_PARTS = (State, Move, Shot, Fire, Game, Area, Piece, Base, Pose, Terrain, Opening)
+_PARTS = (State, Move, Shot, Sighted, Rays, Fire, Game, Area, Piece, Base, Pose, Terrain, Opening)
 _STAMP = zlib.crc32(
     repr([_FOLD_VERSION, *(field.name for part in _PARTS for field in fields(part))]).encode()
 ).to_bytes(4)

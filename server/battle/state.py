@@ -10,6 +10,7 @@ from rules.pieces import Piece, Point, Pose
 from rules.rulesets import situation
 from rules.terrain import Terrain
 from server.battle.events import Fire
+from server.camera.rays import Rays
 
 IN_PLACE_MM = 5.0
 IN_PLACE_DEG = 15.0
@@ -30,6 +31,15 @@ class Shot:
     turn: int
     fire: Fire
     secret: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Sighted:
+    """What a pose rests on, where a camera gave it."""
+
+    rays: Rays
+    since: int
+    """The number of the event that brought it to this spot. A refinement keeps it."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,8 @@ class State:
     """The actions that stand undone: compare `Entry.action`."""
     hidden_in_set_up: Mapping[str, int] = field(default_factory=dict)
     """For each side ("" for none), the number of the last event that hid something of theirs before play."""
+    sighted: Mapping[str, Sighted] = field(default_factory=dict)
+    """The pieces and terrain that stand where a camera saw them."""
 
     @cached_property
     def items(self) -> Mapping[str, Piece | Terrain]:
@@ -64,7 +76,7 @@ class State:
         """What a ruleset needs to be told."""
         moves = [situation.Moved(move.turn, name, move.path_mm) for name, made in self.moves.items() for move in made]
         shots = [
-            situation.Fired(shot.turn, fire.action, fire.actor, fire.weapon, fire.target, fire.point_mm)
+            situation.Fired(shot.turn, fire.action, fire.actor, fire.weapon, fire.target, fire.point_mm, fire.floor)
             for fired in self.shots.values()
             for shot in fired
             for fire in [shot.fire]
@@ -91,5 +103,9 @@ class State:
 
 def in_place(pose: Pose, target: Pose) -> bool:
     """As near as a hand can be asked to put a model."""
-    turned_deg = abs((pose.facing_deg - target.facing_deg + 180) % 360 - 180)
-    return math.dist(pose.xy, target.xy) <= IN_PLACE_MM and turned_deg <= IN_PLACE_DEG
+    return math.dist(pose.xy, target.xy) <= IN_PLACE_MM and turn_deg(pose, target) <= IN_PLACE_DEG
+
+
+def turn_deg(before: Pose, after: Pose) -> float:
+    """From one facing to the other, by the shorter way."""
+    return abs((after.facing_deg - before.facing_deg + 180) % 360 - 180)

@@ -12,12 +12,11 @@ from typing import Any
 
 from server.errors import ServerError
 
-FORMAT = 1
+FORMAT = 2
 _APPLICATION_ID = int.from_bytes(b"TSBT")
 _BUSY_SECONDS = 5.0
 _SCHEMA = [
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
     "CREATE TABLE events (number INTEGER PRIMARY KEY, request TEXT UNIQUE, entry TEXT NOT NULL, crc INTEGER NOT NULL)",
     "CREATE TABLE photos (number INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)",
     "CREATE TABLE snapshots (number INTEGER PRIMARY KEY, state BLOB NOT NULL)",
@@ -161,9 +160,13 @@ class Store:
 
     def _write(self, connection: sqlite3.Connection, rows: Sequence[Row], snapshots: Mapping[int, bytes]) -> None:
         connection.execute("BEGIN IMMEDIATE")
-        if connection.execute("PRAGMA user_version").fetchone() == (0,):
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version == 0:
             for statement in _SCHEMA:
                 connection.execute(statement)
+        # An older file keeps its format until it holds something that an older release might not read.
+        if version == 0 or (rows and version < FORMAT):
+            connection.execute(f"PRAGMA user_version = {FORMAT}")
         # A commit that reported failure may have reached the disk all the same. Any other row there is not ours.
         (found,) = connection.execute("SELECT coalesce(max(number) + 1, 0) FROM events").fetchone()
         beyond = connection.execute("SELECT entry FROM events WHERE number >= ? ORDER BY number", [self.length])

@@ -46,6 +46,12 @@ def to_redo(recent: Sequence[Entry], state: State, author: Author) -> Action | N
     return None
 
 
+def last_reversed(action: Action) -> int:
+    """The number of the last entry that an undo or redo reverses. Places that follow from rays are worked out anew."""
+    last = action[-1].event
+    return action[-2 if isinstance(last, events.Settled) and last.poses else -1].number
+
+
 def check_reversible(event: events.Undone | events.Redone, now: State, state_at: Callable[[int], State]) -> None:
     before, after = state_at(event.first - 1), state_at(event.last)
     changed = conflicts(now, after, before) if isinstance(event, events.Undone) else conflicts(now, before, after)
@@ -66,7 +72,7 @@ def _open_to(author: Author, action: Action, state: State) -> bool:
         return False
     if author.role == "referee" or action[0].author == author:
         return True
-    items = [state.items.get(name) for entry in action for name in events.subjects(entry.event)]
+    items = [state.items.get(name) for entry in filter(_is_a_deed, action) for name in events.subjects(entry.event)]
     return (
         action[0].author.role == "camera" and bool(items) and all(item and item.side == author.side for item in items)
     )

@@ -11,6 +11,8 @@ from server.battle.entries import Entry
 from server.battle.state import State
 from server.battle.titles import action_title, ruleset_title, spoken, weapon_title
 
+_MOST_NAMED = 4
+
 
 def describe(entry: Entry, state: State, reversed_action: Sequence[Entry] = ()) -> str:
     """It tells nothing that the entries do not, so filter them first. The state gives only units and names.
@@ -37,6 +39,9 @@ def describe(entry: Entry, state: State, reversed_action: Sequence[Entry] = ()) 
             return "Play starts."
         case events.TurnSet(turn, phase, side):
             return f"{', '.join(filter(None, [f'Turn {turn}', phase, side]))}."
+        case events.Settled(_, poses) if poses:
+            verb = "are" if len(poses) > 1 else "is"
+            return f"{named_or_counted(list(poses))} {verb} placed afresh from what the camera saw. Nothing has moved."
         case events.Settled(z_mm):
             return f"The ground changes under {listed(list(z_mm))}."
         case events.SetUpAgain():
@@ -47,7 +52,10 @@ def describe(entry: Entry, state: State, reversed_action: Sequence[Entry] = ()) 
 
 
 def describe_action(entries: Sequence[Entry], state: State) -> str | None:
-    """What was recorded together, by its most telling entry."""
+    """What was recorded together, by its most telling entry, or as one update where a photo moved several."""
+    seen = [entry.event for entry in entries if entry.author.role == "camera"]
+    if len(moved := [event.name for event in seen if isinstance(event, events.Moved | events.Turned)]) > 1:
+        return f"A photo moves {named_or_counted(moved)}."
     telling = [entry for entry in entries if not isinstance(entry.event, events.Rolled | events.PlayStarted)] or entries
     return describe(telling[0], state) if telling else None
 
@@ -62,10 +70,19 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def named_or_counted(names: Sequence[str]) -> str:
+    """A few names in full, and many as the first few with a count of the rest."""
+    if len(names) <= _MOST_NAMED:
+        return listed(names)
+    return listed([*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"])
+
+
 def _of_piece(event: events.PieceEvent, *, by_camera: bool, unit: str) -> str:
     match event:
         case events.Placed(name, None):
             return f"{name} is taken off the table."
+        case events.Placed(name, refined=True):
+            return f"{name}'s place is measured again."
         case events.Placed(name):
             return f"{name} is {'found on the table' if by_camera else 'placed by hand'}."
         case events.Moved(name) | events.PathCorrected(name):
@@ -142,11 +159,12 @@ def _of_declaration(event: events.Declared, game: Game) -> str:
         deed = f"{listed(firers)} fire" + (f" at {listed(targets)}" if targets else "")
     else:
         deed = f"{event.actor} fires" + (f" at {event.target}" if event.target else "")
-    reach = verdict.get("range")
+    reach, aim = verdict.get("range"), verdict.get("aim")
     facts = [
         weapon_title(game, event.weapon) if event.weapon else "",
         f"{reach.get('value')} {reach.get('unit')}" if isinstance(reach, dict) else "",
         f"{verdict['band']} range" if verdict.get("band") else "",
+        f"on the {aim['level']}" if isinstance(aim, dict) and aim.get("level") else "",
     ]
     told = f"{deed} ({', '.join(filter(None, facts))})." if any(facts) else f"{deed}."
     if not verdict.get("headline"):

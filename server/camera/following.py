@@ -1,14 +1,18 @@
 """Follows one battle through frames and photos. It has no thread and no clock of its own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from calibration.camera import Lens
+from calibration.marks import CORNER_MARKS
 from calibration.table import TableCalibration
 from rules.game import Game
 from rules.pieces import Piece, Pose
 from server.battle import Author, Battle, State
+from server.battle.settling import placed_by
+from server.camera.album import Album
 from server.camera.briefing import brief_of
-from server.camera.placing import Located, locate_all, place, unfound_hills_warning
+from server.camera.photos import PhotoResult, ReadPhoto, spot
+from server.camera.placing import Located, locate_all, unfound_hills_warning
 from server.camera.questions import Asked, questions
 from server.camera.recording import Recorder
 from server.camera.view import Seen, TableView
@@ -20,15 +24,6 @@ from vision.sightings import Sighting
 from vision.tracking import Track, Tracker
 
 _IN_THE_AIR_S = 1.5  # a tag that looks too large for any ground may be in a hand, so it has to wait
-_WORST_PHOTO_ERROR_MM = 8.0
-
-
-@dataclass(frozen=True)
-class PhotoResult:
-    moved: tuple[str, ...]
-    seen: int
-    warnings: tuple[str, ...]
-    calibration: TableCalibration
 
 
 class Follower:
@@ -38,17 +33,18 @@ class Follower:
         self._battle = battle
         self._video_time = video_time
         self._recorder = Recorder(battle)
+        self._album = Album(battle, self._recorder)
         self._tracker: Tracker | None = None
         self._blind = True
         self._now_s = 0.0
         self._briefed_on: tuple[Game, Lens | None] | None = None
-        self._placed_for: object = None  # what of the game the tags were last placed by
+        self._placed_for: tuple[Game, object] | None = None  # the last game, and what of it the tags were placed by
         self._located: dict[Sighting, tuple[str | None, Located | None]] = {}
-        self._seen: dict[str, Seen] = {}
+        self._judged: tuple[State | None, dict[str, Located]] = None, {}
+        self._live: dict[str, Seen] = {}
         self._unknown: dict[int, Pose] = {}
         self._doubled: frozenset[int] = frozenset()
         self._vanished_s: dict[str, float] = {}
-        self._photo: TableCalibration | None = None
         self._declined: set[str] = set()
 
     @property
@@ -56,13 +52,24 @@ class Follower:
         """None while no stream is being followed."""
         return None if self._blind else self._tracker
 
+    @property
+    def whole_photo(self) -> ReadPhoto | None:
+        """The latest photo of the whole table that was used, and has not been undone."""
+        return self._album.told.whole
+
+    @property
+    def photos_kept_s(self) -> set[float]:
+        """When each photo was taken that an answer, an undo or a redo could yet make the `whole_photo`."""
+        return self._album.kept_s
+
     def frame(self, image: Picture, t_s: float, lens: Lens | None = None) -> None:
         """The next frame of a fixed camera."""
         self._now_s, self._blind = t_s, False
         tracker = self._briefed_tracker(self._battle.state, lens)
         tracker.update(grey_of(image), t_s)
         if tracker.registration and not tracker.refusal:
-            self._follow(tracker, tracker.registration.calibration)
+            with self._battle.held():
+                self._follow(tracker, tracker.registration.calibration)
         else:
             self._lose_sight()
 
@@ -73,43 +80,43 @@ class Follower:
         if new_camera:
             self._tracker = None
 
-    def photo(self, image: Picture, t_s: float, hand_held: bool = True, lens: Lens | None = None) -> PhotoResult:
-        """A picture of all or part of the table, from anywhere. Its moves are logged at once."""
-        state = self._battle.state
-        registration, sightings = register_photo(grey_of(image), brief_of(state.game, lens, hand_held), self._anchors())
-        placement = place(state.game, registration.calibration, sightings, state.playing)
-        sharp = {n: at for n, at in placement.located.items() if at.doubt or at.pose.error_mm <= _WORST_PHOTO_ERROR_MM}
-        warnings = [*registration.calibration.warnings, *exposure_warning(sightings)]
-        if vague := placement.located.keys() - sharp.keys():
-            warnings += [
-                f"{name} is too far from any mark or unmoved tag, and was left alone." for name in sorted(vague)
-            ]
-        warnings += [f"Tag {tag} is in two places, and was left alone." for tag in sorted(placement.doubled)]
-        moved = self._recorder.record(sharp, None)
-        self._now_s, self._photo = max(self._now_s, t_s), registration.calibration
-        for name, found in sharp.items():
-            self._seen[name] = Seen(t_s, in_view=False, by_photo=True, doubt=found.doubt)
-        if self._blind:
-            self._unknown = {tag: found.pose for tag, found in placement.unknown.items()}
-            self._doubled = placement.doubled
-        return PhotoResult(tuple(moved), len(sharp), tuple(warnings), registration.calibration)
+    def photo(
+        self, image: Picture, t_s: float, hand_held: bool = True, lens: Lens | None = None, sender: str | None = None
+    ) -> PhotoResult:
+        """A picture of all or part of the table, from anywhere. Its moves are logged at once, unless it is questioned.
 
-    def answer(self, question_id: str, yes: bool, author: Author) -> None:
+        `sender` is the side of the player who took it, who may then answer for it.
+        """
+        self._now_s = max(self._now_s, t_s)
+        return self._album.take(self._read(image, t_s, hand_held, lens), self._watched(), sender, asking=True)
+
+    def measure_again(self, image: Picture, t_s: float, hand_held: bool, lens: Lens | None) -> None:
+        """The last whole photo, after the table's size or the print's has been corrected. Nothing has moved."""
+        self._album.measure_again(self._read(image, t_s, hand_held, lens))
+
+    def answer(self, question_id: str, yes: bool, author: Author) -> PhotoResult | None:
+        """Gives what came of a photo, if the answer was to use one."""
+        if (waiting := self._album.waiting) and waiting.question.id == question_id:
+            self._album.waiting = None
+            return self._album.take(waiting.photo, self._watched(), None, asking=False) if yes else None
         for asked in self._asked(self._battle.state):
             if asked.question.id == question_id:
                 if yes:
                     self._battle.record(asked.if_yes, author=author)
                 self._declined.add(question_id)
+        return None
 
     def view(self) -> TableView:
-        state, tracker = self._battle.state, self.tracker
-        calibration, refusal, marks = self._photo, None, self._photo.marks if self._photo else ()
+        state, tracker, told = self._battle.state, self.tracker, self._album.told
+        calibration = told.whole.calibration if told.whole else None
+        refusal, marks, unknown, doubled = None, calibration.marks if calibration else (), told.unknown, told.doubled
         if tracker:
-            refusal, marks = tracker.refusal, tracker.marks_seen
+            refusal, marks, unknown, doubled = tracker.refusal, tracker.marks_seen, self._unknown, self._doubled
             calibration = tracker.registration.calibration if tracker.registration and not refusal else None
         live_marks = tracker.registration.marks if tracker and tracker.registration else ()
         heights = unfound_hills_warning(state.game) if calibration else ()
         present = [track.latest for track in tracker.settled if track.present] if tracker and calibration else []
+        waiting = [self._album.waiting.question] if self._album.waiting else []
         return TableView(
             calibration=calibration,
             marks_seen=marks,
@@ -117,30 +124,59 @@ class Follower:
             refusal=refusal,
             warnings=(*(calibration.warnings if calibration else ()), *exposure_warning(present), *heights),
             seen=self._seen_of(state),
-            unknown={tag: pose for tag, pose in self._unknown.items() if state.game.tagged(tag) is None},
-            doubled=tuple(item.name for item in state.game.items if item.tag in self._doubled),
-            questions=tuple(asked.question for asked in self._asked(state)),
+            unknown={tag: pose for tag, pose in unknown.items() if state.game.tagged(tag) is None},
+            doubled=tuple(item.name for item in state.game.items if item.tag in doubled),
+            questions=(*waiting, *(asked.question for asked in self._asked(state))),
             height_warnings=heights,
         )
 
+    def _read(self, image: Picture, t_s: float, hand_held: bool, lens: Lens | None) -> ReadPhoto:
+        brief = brief_of(self._battle.state.game, lens, hand_held)
+        registration, sightings = register_photo(grey_of(image), brief, self._anchors())
+        calibration = registration.calibration
+        if not set(CORNER_MARKS) <= set(calibration.marks) and (whole := self.whole_photo):
+            # It takes its scale from the places that the whole photo gave.
+            calibration = replace(calibration, size_doubt=whole.calibration.size_doubt)
+        return ReadPhoto(calibration, sightings, t_s, (*calibration.warnings, *exposure_warning(sightings)))
+
+    def _watched(self) -> set[str]:
+        return {name for name, seen in self._live.items() if seen.in_view}
+
     def _seen_of(self, state: State) -> dict[str, Seen]:
-        """What a person placed has no error, and does not rest on the camera."""
-        by_camera = (
-            piece for piece in state.game.in_play if piece.placed.error_mm and piece.name not in state.put_back
-        )
-        return {piece.name: self._seen.get(piece.name, Seen(None, in_view=False)) for piece in by_camera}
+        """Of the pieces that rest on the camera, or that a photo has missed. What a person placed has no error."""
+        self._recorder.rests.catch_up()
+        pieces = [piece for piece in state.game.in_play if piece.name not in state.put_back]
+        rays = {piece.name: state.sighted[piece.name].rays for piece in pieces if piece.name in state.sighted}
+        doubts = self._recorder.rests.doubts(rays)
+        seen = ((piece, self._last_seen(state, piece, doubts.get(piece.name))) for piece in pieces)
+        return {piece.name: one for piece, one in seen if piece.placed.error_mm or one.missing}
+
+    def _last_seen(self, state: State, piece: Piece, doubt: str | None) -> Seen:
+        live, told, tag = self._live.get(piece.name), self._album.told, piece.tag or 0
+        if live and live.in_view:
+            return Seen(None, in_view=True, doubt=doubt)
+        live_s, photo_s = (live.at_s if live else None), told.seen_s.get(tag)
+        missed_s, missed_at = told.missed.get(tag, (0.0, None))
+        missing = missed_at == spot(state, piece) and (live_s is None or live_s < missed_s)
+        by_photo = photo_s is not None and (live_s is None or photo_s > live_s)
+        return Seen(photo_s if by_photo else live_s, False, by_photo, doubt, missing)
 
     def _asked(self, state: State) -> list[Asked]:
-        vanished_s = {name: self._vanished_s[name] for name in self._seen_of(state) if name in self._vanished_s}
+        photo_s, vanished_s = self._album.told.seen_s, {}
+        for name, since_s in self._vanished_s.items():
+            item = state.items.get(name)
+            by_camera = item and item.pose and item.pose.error_mm and name not in state.put_back
+            if item and by_camera and photo_s.get(item.tag or 0, since_s) <= since_s:
+                vanished_s[name] = since_s
         current = list(questions(state, vanished_s, self._recorder.strayed, self._now_s))
         self._declined &= {asked.question.id for asked in current}
         return [asked for asked in current if asked.question.id not in self._declined]
 
     def _lose_sight(self) -> None:
-        self._vanished_s, self._unknown = {}, {} if self._tracker else self._unknown
-        for name, seen in self._seen.items():
+        self._vanished_s, self._unknown = {}, {}
+        for name, seen in self._live.items():
             if seen.in_view:
-                self._seen[name] = replace(seen, at_s=self._now_s, in_view=False)
+                self._live[name] = Seen(self._now_s, in_view=False)
 
     def _briefed_tracker(self, state: State, lens: Lens | None) -> Tracker:
         if (
@@ -157,12 +193,14 @@ class Follower:
         return self._tracker
 
     def _anchors(self) -> dict[int, Anchor]:
-        game, anchors = self._battle.state.game, {}
-        for item in game.items:
-            if item.tag is not None and (pose := self._recorder.resting.get(item.name)) is not None:
-                fixing = tag_fixing(item, game, self._photo.print_scale if self._photo else game.print_scale or 1.0)
+        self._recorder.rests.catch_up()
+        state, whole, anchors = self._battle.state, self.whole_photo, {}
+        print_scale = whole.calibration.print_scale if whole else state.game.print_scale or 1.0
+        for item in state.game.items:
+            if item.tag is not None and (pose := self._recorder.tag_rests_at(item)):
+                fixing = tag_fixing(item, state.game, print_scale)
                 anchors[item.tag] = Anchor(
-                    fixing.tag_mm(pose), pose.facing_deg, fixing.size_mm, not isinstance(item, Piece)
+                    fixing.tag_mm(pose), pose.facing_deg, fixing.size_mm, not isinstance(item, Piece), pose.error_mm
                 )
         return anchors
 
@@ -185,44 +223,39 @@ class Follower:
                 continue
             if len(places) == 1 and track.present and not (found.doubt and self._now_s - track.since_s < _IN_THE_AIR_S):
                 ready[name] = found
-            self._note_seen(name, Seen(None if in_view else track.seen_s, in_view, doubt=found.doubt))
+            self._note_seen(name, Seen(None if in_view else track.seen_s, in_view))
         followed = {name for places in on_table.values() for _, name, _ in places}
-        for name, seen in self._seen.items():
-            if seen.in_view and name not in followed:  # its tag now lies off the table
-                self._note_seen(name, Seen(self._now_s, in_view=False))
-        self._recorder.record(ready, self._log_time())
+        for name in self._watched() - followed:  # its tag now lies off the table
+            self._note_seen(name, Seen(self._now_s, in_view=False))
+        self._record(ready)
+
+    def _record(self, ready: dict[str, Located]) -> None:
+        """Each move is an action of its own, and all that was merely found or measured is one more."""
+        state, (judged_on, judged) = self._battle.state, self._judged
+        self._judged = state, ready
+        new = {name: found for name, found in ready.items() if state is not judged_on or judged.get(name) is not found}
+        findings = self._recorder.findings(new, live=True)
+        moves = [finding for finding in findings if finding.is_a_move]
+        for together in ([one for one in findings if not one.is_a_move], *([move] for move in moves)):
+            self._recorder.record(together, self._now_s if self._video_time else None)
 
     def _note_seen(self, name: str, seen: Seen) -> None:
-        before = self._seen.get(name)
+        self._live[name] = seen
         if seen.at_s is None:
             self._vanished_s.pop(name, None)
-        elif before and before.by_photo and (before.at_s or 0) > seen.at_s:
-            self._vanished_s.pop(name, None)
-            return
         else:
             self._vanished_s[name] = seen.at_s
-        self._seen[name] = seen
 
     def _place(self, tracks: list[Track], calibration: TableCalibration) -> None:
         """Locates the sightings that are new, or all of them if what they are located by has changed."""
-        state = self._battle.state
-        placed_for = _what_places(state.game)
-        earlier = self._located
-        kept = earlier if placed_for == self._placed_for else {}
-        new = [track.sighting for track in tracks if track.sighting not in kept]
-        self._placed_for = placed_for
-        self._located = {track.sighting: kept.get(track.sighting, (None, None)) for track in tracks}
+        state, before = self._battle.state, self._placed_for
+        if before is None or before[0] is not state.game:
+            self._placed_for = state.game, placed_by(state.game)
+            if before is None or before[1] != self._placed_for[1]:
+                self._located = {}
+        new = [track.sighting for track in tracks if track.sighting not in self._located]
+        self._located = {track.sighting: self._located.get(track.sighting, (None, None)) for track in tracks}
         if new:
-            items = {item.tag: item.name for item in state.game.items}
+            names = {item.tag: item.name for item in state.game.items}
             for found in locate_all(state.game, calibration, new, state.playing):
-                self._located[found.sighting] = items.get(found.sighting.number), found
-            unmoved = (self._located[sighting] for sighting in new if sighting in earlier)
-            self._recorder.correct({name: found for name, found in unmoved if name and found}, self._log_time())
-
-    def _log_time(self) -> float | None:
-        return self._now_s if self._video_time else None
-
-
-def _what_places(game: Game) -> object:
-    ground = [item for item in game.terrain if item.form in ("ground", "shell")]
-    return ground, [(item.name, item.tag, tag_fixing(item, game)) for item in game.items]
+                self._located[found.sighting] = names.get(found.sighting.number), found

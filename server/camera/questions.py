@@ -10,6 +10,7 @@ from rules.game import Game
 from rules.pieces import Piece, Pose
 from rules.terrain import Terrain
 from server.battle import State, events
+from server.camera.shifts import Observed
 from server.camera.view import Question
 
 GONE_S = 60.0
@@ -25,31 +26,27 @@ class Asked:
 
 
 def questions(
-    state: State, vanished_s: Mapping[str, float], strayed: Mapping[str, Pose], now_s: float
+    state: State, vanished_s: Mapping[str, float], strayed: Mapping[str, Observed], now_s: float
 ) -> Iterator[Asked]:
     """`vanished_s` has when each piece was last seen that a working camera no longer sees."""
-    for name, pose in strayed.items():
+    for name, seen in strayed.items():
         if name in state.items:
             text = f"The tag of {name} is somewhere else now. Has {name} itself moved?"
-            question = Question(f"terrain:{name}:{pose.x_mm}:{pose.y_mm}", "terrain", name, text)
-            yield Asked(question, events.TerrainMoved(name, pose))
+            question = Question(f"terrain:{name}:{seen.pose.x_mm}:{seen.pose.y_mm}", "terrain", name, text)
+            yield Asked(question, events.TerrainMoved(name, seen.pose, rays=seen.rays))
     for name, since_s in vanished_s.items():
         piece, gone_s = state.items.get(name), now_s - since_s
         if not (state.playing and isinstance(piece, Piece) and piece.in_play) or gone_s < GONE_INSIDE_S:
             continue
-        if state.game.surface.levels(piece.placed.xy)[0].building and not _on_roof(state.game, piece):
+        level = state.game.surface.level_near(piece.placed.xy, piece.placed.z_mm)
+        if level.building and not level.roof:
             continue  # indoors, and the roof has been put back
         if building := _building_beside(state.game, piece):
             question = Question(f"inside:{name}:{since_s}", "inside", name, f"Has {name} gone inside {building.name}?")
-            yield Asked(question, events.Moved(name, _just_inside(piece, building)))
+            yield Asked(question, events.Moved(name, _just_inside(state.game, piece, building)))
         if gone_s >= GONE_S:
             text = f"{name} has not been seen for over a minute. Is it a casualty?"
             yield Asked(Question(f"gone:{name}:{since_s}", "gone", name, text), events.Casualty((name,)))
-
-
-def _on_roof(game: Game, piece: Piece) -> bool:
-    top = game.surface.levels(piece.placed.xy)[-1]
-    return top.roof and piece.placed.z_mm >= top.z_mm - 1
 
 
 def _building_beside(game: Game, piece: Piece) -> Terrain | None:
@@ -60,11 +57,11 @@ def _building_beside(game: Game, piece: Piece) -> Terrain | None:
     return nearest if near and not piece.is_vehicle else None
 
 
-def _just_inside(piece: Piece, building: Terrain) -> Pose:
+def _just_inside(game: Game, piece: Piece, building: Terrain) -> Pose:
     footprint = ground.footprint(building)
     room = footprint.buffer(-_WALL_MM - piece.base.length_mm / 2)
     line = shapely.shortest_line(
         footprint.representative_point() if room.is_empty else room, shapely.Point(piece.placed.xy)
     )
     x_mm, y_mm = line.coords[0][:2]
-    return Pose(x_mm, y_mm, building.placed.z_mm, piece.placed.facing_deg)
+    return Pose(x_mm, y_mm, game.surface.levels((x_mm, y_mm))[0].z_mm, piece.placed.facing_deg)

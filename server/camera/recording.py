@@ -1,8 +1,9 @@
-"""Decides what a newly located tag means for the battle: a first placing, a move, a turn, or nothing."""
+"""Decides what a newly located tag means for the battle: a first placing, a move, a turn, a refinement, or nothing."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import cv2
 
@@ -13,98 +14,153 @@ from rules.pieces import Piece, Pose
 from rules.terrain import Terrain
 from server.battle import CAMERA, Battle, State, events
 from server.battle.rulebook import ruleset_in_force
+from server.battle.state import turn_deg
 from server.camera.placing import Located
+from server.camera.resting import Rest, Rests
+from server.camera.shifts import Observed, apart_mm, has_moved, has_shifted, is_a_turn, is_better, is_elsewhere
+from server.fixings import tag_fixing
 from vision.drawing import straightened
 from vision.pictures import Picture
 
-_LEAST_MOVE_MM, _SURE_MOVE_MM = 3.0, 10.0
-_LEAST_TURN_DEG = 5.0
-_ON_THE_SPOT_MM = 6.0  # a model turned by hand never keeps its centre exactly
-_WORTH_CORRECTING_MM = 1.0
 _PHOTO_PX = 1600  # along the table's longer side
+_ROCKING_REVERSALS = 2  # one may be a player who thinks better of a nudge
+
+Meaning = Literal["placed", "moved", "turned", "refined", "remeasured", "put_back", "strayed", "noted"]
+"""`remeasured` is an old picture under a corrected calibration, `strayed` is locked terrain seen somewhere else, and
+`noted` is a tag at a new place that changes nothing in the game."""
 
 
-def turn_deg(before: Pose, after: Pose) -> float:
-    return abs((after.facing_deg - before.facing_deg + 180) % 360 - 180)
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    meaning: Meaning
+    seen: Observed
 
-
-def _apart_mm(before: Pose, after: Pose) -> float:
-    return math.dist((*before.xy, before.z_mm), (*after.xy, after.z_mm))
-
-
-def has_moved(before: Pose, after: Pose) -> bool:
-    """By more than the two measurements can be wrong."""
-    # A large error is one of height, which both share: it must not hide a move.
-    moved = _apart_mm(before, after) > min(max(_LEAST_MOVE_MM, before.error_mm + after.error_mm), _SURE_MOVE_MM)
-    return moved or turn_deg(before, after) > max(_LEAST_TURN_DEG, before.error_deg + after.error_deg)
+    @property
+    def is_a_move(self) -> bool:
+        return self.meaning in ("moved", "turned")
 
 
 class Recorder:
-    """Remembers where each tag last rested. That differs from the game once a person has overruled the camera."""
+    """Hold the battle from locating tags to recording them, so that the ground cannot change in between."""
 
     def __init__(self, battle: Battle) -> None:
         self._battle = battle
-        self._read_to = battle.state.number
-        self.resting: dict[str, Pose] = _last_camera_poses(battle)
-        self.strayed: dict[str, Pose] = {}  # locked terrain whose tag is seen somewhere else
+        self.rests = Rests(battle)
+        self._strayed: dict[str, tuple[Observed, int | None]] = {}  # with the action that it was seen in
 
-    def record(self, located: Mapping[str, Located], t_s: float | None) -> list[str]:
-        """Logs what has changed, each move as an action of its own, and returns the names of those that moved."""
-        self._follow_the_roster()
-        moved = []
-        for name, found in located.items():
-            state = self._battle.state
-            if name in state.items and (event := self._event(state, state.items[name], found.pose)):
-                self._battle.record(event, author=CAMERA, t=t_s)
-                moved += [name] * isinstance(event, events.Moved | events.Turned)
-        return moved
+    @property
+    def strayed(self) -> dict[str, Observed]:
+        """Where locked terrain has been seen, but for what was seen in a photo that stands undone."""
+        undone = self._battle.state.undone
+        return {name: seen for name, (seen, action) in self._strayed.items() if action not in undone}
 
-    def correct(self, located: Mapping[str, Located], t_s: float | None) -> None:
-        """Takes new poses for tags that have not moved, after the hills under them or their sizes were changed."""
-        corrections: list[events.Event] = []
+    def tag_rests_at(self, item: Piece | Terrain) -> Pose | None:
+        """The pose that its model is best known to have, whatever the game says."""
+        state, rest = self._battle.state, self.rests.get(item.name)
+        if rest is None or (isinstance(item, Piece) and item.casualty):
+            return None
+        return item.pose if _follows(state, item, rest) else rest.seen.pose
+
+    def findings(self, located: Mapping[str, Located], live: bool) -> list[Finding]:
+        """What these sightings would mean, terrain first. Nothing is recorded or remembered."""
+        self.rests.catch_up()
+        state, findings = self._battle.state, []
+        for item in sorted(state.game.items, key=lambda item: isinstance(item, Piece)):
+            if found := located.get(item.name):
+                seen = Observed(found.pose, found.rays, found.doubt)
+                if finding := self._finding(state, item, seen, live):
+                    findings.append(finding)
+        return findings
+
+    def record(self, findings: Sequence[Finding], t_s: float | None) -> int | None:
+        """Logs them as one action, and returns its number if there was anything to log."""
         state = self._battle.state
-        for name, found in located.items():
-            item, rest = state.items.get(name), self.resting.get(name)
-            if item is None or rest is None or name in self.strayed:
-                continue
-            by_camera = item.pose is not None and item.pose.xy == rest.xy
-            if _apart_mm(rest, found.pose) > _WORTH_CORRECTING_MM and not (isinstance(item, Terrain) and state.playing):
-                self.resting[name] = found.pose
-                if by_camera:
-                    corrections.append(_placing(item, found.pose))
-        if corrections:
-            self._battle.record(*corrections, author=CAMERA, t=t_s)
+        happened = [event for finding in findings if (event := self._event(state, finding, findings))]
+        action = self._battle.record(*happened, author=CAMERA, t=t_s).entries[0].action if happened else None
+        self.rests.catch_up()
+        for finding in findings:
+            self._remember(state, finding, action)
+        return action
 
-    def _follow_the_roster(self) -> None:
-        if (latest := self._battle.state.number) > self._read_to:
-            for entry in self._battle.entries(self._read_to, latest):
-                _rekey(self.resting, entry.event)
-            self._read_to = latest
-
-    def _event(self, state: State, item: Piece | Terrain, seen: Pose) -> events.Event | None:
-        name, rest = item.name, self.resting.get(item.name)
-        if name in state.put_back:
-            self.resting[name] = seen
-            return events.PutBack((name,)) if state.is_back(name, seen) else None
-        if rest is not None and not has_moved(rest, seen):
-            return None
-        self.resting[name] = seen
-        self.strayed.pop(name, None)
-        if isinstance(item, Piece) and item.casualty:
-            return None
+    def _finding(self, state: State, item: Piece | Terrain, seen: Observed, live: bool) -> Finding | None:
+        name, rest = item.name, self.rests.get(item.name)
+        if name in state.put_back and state.is_back(name, seen.pose):
+            return Finding(name, "put_back", seen)
+        if rest and not has_moved(rest.seen, seen, tag_fixing(item, state.game).lift_mm):
+            return self._refinement(state, item, rest, seen, live)
+        if name in state.put_back or (isinstance(item, Piece) and item.casualty):
+            return Finding(name, "noted", seen)
         if item.pose is None:
-            return _placing(item, seen)
-        if rest is not None and not has_moved(item.pose, seen):
-            return None
+            return Finding(name, "placed", seen)
         if isinstance(item, Terrain) and state.playing:
-            if has_moved(item.pose, seen):
-                self.strayed[name] = seen
-            return None
-        if isinstance(item, Terrain) or rest is None:
-            return _placing(item, seen)
-        if _apart_mm(item.pose, seen) < _ON_THE_SPOT_MM and turn_deg(item.pose, seen) > _LEAST_TURN_DEG:
-            return events.Turned(name, seen)
-        return _move(state, item, seen)
+            return Finding(name, "strayed" if self._is_elsewhere(state, item, seen) else "noted", seen)
+        if rest is None:
+            return Finding(name, "placed", seen)
+        follows = _follows(state, item, rest)
+        if not follows and not self._is_elsewhere(state, item, seen):
+            return Finding(name, "noted", seen)
+        if isinstance(item, Terrain):
+            return Finding(name, "placed", seen)
+        return Finding(
+            name, "turned" if is_a_turn(rest.seen.pose if follows else item.pose, seen.pose) else "moved", seen
+        )
+
+    def _is_elsewhere(self, state: State, item: Piece | Terrain, seen: Observed) -> bool:
+        """Than the game has it."""
+        sighted = state.sighted.get(item.name)
+        return has_moved(
+            Observed(item.placed, sighted.rays if sighted else None), seen, tag_fixing(item, state.game).lift_mm
+        )
+
+    def _refinement(
+        self, state: State, item: Piece | Terrain, rest: Rest, seen: Observed, live: bool
+    ) -> Finding | None:
+        """For a tag that has not moved by more than a nudge."""
+        name, locked = item.name, item.casualty if isinstance(item, Piece) else state.playing
+        if locked or not _follows(state, item, rest):
+            unknown_rays = rest.seen.rays is None and name not in self._strayed
+            return Finding(name, "noted", seen) if unknown_rays else None
+        shown = Observed(item.placed)
+        if sighted := state.sighted.get(name):
+            shown = Observed(item.placed, sighted.rays, self.rests.doubts({name: sighted.rays})[name])
+        rocking = live and rest.reversals >= _ROCKING_REVERSALS
+        if has_shifted(shown, seen, tag_fixing(item, state.game).lift_mm):
+            return Finding(name, "refined", replace(seen, pose=_spanning(seen.pose, item.placed)) if rocking else seen)
+        return Finding(name, "refined", seen) if not rocking and is_better(shown, seen) else None
+
+    def _event(self, state: State, finding: Finding, together: Sequence[Finding]) -> events.Event | None:
+        name, pose, rays = finding.name, finding.seen.pose, finding.seen.rays
+        item = state.items[name]
+        match finding.meaning:
+            case "put_back":
+                return events.PutBack((name,))
+            case "placed" | "refined" | "remeasured":
+                placing = events.Placed if isinstance(item, Piece) else events.TerrainMoved
+                return placing(name, pose, rays=rays, refined=finding.meaning != "placed")
+            case "turned":
+                return events.Turned(name, pose, rays=rays)
+            case "moved" if isinstance(item, Piece):
+                rest = self.rests.get(name)
+                start = rest.seen.pose if rest and _follows(state, item, rest) else item.placed
+                return _move(state, replace(item, pose=start), finding.seen, together)
+        return None
+
+    def _remember(self, state: State, finding: Finding, action: int | None) -> None:
+        """What the log does not tell."""
+        name, item = finding.name, state.items[finding.name]
+        if finding.meaning == "refined":
+            if rest := self.rests.get(name):
+                earlier = (Observed(pose) for pose in rest.nudged_to)
+                if not all(has_shifted(one, finding.seen, 0.0) for one in earlier):
+                    rest.reversals += 1
+                rest.nudged_to.append(item.placed)
+            return
+        self._strayed.pop(name, None)
+        if finding.meaning == "strayed":
+            self._strayed[name] = finding.seen, action
+        if finding.meaning in ("remeasured", "put_back", "strayed", "noted"):
+            self.rests.note(name, item.tag, finding.seen)
 
 
 def table_photo(image: Picture, camera: Camera, game: Game, caption: str) -> events.Photographed:
@@ -114,43 +170,35 @@ def table_photo(image: Picture, camera: Camera, game: Game, caption: str) -> eve
     return events.Photographed(cv2.imencode(".jpg", flat, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes(), caption)
 
 
-def _placing(item: Piece | Terrain, pose: Pose) -> events.Event:
-    return events.Placed(item.name, pose) if isinstance(item, Piece) else events.TerrainMoved(item.name, pose)
+def _follows(state: State, item: Piece | Terrain, rest: Rest) -> bool:
+    """Whether the game has it where its tag rests, and not where a person or an undo has put it."""
+    if item.pose is None or not item.pose.error_mm or item.name in state.put_back:
+        return False
+    if sighted := state.sighted.get(item.name):
+        return not has_moved(rest.seen, Observed(item.pose, sighted.rays), tag_fixing(item, state.game).lift_mm)
+    return not is_elsewhere(rest.seen.pose, item.pose) or item.pose.xy == rest.seen.pose.xy
 
 
-def _move(state: State, piece: Piece, to: Pose) -> events.Moved:
+def _spanning(pose: Pose, other: Pose) -> Pose:
+    """With errors that cover the other pose too, which ends the entries from a tab that rocks between the two."""
+    error_mm = round(max(apart_mm(pose, other) + pose.error_mm, other.error_mm), 2)
+    error_deg = round(max(turn_deg(pose, other) + pose.error_deg, other.error_deg), 2)
+    return replace(pose, error_mm=error_mm, error_deg=error_deg)
+
+
+def _move(state: State, piece: Piece, to: Observed, together: Sequence[Finding]) -> events.Moved:
     """The camera sees only the two ends, so the way between is taken to be the cheapest that the rules allow."""
+    arrived = {one.name: one.seen.pose for one in together if one.meaning == "moved"} | {piece.name: piece.placed}
     # Hidden minefields are left out: a path that avoided them would give them away.
     terrain = tuple(item for item in state.game.terrain if not item.hidden or item.side == piece.side)
-    pieces = tuple(other for other in state.game.pieces if not other.hidden or other.side == piece.side)
+    pieces = tuple(
+        replace(other, pose=arrived[other.name]) if other.name in arrived else other
+        for other in state.game.pieces
+        if not other.hidden or other.side == piece.side
+    )
     game = replace(state.game, terrain=terrain, pieces=pieces)
     ruleset = ruleset_in_force(game)
     costs = ruleset.movement(replace(state.situation, game=game), piece.name).costs
-    route = geometry.cheapest_route(ruleset.scene(game), piece, (*to.xy, to.z_mm), costs)
-    return events.Moved(piece.name, to, route.path, route.cost_mm if math.isfinite(route.cost_mm) else None)
-
-
-def _last_camera_poses(battle: Battle) -> dict[str, Pose]:
-    poses: dict[str, Pose] = {}
-    for entry in battle.entries():
-        match entry.event:
-            case (
-                events.Placed(name, pose)
-                | events.Moved(name, pose)
-                | events.Turned(name, pose)
-                | events.TerrainMoved(name, pose)
-            ):
-                if pose and pose.error_mm:
-                    poses[name] = pose
-            case _:
-                _rekey(poses, entry.event)
-    return poses
-
-
-def _rekey(poses: dict[str, Pose], event: events.Event) -> None:
-    """A renamed piece keeps its past. One that is added has none, even under the name of one that was removed."""
-    match event:
-        case events.PieceEdited(name, item) | events.TerrainChanged(name, item) if name in poses:
-            poses[item.name] = poses.pop(name)
-        case events.PieceAdded(item) | events.TerrainAdded(item):
-            poses.pop(item.name, None)
+    route = geometry.cheapest_route(ruleset.scene(game), piece, (*to.pose.xy, to.pose.z_mm), costs)
+    cost_mm = route.cost_mm if math.isfinite(route.cost_mm) else None
+    return events.Moved(piece.name, to.pose, route.path, cost_mm, rays=to.rays)

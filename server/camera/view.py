@@ -14,6 +14,7 @@ class Seen:
     in_view: bool
     by_photo: bool = False
     doubt: str | None = None
+    missing: bool = False  # a later photo shows its last place, and not its tag
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,10 @@ class Question:
     """For the referee: the camera never decides these."""
 
     id: str
-    kind: Literal["gone", "inside", "terrain"]
-    name: str
+    kind: Literal["gone", "inside", "terrain", "photo"]
+    name: str  # of the piece or terrain, if it is about one
     text: str
+    side: str | None = None  # that may answer it too
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ class TableView:
                 continue
             if seen.doubt:
                 caveats.append(f"{name} may be misplaced: {seen.doubt}.")
-            if seen.in_view:
+            if seen.missing:
+                caveats.append(f"{name} was not found in the latest photo of that spot, and may be somewhere else.")
+            if seen.in_view or seen.missing:
                 continue
             if seen.at_s is None:
                 caveats.append(f"{name} has not been seen by the camera since it started.")
@@ -60,7 +64,7 @@ class TableView:
         for age in dict.fromkeys(photographed.values()):
             who = [name for name, own_age in photographed.items() if own_age == age]
             caveats.append(f"{' and '.join(who)}: from a photo taken {age} ago.")
-        return (*caveats, *self.height_warnings)
+        return (*caveats, *self.height_warnings, *(self.calibration.caveats if self.calibration else ()))
 
 
 def age_in_words(age_s: float) -> str:

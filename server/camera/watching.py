@@ -13,14 +13,16 @@ from calibration.errors import CalibrationError
 from rules.errors import RulesError
 from server.battle import CAMERA, Author, Battle
 from server.camera.briefing import brief_of
-from server.camera.following import Follower, PhotoResult
+from server.camera.following import Follower
+from server.camera.layout import layout_of
 from server.camera.lenses import saved_lens
+from server.camera.photos import PhotoResult, ReadPhoto
 from server.camera.recording import table_photo
 from server.camera.view import TableView
 from server.errors import ServerError
 from vision.drawing import straightened
 from vision.errors import VisionError
-from vision.pictures import Picture, grey_of
+from vision.pictures import Photo, Picture, grey_of
 from vision.quality import CameraReport, assess
 from vision.sources import CameraFeed, Frame, Health, Source
 
@@ -58,6 +60,9 @@ class Watcher:
         self._refusal: str | None = None  # of the last frame or still, where the tracker has not said it
         self._still: Frame | None = None  # the camera's last still, to read again if the game is changed
         self._still_brief: object = None
+        self._photos: dict[float, Snapshot] = {}  # by the time taken: those that are, or may become, the table's
+        self._shown: ReadPhoto | None = None
+        self._measured_by = layout_of(battle.state.game)
         self._photographed_turn = battle.state.turn if battle.state.playing else 0
         self._photo_due_s: float | None = None
         self.view: TableView = self._follower.view()
@@ -97,7 +102,7 @@ class Watcher:
             self._publish()
 
     def picture(self) -> Snapshot | None:
-        """The last frame or photo that was looked at."""
+        """The last frame that was looked at, or the last photo of the whole table."""
         return self._snapshot
 
     def straightened(self, px_per_mm: float) -> Picture | None:
@@ -106,17 +111,20 @@ class Watcher:
             return None
         return straightened(snapshot.image, snapshot.camera, (game.width_mm, game.depth_mm), px_per_mm)
 
-    def photo(self, picture: Picture) -> PhotoResult:
-        """Takes in a photo from somebody's hand. Raises CalibrationError where it shows too little."""
+    def photo(self, photo: Photo, sender: str | None = None) -> PhotoResult:
+        """Takes in a photo from the referee or a side. Raises CalibrationError where it shows too little."""
         with self._following:
-            result = self._take_photo(Frame(picture, time.time(), still=True), hand_held=True)
+            result = self._take_photo(Snapshot(photo.image, time.time(), None, photo.lens, hand_held=True), sender)
+            if result.question is None:
+                self._still = None  # which is older, and would move things back if it were read again
             self._publish()
             return result
 
-    def answer(self, question_id: str, yes: bool, author: Author) -> None:
+    def answer(self, question_id: str, yes: bool, author: Author) -> PhotoResult | None:
         with self._following:
-            self._follower.answer(question_id, yes, author)
+            result = self._follower.answer(question_id, yes, author)
             self._publish()
+            return result
 
     def frame_after(self, t_s: float, timeout_s: float) -> Frame | None:
         """The first frame to be taken after a time.time()."""
@@ -158,6 +166,7 @@ class Watcher:
 
     def _step(self, frame: Frame | None) -> None:
         try:
+            self._measure_again()
             self._look(frame)
             self._photograph_turn()
         except (CalibrationError, RulesError, ServerError, VisionError) as refusal:
@@ -183,10 +192,11 @@ class Watcher:
             return
         self._refusal, lens = None, self._lens_for(frame)
         if frame.still:
+            still = Snapshot(frame.image, frame.taken_s, None, lens or frame.lens)
             if self._snapshot is None or self._snapshot.camera is None:
-                self._snapshot = Snapshot(frame.image, frame.taken_s, None, lens)  # to show, should it be refused
+                self._snapshot = still  # to show, should it be refused
             self._still, self._still_brief = frame, brief_of(game)
-            self._take_photo(frame, hand_held=False)
+            self._take_photo(still, None)
             return
         self._follower.frame(frame.image, frame.taken_s, lens)
         tracker, self._followed_at_s = self._follower.tracker, time.monotonic()
@@ -194,12 +204,29 @@ class Watcher:
         camera = registration.calibration.camera if registration else None
         self._snapshot = Snapshot(frame.image, frame.taken_s, camera, lens)
 
-    def _take_photo(self, frame: Frame, hand_held: bool) -> PhotoResult:
-        lens = None if hand_held else self._lens_for(frame)
-        result = self._follower.photo(frame.image, frame.taken_s, hand_held, lens)
+    def _take_photo(self, photo: Snapshot, sender: str | None) -> PhotoResult:
+        result = self._follower.photo(photo.image, photo.taken_s, photo.hand_held, photo.lens, sender)
+        self._photos[photo.taken_s] = photo
         if not self._follower.tracker:
-            self._snapshot = Snapshot(frame.image, frame.taken_s, result.calibration.camera, lens, hand_held)
+            self._refusal = None
+        self._show_photo()
         return result
+
+    def _show_photo(self) -> None:
+        """Keeps the picture in step with the last whole photo, through answers, undo and redo."""
+        wanted_s, whole = self._follower.photos_kept_s, self._follower.whole_photo
+        self._photos = {taken_s: photo for taken_s, photo in self._photos.items() if taken_s in wanted_s}
+        if whole is not self._shown and not self._follower.tracker:
+            self._snapshot = replace(self._photos[whole.taken_s], camera=whole.calibration.camera) if whole else None
+        self._shown = whole
+
+    def _measure_again(self) -> None:
+        """A live camera calibrates itself afresh when the table's size or the print's is corrected. So must a photo."""
+        before, self._measured_by = self._measured_by, layout_of(self._battle.state.game)
+        if before != self._measured_by and (whole := self._follower.whole_photo) and not self._follower.tracker:
+            photo = self._photos[whole.taken_s]
+            self._refusal = None
+            self._follower.measure_again(photo.image, photo.taken_s, photo.hand_held, photo.lens)
 
     def _lens_for(self, frame: Frame) -> Lens | None:
         key = self.source.name if self.source else "", frame.size_px
@@ -222,6 +249,7 @@ class Watcher:
         self._battle.record(photo, author=CAMERA)
 
     def _publish(self) -> None:
+        self._show_photo()
         view, health = self._follower.view(), self.health
         if self._refusal:
             view = replace(view, refusal=self._refusal)

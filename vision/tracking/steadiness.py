@@ -1,5 +1,6 @@
 """Tells a bumped camera or table from moved pieces, and calibrates again after a bump."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +18,7 @@ from vision.sightings import Sighting
 from vision.surveying import Brief
 
 _STEADY_MM, _STEADY_PX = 0.6, 0.4  # whichever is more
+_STEADY_SIGMAS = 3.0
 _WITNESSES = 12
 _BUMP_REACH_MM = 90.0
 _FEWEST_MARKS = 3
@@ -28,7 +30,17 @@ def shift_mm(before: Sighting, after: Sighting) -> float:
 
 
 def has_shifted(before: Sighting, after: Sighting) -> bool:
-    return shift_mm(before, after) > max(_STEADY_MM, _STEADY_PX / before.pixels_per_mm)
+    """By more than its two readings can differ. A half-hidden tag is read less surely."""
+    sigma_mm = math.sqrt(np.trace((before.covariance_mm2 + after.covariance_mm2)[:2, :2]))
+    return shift_mm(before, after) > max(_STEADY_MM, _STEADY_PX / before.pixels_per_mm, _STEADY_SIGMAS * sigma_mm)
+
+
+def has_turned(before: Sighting, after: Sighting) -> bool:
+    """By more than its two readings can differ, which a tag can do about its own centre while it hardly shifts."""
+    old, new = before.at_height(0), after.at_height(0)
+    sigma_mm = math.sqrt(np.trace((before.covariance_mm2 + after.covariance_mm2)[2:, 2:]) / 8)
+    swing_mm = old.size_mm * math.radians(abs((new.facing_deg - old.facing_deg + 180) % 360 - 180))
+    return swing_mm > max(_STEADY_PX / before.pixels_per_mm, _STEADY_SIGMAS * sigma_mm)
 
 
 def is_steady(grey: NDArray[np.uint8], reader: Reader, marks: Sequence[Sighting], tags: Sequence[Sighting]) -> bool:

@@ -13,7 +13,7 @@ from vision.registering import MARK_KIND, MARKS, Registration, calibrate_from, f
 from vision.sightings import Sighting
 from vision.surveying import Brief, read_table
 from vision.tracking.changes import Changes, Window, area_blocks
-from vision.tracking.steadiness import after_bump, has_shifted, is_steady
+from vision.tracking.steadiness import after_bump, has_shifted, has_turned, is_steady
 
 SETTLE_S = 0.19  # a tag must lie still for this long, so two frames apart at ten a second
 _HELD_S = 1.5  # and for this long while an arm is beside it
@@ -203,8 +203,9 @@ class Tracker:
             track.present = sighting is not None and not has_shifted(track.sighting, sighting)
             if sighting and track.present:
                 track.latest, track.seen_s = sighting, self._t_s
-                if not track.settled:
-                    track.sighting = sighting  # the average is better with every frame
+                # The average is better with every frame.
+                if not track.settled or has_turned(track.sighting, sighting):
+                    track.sighting = sighting
             elif sighting and not self._is_waiting(sighting):
                 self._tracks.append(self._new_track(sighting))
         self._tracks = [track for track in self._tracks if track.settled or track.present]

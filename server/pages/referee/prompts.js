@@ -4,8 +4,10 @@ import { post, url } from "../shared/api.js";
 import { attempt, iconButton } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { icon } from "../shared/icons.js";
+import { tellOfPhoto } from "../shared/photo.js";
 import { ANSWERS } from "../shared/play/notices.js";
 import { isSetAside, setAside } from "../shared/set-aside.js";
+import { missedByPhoto } from "../shared/sightings.js";
 import { count, namesOf, percent } from "../shared/words.js";
 import { downloadButton } from "./parts.js";
 import { change } from "./requests.js";
@@ -37,6 +39,7 @@ export class Prompts {
         ),
       inPlay && this.#lastRoll && this.#rollCard(),
       state.camera.questions.map((question) => questionCard(question)),
+      this.#missedCard(missedByPhoto(state)),
       state.put_back.length > 0 && putBackCard(namesOf(state.put_back)),
       alerts.map((alert) => this.#alertCard(alert)),
       inPlay && unknown.length > 0 && this.#unknownCard(unknown),
@@ -89,6 +92,12 @@ export class Prompts {
     return card("info", "dice", said, iconButton("close", "Close", close, { class: "quiet" }));
   }
 
+  #missedCard(missed) {
+    if (!missed) return null;
+    const close = iconButton("close", "Set aside", () => this.#dismiss(...missed.ids), { class: "quiet" });
+    return card("warn", "camera", [h("b", "Not found in the photo: "), missed.text], close);
+  }
+
   #unknownCard(unknown) {
     const text = `The camera sees ${count(unknown.length, "tag")} that the game does not list.`;
     const dismiss = () => this.#dismiss(...unknown.map(({ tag }) => `tag ${tag}`));
@@ -102,7 +111,7 @@ function card(tone, symbol, text, ...controls) {
 }
 
 function questionCard({ id, kind, text }) {
-  const answer = (yes) => () => attempt(post("/camera/answers", { question: id, yes }));
+  const answer = (yes) => async () => tellOfPhoto(await attempt(post("/camera/answers", { question: id, yes })));
   const [yes, no] = ANSWERS[kind];
   return card(
     "warn",

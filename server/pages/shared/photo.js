@@ -23,8 +23,7 @@ export function photoButton(live) {
     button.disabled = false;
     text.textContent = "Update table";
     input.value = "";
-    if (result)
-      toast([whatMoved(result.moved), ...result.warnings].join(" "), result.warnings.length ? "warn" : "good");
+    tellOfPhoto(result);
   };
   const holder = h("span.photo-holder", { hidden: true }, button, input);
   live.subscribe(() => {
@@ -33,7 +32,14 @@ export function photoButton(live) {
   return holder;
 }
 
-function whatMoved(names) {
-  if (!names.length) return "No piece in the photo has moved.";
+/** Says what came of a photo that was sent, or of an answer that let one be used. */
+export function tellOfPhoto(result) {
+  if (!result?.moved) return;
+  if (result.question) toast("Nothing has changed yet: the photo waits for a yes or a no.", "warn");
+  else toast([whatMoved(result), ...result.warnings].join(" "), result.warnings.length ? "warn" : "good");
+}
+
+function whatMoved({ moved: names, missing }) {
+  if (!names.length) return `No piece ${missing.length ? "found " : ""}in the photo has moved.`;
   return `Updated ${names.length > MOST_NAMED ? count(names.length, "piece") : names.join(", ")}.`;
 }

@@ -1,11 +1,25 @@
 // What the camera cannot vouch for, piece by piece.
 
+import { isSetAside } from "./set-aside.js";
 import { age } from "./words.js";
 
-/** Whether a live camera has lost its tag. A piece that is in view but in doubt is not covered. */
+const MOST_NAMED = 8;
+
+/** Whether a live camera has lost its tag, or a photo has missed it. A piece that is in view but in doubt is not covered. */
 export function isCovered(camera, name) {
   const seen = camera?.unseen?.[name];
-  return Boolean(seen) && !seen.in_view && !seen.by_photo;
+  return Boolean(seen) && !seen.in_view && (!seen.by_photo || seen.missing);
+}
+
+/** Who the photos have missed, as `{ ids, text }`, or null once this browser has set them all aside by those ids. */
+export function missedByPhoto(state) {
+  const missed = Object.entries(state.camera.unseen).filter(([, seen]) => seen.missing);
+  const ids = missed.map(([name, seen]) => `missed ${name} ${seen.since_s}`);
+  if (ids.every((id) => isSetAside(state, id))) return null;
+  const names = missed.slice(0, MOST_NAMED).map(([name]) => name);
+  const more = missed.length > MOST_NAMED ? ` and ${missed.length - MOST_NAMED} more` : "";
+  const cure = `Uncover ${missed.length > 1 ? "their tags" : "its tag"} and take another photo, or place by hand.`;
+  return { ids, text: `${names.join(", ")}${more}. ${cure}` };
 }
 
 /** When the newest photo was taken that some piece's place rests on, or null. */
@@ -22,6 +36,7 @@ export function doubtAbout(live, name, { photoTold = false } = {}) {
   const seen = camera?.unseen?.[name];
   if (!seen) return null;
   const since = seen.since_s ? ` ${age(live.nowS - seen.since_s)}` : "";
+  if (seen.missing) return "Not in the photo";
   if (isCovered(camera, name)) return `Unseen${since}`;
   if (seen.doubt) return "May be misplaced";
   return seen.by_photo && !(photoTold && seen.since_s === newestPhotoS(camera)) ? `Photo${since} old` : null;

@@ -96,7 +96,7 @@ def sound_file(tmp_path_factory):
 @pytest.mark.parametrize(
     ("harm", "complaint"),
     [
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "newer Tablesight"),
+        (lambda path: sql(path, "PRAGMA user_version = 3"), "newer Tablesight"),
         (lambda path: sql(path, "PRAGMA application_id = 7"), "not a Tablesight battle"),
         (lambda path: path.write_text("ruleset = 'war-wwii'\n" * 20), "not a Tablesight battle"),
         (lambda path: os.truncate(path, path.stat().st_size // 2), "damaged"),

@@ -87,7 +87,9 @@ class Rig:
         """What the camera has logged since the last call, as (kind, name)."""
         entries, self._told = list(self.battle.entries(self._told)), self.battle.state.number
         logged = [entry.event for entry in entries if entry.author == CAMERA and entry.event.kind != "settled"]
-        return [(event.kind, *events.subjects(event)) for event in logged]
+        return [
+            ("refined" if getattr(event, "refined", False) else event.kind, *events.subjects(event)) for event in logged
+        ]
 
     def error_mm(self, name):
         seen, true = self.battle.state.items[name].placed, next(i for i in self.models.items if i.name == name).placed

@@ -56,23 +56,24 @@ def test_a_piece_carried_with_a_pause_on_the_way_makes_one_move_once_it_is_let_g
 
 
 @pytest.mark.parametrize(
-    ("facing_deg", "logged"), [(0.5, []), (8, [("turned", "Birch")]), (180, [("turned", "Birch")])]
+    ("facing_deg", "logged"),
+    [(358, []), (0.5, [("refined", "Birch")]), (8, [("turned", "Birch")]), (180, [("turned", "Birch")])],
 )
 def test_turning_on_the_spot_across_zero(rig, facing_deg, logged):
     rig.put("Birch", 250, 140, facing_deg)
     rig.film(1)
     assert rig.news() == logged
-    assert rig.battle.state.game.piece("Birch").placed.facing_deg == pytest.approx(facing_deg if logged else 358, abs=1)
+    assert rig.battle.state.game.piece("Birch").placed.facing_deg == pytest.approx(facing_deg, abs=1)
 
 
 def test_creeping_is_logged_once_it_adds_up(rig):
     for y_mm in (131.2, 132.4):
         rig.put("Ash", 150, y_mm)
         rig.film(0.8)
-    assert rig.news() == []
+    assert set(rig.news()) == {("refined", "Ash")} and rig.battle.state.distance_mm("Ash") == 0
     rig.put("Ash", 150, 134)
     rig.film(0.8)
-    assert rig.news() == [("moved", "Ash")]
+    assert rig.news() == [("moved", "Ash")] and rig.battle.state.distance_mm("Ash") == pytest.approx(4, abs=0.4)
 
 
 def test_a_tag_printed_at_the_wrong_size_is_doubted_and_its_moves_still_logged(rig):

@@ -4,7 +4,9 @@
 import { note } from "../controls.js";
 import { h } from "../dom.js";
 import { pathLength } from "../map/plane.js";
+import { tellOfPhoto } from "../photo.js";
 import { isSetAside, setAside } from "../set-aside.js";
+import { missedByPhoto } from "../sightings.js";
 import { percent } from "../words.js";
 
 /** Yes and no, for each kind of question that the camera asks. */
@@ -12,6 +14,7 @@ export const ANSWERS = {
   gone: ["A casualty", "Still there"],
   inside: ["Gone inside", "No"],
   terrain: ["It has moved", "Leave it"],
+  photo: ["Use the photo", "Discard it"],
 };
 
 export function notices(play) {
@@ -30,6 +33,7 @@ export function notices(play) {
     you.role === "player" && [
       alerts.map((one) => unsettled(`${turn} ${one.text}`, (settle) => foundOut(one, settle))),
       camera.questions.slice(0, 1).map((question) => cameraAsks(play, question)),
+      missedNotice(play),
     ],
   ];
 }
@@ -57,9 +61,20 @@ function foundOut({ text, chance }, settle) {
   ];
 }
 
+function missedNotice(play) {
+  const missed = missedByPhoto(play.state);
+  if (!missed) return null;
+  const settle = () => {
+    setAside(play.state, ...missed.ids);
+    play.redraw();
+  };
+  const said = note("warn", h("b", "Not found in the photo: "), missed.text);
+  return h(".stack", { key: "missed" }, said, h("button", { onclick: settle }, "Play on"));
+}
+
 function cameraAsks(play, { id, kind, text }) {
-  const button = (word, yes) =>
-    h("button.grow", { onclick: () => play.send("/camera/answers", { question: id, yes }), disabled: play.busy }, word);
+  const answer = (yes) => async () => tellOfPhoto(await play.send("/camera/answers", { question: id, yes }));
+  const button = (word, yes) => h("button.grow", { onclick: answer(yes), disabled: play.busy }, word);
   const [yes, no] = ANSWERS[kind];
   return h(".stack", { key: id }, note("warn", h("b", text)), h(".row", button(no, false), button(yes, true)));
 }
