@@ -19,6 +19,7 @@ from rules.pieces import Piece, Point
 from rules.terrain import Terrain
 
 _DRAWN_TO_MM = 0.1  # a slope's outline may be moved this much to save corners
+_KNOTS_IN_A_HOLE = 12
 _BEHIND_SHARE = 0.2  # of the line's length: how far the ground is shown behind each end
 
 
@@ -45,7 +46,7 @@ class Profile:
     observer_mm: tuple[float, float]  # the heights of foot and top
     target_mm: tuple[float, float]
     slices: tuple[Slice, ...]
-    backdrop: tuple[Slice, ...]  # the hills and buildings that the two stand on, carried on a little way behind them
+    backdrop: tuple[Slice, ...]  # the earth under floors and holes, and what the two stand on, carried on behind them
 
 
 def profile(scene: Scene, observer: Place, target: Place) -> Profile:
@@ -56,6 +57,7 @@ def profile(scene: Scene, observer: Place, target: Place) -> Profile:
     spans = blocking(views, np.array([0]), end[None], views.among)
     slices = _slices(scene, spans, start, end, 0.0, length_mm)
     backdrop = [
+        *_subsoil(scene, start + _BEHIND_SHARE * (start - end), end + _BEHIND_SHARE * (end - start), length_mm),
         *_behind(scene, eye, start + _BEHIND_SHARE * (start - end), 0.0, -_BEHIND_SHARE * length_mm),
         *_behind(scene, body, end + _BEHIND_SHARE * (end - start), length_mm, (1 + _BEHIND_SHARE) * length_mm),
     ]
@@ -63,6 +65,19 @@ def profile(scene: Scene, observer: Place, target: Place) -> Profile:
     return Profile(
         length_mm, eye.eye_mm, (eye.foot_mm, eye.top_mm), (body.foot_mm, body.top_mm), ordered, tuple(backdrop)
     )
+
+
+def _subsoil(scene: Scene, start: Floats, end: Floats, length_mm: float) -> Iterator[Slice]:
+    """The earth under the houses and holes on a hill, along a line that runs on behind both ends."""
+    among = np.array([item.form in ("shell", "dug") and item.placed.z_mm > 0 for item in scene.terrain], dtype=bool)
+    spans = scene.footprints.cast((start[0], start[1]), end[None], among)
+    for cell, enter, leave in zip(spans.cell, spans.enter, np.minimum(spans.leave, 1.0), strict=True):
+        item, shares = scene.terrain[cell], np.linspace(enter, leave, _KNOTS_IN_A_HOLE)
+        top_mm = np.full(len(shares), item.placed.z_mm)
+        if item.form == "dug":
+            top_mm = np.maximum(scene.surface.ground_mm(start + shares[:, None] * (end - start)) - item.tall_mm, 0.0)
+        at_mm = (shares * (1 + 2 * _BEHIND_SHARE) - _BEHIND_SHARE) * length_mm
+        yield from (_slice(item.name, "hill", True, part) for part in _shape(at_mm, np.zeros(len(shares)), top_mm))
 
 
 def _behind(scene: Scene, body: Body, end: Floats, from_mm: float, to_mm: float) -> Iterator[Slice]:
@@ -82,20 +97,25 @@ def _slices(scene: Scene, spans: Spans, start: Floats, end: Floats, from_mm: flo
     for cell, first, last in zip(spans.cell.tolist(), skyline.first.tolist(), skyline.last.tolist(), strict=True):
         at_mm, top_mm, owner = along_mm[first : last + 1], skyline.top_mm[first : last + 1], int(blocks.owner[cell])
         bottom_mm = _bottom_mm(scene.owners[owner], top_mm, float(blocks.bottom_mm[cell]))
-        outline = np.column_stack([np.r_[at_mm, at_mm[::-1]], np.r_[np.maximum(top_mm, bottom_mm), bottom_mm[::-1]]])
-        shapes.setdefault(owner, []).extend(polygons_of(shapely.Polygon(outline).buffer(0)))
+        shapes.setdefault(owner, []).extend(_shape(at_mm, bottom_mm, top_mm))
     for owner, parts in shapes.items():
         thing = scene.owners[owner]
         # The walls and floors of a building would join up round its rooms, and an outline has no holes.
         if len(parts) > 1 and not (isinstance(thing, Terrain) and thing.form == "shell"):
             parts = polygons_of(shapely.union_all(parts))
         opaque = bool((blocks.role[blocks.owner == owner] != Role.SHEER).all())
-        for part in parts:
-            start_mm, bottom, end_mm, top = part.bounds
-            corners = tuple(
-                (x, y) for x, y in shapely.get_coordinates(part.exterior.simplify(_DRAWN_TO_MM))[:-1].tolist()
-            )
-            yield Slice(thing.name, kind_and_material(thing)[0], start_mm, end_mm, bottom, top, opaque, corners)
+        yield from (_slice(thing.name, kind_and_material(thing)[0], opaque, part) for part in parts)
+
+
+def _shape(at_mm: Floats, bottom_mm: Floats, top_mm: Floats) -> list[shapely.Polygon]:
+    outline = np.column_stack([np.r_[at_mm, at_mm[::-1]], np.r_[np.maximum(top_mm, bottom_mm), bottom_mm[::-1]]])
+    return polygons_of(shapely.Polygon(outline).buffer(0))
+
+
+def _slice(name: str, kind: str, opaque: bool, shape: shapely.Polygon) -> Slice:
+    start_mm, bottom_mm, end_mm, top_mm = shape.bounds
+    corners = shapely.get_coordinates(shape.exterior.simplify(_DRAWN_TO_MM))[:-1].tolist()
+    return Slice(name, kind, start_mm, end_mm, bottom_mm, top_mm, opaque, tuple((x, y) for x, y in corners))
 
 
 def _bottom_mm(owner: Terrain | Piece, top_mm: Floats, bottom_mm: float) -> Floats:

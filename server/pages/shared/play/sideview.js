@@ -12,6 +12,7 @@ const SOIL = 19;
 const LEAST_TOP_MM = 45;
 /** A vehicle drawn as tall as the picture would have to be squeezed, or else fill half of its width. */
 const VEHICLE_HEADROOM = 1.6;
+const LEAST_WIDTH = 2.5;
 const LETTER_WIDTH = 6;
 
 export function sideView(play, verdict) {
@@ -44,15 +45,8 @@ export function sideView(play, verdict) {
       "aria-label": `Side view. On the line: ${inTheWay || "nothing"}`,
     },
     s("rect.soil", { y: y(0), width: WIDTH, height: HEIGHT }),
-    view.slices.map((part) =>
-      s("rect.slice", {
-        class: [`kind-${part.kind}`, !part.opaque && "sheer"],
-        x: x(part.start_mm),
-        y: y(part.top_mm),
-        width: Math.max(2.5, x(part.end_mm) - x(part.start_mm)),
-        height: y(part.bottom_mm) - y(part.top_mm),
-      }),
-    ),
+    // Hills go last, over the footings of what stands on them.
+    [...view.backdrop, ...view.slices].sort((a, b) => layer(a) - layer(b)).map((part) => slice(part, x, y)),
     s(
       "g.sight",
       { class: verdict.sight },
@@ -65,6 +59,17 @@ export function sideView(play, verdict) {
     body(target, view.length_mm, view.target_mm),
     names(view.slices, verdict.blocked_by, x),
   );
+}
+
+const layer = (part) => (part.kind === "hill" ? 1 : 0);
+
+/** A wall that would be too thin to see is widened about its middle. */
+function slice(part, x, y) {
+  const [left, right] = [x(part.start_mm), x(part.end_mm)];
+  const middle = (left + right) / 2;
+  const stretch = part.kind === "hill" ? 1 : Math.max(1, LEAST_WIDTH / Math.max(right - left, 1e-6));
+  const corners = part.outline_mm.map(([along, up]) => `${middle + (x(along) - middle) * stretch} ${y(up)}`);
+  return s("path.slice", { class: [`kind-${part.kind}`, !part.opaque && "sheer"], d: `M${corners.join("L")}Z` });
 }
 
 /** Drawn one unit tall, looking toward +x. */
