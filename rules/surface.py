@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from rules.ground import Bounds, Region, as_region, bounds_mm, covered, covers, footprint
+from rules.ground import TOUCH_MM, Bounds, Region, as_region, bounds_mm, covered, covers, footprint
 from rules.pieces import Point, Point3, Pose
 from rules.relief import Floats, HeightMap, dome, ridge, rise_mm
 from rules.terrain import Terrain
@@ -84,7 +84,9 @@ class Surface:
         stood = {hill.item.name: hill.item for hill in self.hills}
         self.terrain = tuple(stood.get(item.name) or _standing(item, self.hills) for item in terrain)
         """The same items in the same order, each with the z of the ground under its centre."""
-        raised = [item for item in self.terrain if item.pose and item.tall_mm > 0]
+        self._placed = [item for item in self.terrain if item.pose]
+        self._placed_bounds = Bounds(self._placed)
+        raised = [item for item in self._placed if item.tall_mm > 0]
         self.buildings = tuple(sorted((item for item in raised if item.form == "shell"), key=_roof_then_name))
         """Buildings, ruins and bunkers, lowest first. Where two overlap, the levels are those of the later."""
         self._named = {item.name: item for item in self.buildings}
@@ -180,6 +182,13 @@ class Surface:
 
         return along(reach, 0.0), along(0.0, reach)
 
+    def items_near(self, point: Point, reach_mm: float) -> tuple[Terrain, ...]:
+        """The placed items whose footprints come within reach of a point, in the game's order."""
+        (x, y), spot = point, shapely.Point(point)
+        boxed = self._placed_bounds.meeting(x - reach_mm, y - reach_mm, x + reach_mm, y + reach_mm)
+        items = (self._placed[index] for index in boxed)
+        return tuple(item for item in items if shapely.dwithin(footprint(item), spot, reach_mm + TOUCH_MM))
+
     def roof(self, building: str) -> tuple[Facet, ...]:
         """The planes of a building's roof: none if it is open, one if it is flat, or else the left and the right."""
         return _roof(self._named[building])
@@ -205,12 +214,19 @@ class Surface:
 
     def crossings(self, start_mm: Point3, end_mm: Point3) -> list[Hit]:
         """Every place, in order, where a straight line crosses somewhere to stand, indoors too."""
+        (x0, y0, z0), (x1, y1, z1) = start_mm, end_mm
+        box = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+        buildings = [self.buildings[index] for index in self._building_bounds.meeting(*box)]
+        if not buildings and not self._hill_bounds.meeting(*box):
+            if (z0 > 0) == (z1 > 0):
+                return []
+            return [Hit((x0 + (x1 - x0) * z0 / (z0 - z1), y0 + (y1 - y0) * z0 / (z0 - z1)), Level(0.0))]
         start, along = np.array(start_mm), np.subtract(end_mm, start_mm)
         shares = np.linspace(0.0, 1.0, _march_steps(math.hypot(*along[:2])) + 1)
         path = start + shares[:, None] * along
         floors = [
             Level(0.0, item.name, floor)
-            for item in self.buildings
+            for item in buildings
             if covered(item, path[:, :2]).any()
             for floor in range(_level_count(item))
         ]
