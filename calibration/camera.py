@@ -10,43 +10,64 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from calibration.shutter import Shutter
+
 Floats = NDArray[np.float64]
 
 _UNDISTORT_STEPS = 8
+_WIDEST_RAD = 1.5  # a fisheye sees further from its axis, but the plane z = 1 does not reach there
 
 
 @dataclass(frozen=True)
 class Lens:
-    """A pinhole with radial distortion, for pictures of one size."""
+    """A pinhole or a fisheye with radial distortion, for pictures of one size."""
 
     size_px: tuple[int, int]  # width, height
     focal_px: tuple[float, float]
     principal_px: tuple[float, float]
     radial: tuple[float, float, float] = (0.0, 0.0, 0.0)  # OpenCV's k1, k2, k3
+    fisheye: bool = False  # the radius is the angle from the axis, not its tangent, as in OpenCV's fisheye model
+    shutter: Shutter | None = None  # belongs to one picture, and is never saved
 
     def pixels_from_normalised(self, normalised: Floats) -> Floats:
         """(..., 2) points on the camera's plane z = 1 -> (..., 2) pixels."""
         k1, k2, k3 = self.radial
         r2 = normalised[..., :1] ** 2 + normalised[..., 1:] ** 2  # far quicker than a sum over so short an axis
+        if self.fisheye:
+            tangent = np.sqrt(r2) + 1e-12
+            angle = np.arctan(tangent)
+            normalised, r2 = normalised * (angle / tangent), angle**2
         pixels: Floats = normalised * (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) * self.focal_px + self.principal_px
-        return pixels
+        return self.shutter.bent(pixels) if self.shutter else pixels
 
     def normalised_from_pixels(self, pixels: ArrayLike) -> Floats:
-        """(..., 2) pixels -> (..., 2) points on the camera's plane z = 1, by Newton's method on the radius."""
-        k1, k2, k3 = self.radial
-        distorted = (np.asarray(pixels, float) - self.principal_px) / self.focal_px
-        distorted_r2 = distorted[..., :1] ** 2 + distorted[..., 1:] ** 2
-        stretch = np.ones_like(distorted_r2)
-        for _ in range(_UNDISTORT_STEPS):
-            r2 = distorted_r2 * stretch**2
-            excess = stretch * (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) - 1
-            slope = 1 + r2 * (3 * k1 + r2 * (5 * k2 + r2 * 7 * k3))
-            # The polynomial folds back far outside the picture; the floor keeps such points finite.
-            stretch = (stretch - excess / np.maximum(slope, 0.2)).clip(0.3, 3.0)
-            if np.abs(excess).max(initial=0) < 1e-5:  # the step just taken squared that
-                break
-        normalised: Floats = distorted * stretch
-        return normalised
+        """(..., 2) pixels -> (..., 2) points on the camera's plane z = 1."""
+        seen = np.asarray(pixels, float)
+        straight = self.shutter.straightened(seen) if self.shutter else seen
+        return undistorted((straight - self.principal_px) / self.focal_px, self.radial, self.fisheye)
+
+
+def undistorted(distorted: Floats, radial: Floats | tuple[float, float, float], fisheye: bool) -> Floats:
+    """(..., 2) pixels in focal lengths from the principal point -> the plane z = 1, by Newton's method on the radius.
+
+    Each of the three radial terms may be an array, to undo many lenses at once.
+    """
+    k1, k2, k3 = radial
+    distorted_r2 = distorted[..., :1] ** 2 + distorted[..., 1:] ** 2
+    stretch = np.ones_like(distorted_r2)
+    for _ in range(_UNDISTORT_STEPS):
+        r2 = distorted_r2 * stretch**2
+        excess = stretch * (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) - 1
+        slope = 1 + r2 * (3 * k1 + r2 * (5 * k2 + r2 * 7 * k3))
+        # The polynomial folds back far outside the picture; the floor keeps such points finite.
+        stretch = (stretch - excess / np.maximum(slope, 0.2)).clip(0.3, 3.0)
+        if np.abs(excess).max(initial=0) < 1e-5:  # the step just taken squared that
+            break
+    if fisheye:
+        radius = np.sqrt(distorted_r2) + 1e-12
+        stretch = np.tan(np.minimum(radius * stretch, _WIDEST_RAD)) / radius
+    normalised: Floats = distorted * stretch
+    return normalised
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,13 @@
 
 import hashlib
 import re
-from dataclasses import asdict
 from pathlib import Path
 
 from calibration.camera import Lens
 from calibration.lens_fit import LensFit
 from calibration.stored import damaged, read_stored, stored_numbers, write_stored
 
-_FORMAT = 1
+_FORMAT = 2  # the first to hold a fisheye. A pinhole is still saved as format 1, which older releases read
 
 
 def save_lens(folder: Path, camera: str, fit: LensFit) -> Path:
@@ -18,7 +17,8 @@ def save_lens(folder: Path, camera: str, fit: LensFit) -> Path:
     if fit.grade == "poor":
         path = path.with_suffix(".poor.json")
     quality = {"grade": fit.grade, "views": fit.views, "error_px": fit.error_px}
-    write_stored(path, _FORMAT, {"camera": camera, **asdict(fit.lens), **quality})
+    lens = {key: getattr(fit.lens, key) for key in ("size_px", "focal_px", "principal_px", "radial", "fisheye")}
+    write_stored(path, _FORMAT if fit.lens.fisheye else 1, {"camera": camera, **lens, **quality})
     return path
 
 
@@ -34,7 +34,7 @@ def find_lens(folder: Path, camera: str, size_px: tuple[int, int]) -> Lens | Non
     is_a_lens = all(0.05 < focal / max(size_px) < 100 for focal in (focal_x, focal_y))
     if not is_a_lens or content.get("size_px") != list(size_px):
         raise damaged(path)
-    return Lens(size_px, (focal_x, focal_y), (centre_x, centre_y), (k1, k2, k3))
+    return Lens(size_px, (focal_x, focal_y), (centre_x, centre_y), (k1, k2, k3), content.get("fisheye") is True)
 
 
 def _profile_path(folder: Path, camera: str, size_px: tuple[int, int]) -> Path:

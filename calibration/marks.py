@@ -1,5 +1,7 @@
 """Where the eight marks lie on a table. Printed sheets depend on these figures, so they never change."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from calibration.camera import Floats
@@ -11,6 +13,11 @@ MARK_MARGIN_MM = 5.0
 
 # Each mark's place as shares of the table's width and depth; edge marks are only roughly midway.
 _SHARES = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)], float)
+
+
+def marks_named(numbers: Sequence[int]) -> str:
+    *others, last = map(str, numbers)
+    return f"marks {', '.join(others)} and {last}" if others else f"mark {last}"
 
 
 def mark_centre_mm(number: int, table_mm: tuple[float, float], print_scale: float = 1.0) -> Floats:

@@ -1,28 +1,25 @@
 """Calibrates a camera from the marks, and refuses or warns when they do not look as they should."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-import cv2
 import numpy as np
 
-from calibration.camera import Camera, Floats
-from calibration.errors import CalibrationError, MissingMarksError
-from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_SIZE_MM, mark_centre_mm
+from calibration.camera import Camera, ExifLens, Floats
+from calibration.corners import ORDER, corner_marks_px, rough_table_mm
+from calibration.errors import CalibrationError
+from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_SIZE_MM, mark_centre_mm, marks_named
 from calibration.pose import CameraFit, Known, Landmark, fit_camera, rough_cameras, usual_lens
+from calibration.table_size import SizeDoubt, measured_table_mm, size_doubt
 
 _PLACING_MM = 0.4  # how well a card is pushed into a corner, as a sigma
 _STRAY_MARK_MM = 4.0
 _WORST_RESIDUAL_MM = 12.0
-_SCALE_WARNING = 0.015
-_SCALE_REFUSAL = 2.2  # more than any printer's "fit to page", and less than inches taken for centimetres
+_WORST_ROUGHNESS = 2.5
 _HEIGHT_SHARES = 0.15, 15.0  # of the table's longer edge, between which a camera is believed to hang
-_SHAPE_WARNING, _SHAPE_REFUSAL = 0.015, 0.05
-_BEYOND_ANY_LENS = 0.15  # of stretch in the marks
+_BEYOND_MOST_LENSES = 0.15  # of stretch in the marks
 _STEEPEST_TILT_DEG = 45.0
 _RAISED_MM, _RAISED_ERROR_MM = 50.0, 3.0
-
-_ORDER = "Marks 1, 2, 3 and 4 run anticlockwise seen from above, with the table's width from 1 to 2."
 
 
 @dataclass(frozen=True)
@@ -33,26 +30,10 @@ class Layout:
     known: Known = field(default_factory=Known)
 
 
-@dataclass(frozen=True)
-class SizeDoubt:
-    """The marks' size disagrees with the table's, and nobody has said which is wrong."""
-
-    share: float  # by which every length on the table may be out
-    table_mm: tuple[float, float]  # the table's size if the print is right
-    print_scale: float | None  # the print's if the table's size is right; None where no print could explain it
-
-    @property
-    def caveat(self) -> str:
-        return (
-            f"Lengths may be {self.share:.1%} out, since the marks' size does not match the table's. "
-            "The referee can settle it by correcting the table's size or giving the print scale."
-        )
-
-
 @dataclass(frozen=True, eq=False)
 class TableCalibration:
     fit: CameraFit
-    table_mm: tuple[float, float]
+    table_mm: tuple[float, float]  # as stated, but for an edge that the marks show to be a little out
     print_scale: float
     marks: tuple[int, ...]  # those that the fit rests on
     warnings: tuple[str, ...] = ()
@@ -74,12 +55,11 @@ class TableCalibration:
 
     @property
     def residual_mm(self) -> float:
-        """How far the landmarks lie from their places, as a root mean square."""
-        return float(np.sqrt(np.mean(np.sum(self.fit.offsets_mm**2, axis=1))))
+        return self.fit.residual_mm
 
     @property
     def error_mm(self) -> float:
-        """Two sigmas of the error to expect on the table's surface, where it is worst."""
+        """The error that holds 19 times in 20 on the table's surface, where it is worst."""
         return self.error_at_height_mm(0.0)
 
     def error_at_height_mm(self, z_mm: float) -> float:
@@ -95,162 +75,125 @@ def mark_landmark(number: int, corners_px: Floats, table_mm: tuple[float, float]
 
 
 def rough_camera(marks_px: Mapping[int, Floats], size_px: tuple[int, int], layout: Layout) -> Camera:
-    """A first camera from the four corner marks. Refuses if they are not all there, in order."""
-    missing = [number for number in CORNER_MARKS if number not in marks_px]
-    if len(missing) == len(CORNER_MARKS):
-        raise MissingMarksError(
-            "None of the corner marks 1 to 4 is in the picture. Print them with `tablesight tags`, lay one in each "
-            "corner of the table, and get the whole table in view, sharp and without glare."
-        )
-    if missing:
-        raise MissingMarksError(
-            f"Corner {_marks_named(missing)} cannot be seen. All four must be in the picture: "
-            "check that none is covered, in glare or outside it."
-        )
-    centres_px = np.array([marks_px[number].mean(axis=0) for number in CORNER_MARKS])
-    _check_order(centres_px)
-    depth_ratio = _rough_depth_ratio(marks_px, layout.table_mm)
-    if abs(np.log(depth_ratio)) > _BEYOND_ANY_LENS:
-        # No camera fits such a table, so the true shape for the refusal is measured from a likelier one.
-        likelier = replace(layout, table_mm=(layout.table_mm[0], layout.table_mm[1] * depth_ratio))
-        corners = [mark_landmark(number, marks_px[number], likelier.table_mm) for number in CORNER_MARKS]
-        fit = fit_camera(corners, _posed(centres_px, size_px, likelier), layout.known, free_depth=True)
-        _check_shape(depth_ratio * fit.depth_ratio, layout.table_mm)
-    return _posed(centres_px, size_px, layout)
-
-
-def _posed(centres_px: Floats, size_px: tuple[int, int], layout: Layout) -> Camera:
-    centres_mm = np.array([(*mark_centre_mm(number, layout.table_mm), 0.0) for number in CORNER_MARKS])
-    cameras = rough_cameras(layout.known.lens or usual_lens(size_px), centres_mm, centres_px)
+    """A first camera, good enough to measure the marks through. Refuses unless the corners are all there, in order."""
+    corners_px = corner_marks_px(marks_px)
+    table_mm, print_scale = layout.table_mm, 1.0
+    width_mm, depth_mm = rough_table_mm(corners_px)
+    if np.abs(np.log(np.divide((width_mm, depth_mm), table_mm))).max() > _BEYOND_MOST_LENSES:
+        print_scale = table_mm[0] / width_mm
+        table_mm = table_mm[0], depth_mm * print_scale
+    centres_mm = np.array([(*mark_centre_mm(number, table_mm, print_scale), 0.0) for number in CORNER_MARKS])
+    cameras = rough_cameras(usual_lens(size_px), centres_mm, corners_px.mean(axis=1))
     if not cameras or cameras[0].centre_mm[2] <= 0:
-        raise CalibrationError(f"The corner marks do not form a rectangle. {_ORDER}")
-    return cameras[0]
+        raise CalibrationError(f"The corner marks do not form a rectangle. {ORDER}")
+    return _fit_to_corners(marks_px, cameras[0], layout, rough=True).camera
 
 
 def calibrate_table(marks_px: Mapping[int, Floats], start: Camera, layout: Layout) -> TableCalibration:
     """From each mark's (4, 2) corners, clockwise from the symbol's top left, and a rough camera."""
-    landmarks = {number: mark_landmark(number, marks_px[number], layout.table_mm) for number in sorted(marks_px)}
-    corners = [landmarks[number] for number in CORNER_MARKS]
-    any_shape = fit_camera(corners, start, layout.known, free_depth=True)
-    warnings = _check_shape(any_shape.depth_ratio, layout.table_mm)
-    fit = fit_camera(corners, any_shape.camera, layout.known)
+    known, used = layout.known, sorted(marks_px)
 
-    strays = [number for number in EDGE_MARKS if number in landmarks and _is_astray(landmarks[number], fit, layout)]
+    def fitted(table_mm: tuple[float, float], free_depth: bool) -> CameraFit:
+        landmarks = [mark_landmark(number, marks_px[number], table_mm) for number in used]
+        return fit_camera(landmarks, start, known, free_depth=free_depth)
+
+    fit, strays = fitted(layout.table_mm, free_depth=True), []
+    if fit.hypothesis.misplaced > 1 or not fit.best.fits:
+        by_corners = _fit_to_corners(marks_px, start, layout, rough=False)
+        strays = [n for n in EDGE_MARKS if n in marks_px and _is_astray(n, marks_px[n], by_corners, layout)]
     if strays:
-        warnings.append(
-            f"Left out as misplaced: edge {_marks_named(strays)}. Lay 5 between marks 1 and 2, 6 between "
+        used = [number for number in used if number not in strays]
+        fit = fitted(layout.table_mm, free_depth=True)
+    _check_fit(fit)
+    table_mm = measured_table_mm(fit, layout.table_mm, known.print_scale)
+    if table_mm != layout.table_mm:
+        fit = fitted(table_mm, free_depth=True)
+    doubt, of_size = size_doubt(fit, table_mm, layout.table_mm, known.print_scale)
+    calibration = TableCalibration(fit, table_mm, known.print_scale or fit.apparent_scale, tuple(used), (), doubt)
+    warnings = *of_size, *_mark_warnings(calibration, strays), *_camera_warnings(calibration, known)
+    return replace(calibration, warnings=warnings)
+
+
+def _fit_to_corners(marks_px: Mapping[int, Floats], start: Camera, layout: Layout, rough: bool) -> CameraFit:
+    """The edge marks give only their shapes, in case one is astray."""
+    marks = {number: mark_landmark(number, corners, layout.table_mm) for number, corners in marks_px.items()}
+    landmarks = [mark if n in CORNER_MARKS else replace(mark, slack_mm=(np.inf, np.inf)) for n, mark in marks.items()]
+    return fit_camera(landmarks, start, layout.known, free_depth=True, rough=rough)
+
+
+def _is_astray(number: int, corners_px: Floats, by_corners: CameraFit, layout: Layout) -> bool:
+    width_mm, depth_mm = layout.table_mm
+    seen_mm = by_corners.camera.table_from_pixels(corners_px).mean(axis=0)
+    place_mm = mark_centre_mm(number, (width_mm, depth_mm * by_corners.depth_ratio), by_corners.apparent_scale)
+    across_edge = number % 2
+    allowed_mm = _STRAY_MARK_MM + float(by_corners.error_mm(seen_mm))
+    return bool(abs(seen_mm[across_edge] - place_mm[across_edge]) > allowed_mm)
+
+
+def _check_fit(fit: CameraFit) -> None:
+    if fit.best.roughness > _WORST_ROUGHNESS and fit.hypothesis.misplaced == 1 or fit.camera.centre_mm[2] <= 0:
+        raise CalibrationError(
+            "No camera could show the marks as this picture does. It may be a panorama, a photo of a screen, or "
+            "edited or damaged; or the marks are not flat. Send the photo as it was taken, or take another."
+        )
+    if fit.residual_mm > _WORST_RESIDUAL_MM:
+        raise CalibrationError(
+            f"The marks miss the corners of a rectangle by {fit.residual_mm:.0f} mm. Push each into its corner, flat "
+            "on the table. If they are there already, the picture has been edited or damaged: take another."
+        )
+
+
+def _mark_warnings(calibration: TableCalibration, strays: list[int]) -> Iterator[str]:
+    if strays:
+        yield (
+            f"Left out as misplaced: edge {marks_named(strays)}. Lay 5 between marks 1 and 2, 6 between "
             "2 and 3, 7 between 3 and 4 and 8 between 4 and 1, each flush with the edge."
         )
-    used = tuple(number for number in landmarks if number not in strays)
-    if len(used) > len(corners):
-        fit = fit_camera([landmarks[number] for number in used], fit.camera, layout.known)
-    calibration = TableCalibration(fit, layout.table_mm, layout.known.print_scale or fit.apparent_scale, used)
-    warnings += _check_fit(calibration, layout.known)
-    scale, doubt = fit.apparent_scale / (layout.known.print_scale or 1.0), None
-    if abs(scale - 1) > _SCALE_WARNING:
-        width_mm, depth_mm = layout.table_mm
-        doubt = SizeDoubt(abs(1 / scale - 1), (width_mm / scale, depth_mm / scale), fit.apparent_scale)
-    return replace(calibration, warnings=tuple(warnings), size_doubt=doubt)
-
-
-def _marks_named(numbers: list[int]) -> str:
-    *others, last = map(str, numbers)
-    return f"marks {', '.join(others)} and {last}" if others else f"mark {last}"
-
-
-def _check_order(centres_px: Floats) -> None:
-    sides = np.roll(centres_px, -1, axis=0) - centres_px
-    before = np.roll(sides, 1, axis=0)
-    clockwise = before[:, 0] * sides[:, 1] - before[:, 1] * sides[:, 0] >= 0  # y runs down a picture
-    if clockwise.all():
-        raise CalibrationError(f"The corner marks run clockwise: swap marks 2 and 4, or 1 and 3. {_ORDER}")
-    if clockwise.sum() == 2:
-        one, other = (np.flatnonzero(~clockwise) + 1).tolist(), (np.flatnonzero(clockwise) + 1).tolist()
-        raise CalibrationError(
-            f"Two corner marks are swapped: {_marks_named(other)}, or else {_marks_named(one)}. {_ORDER}"
-        )
-    if clockwise.any():
-        raise CalibrationError(f"The corner marks do not form a rectangle: one is not in its corner. {_ORDER}")
-
-
-def _rough_depth_ratio(marks_px: Mapping[int, Floats], table_mm: tuple[float, float]) -> float:
-    """Laid on a table of the wrong shape, the square marks come out oblong by just as much."""
-    corners_px = np.array([marks_px[number] for number in CORNER_MARKS])
-    centres_mm = np.array([mark_centre_mm(number, table_mm) for number in CORNER_MARKS])
-    table_from_pixels = cv2.getPerspectiveTransform(corners_px.mean(axis=1).astype("f4"), centres_mm.astype("f4"))
-    corners_mm = cv2.perspectiveTransform(corners_px, table_from_pixels)
-    width, depth = np.std(corners_mm, axis=1).mean(axis=0)
-    return float(width / depth)
-
-
-def _check_shape(depth_ratio: float, table_mm: tuple[float, float]) -> list[str]:
-    width_mm, depth_mm = table_mm
-    if abs(np.log(depth_ratio)) < _SHAPE_WARNING:
-        return []
-    seen = (
-        f"The marks bound a table whose depth is {depth_ratio * depth_mm / width_mm:.0%} of its width, but the "
-        f"game's is {width_mm:.0f} by {depth_mm:.0f} mm ({depth_mm / width_mm:.0%})."
-    )
-    if abs(np.log(depth_ratio)) < _SHAPE_REFUSAL:
-        return [f"{seen} Measure the table again, and check that the marks lie flat."]
-    if abs(np.log(depth_ratio * (depth_mm / width_mm) ** 2)) < abs(np.log(depth_ratio)) / 3:
-        raise CalibrationError(
-            f"{seen} Width and depth are swapped: exchange them, or move each mark on one corner. {_ORDER}"
-        )
-    raise CalibrationError(f"{seen} Measure the table and correct its size, and check that each mark is in its corner.")
-
-
-def _is_astray(mark: Landmark, corners_only: CameraFit, layout: Layout) -> bool:
-    seen_mm = corners_only.camera.table_from_pixels(mark.corners_px).mean(axis=0)
-    inset_mm = np.multiply(mark.printed_offset_mm, layout.known.print_scale or corners_only.apparent_scale)
-    offset_mm = (seen_mm - mark.centre_mm)[:2] - inset_mm
-    allowed_mm = _STRAY_MARK_MM + 2 * float(corners_only.error_mm(seen_mm))
-    return bool(np.abs(offset_mm[np.isfinite(mark.slack_mm)]).max() > allowed_mm)
-
-
-def _check_fit(calibration: TableCalibration, known: Known) -> list[str]:
-    warnings = []
-    if calibration.residual_mm > _WORST_RESIDUAL_MM:
-        raise CalibrationError(
-            f"The marks miss the corners of a rectangle by {calibration.residual_mm:.0f} mm. Push each into its "
-            "corner, flat on the table, and check the table's size."
-        )
     if calibration.residual_mm > 3 * _PLACING_MM:
-        warnings.append(
-            f"The marks lie {calibration.residual_mm:.1f} mm from where they should. Push each flush with the edges."
-        )
-    scale = calibration.fit.apparent_scale / (known.print_scale or 1.0)
-    if not 1 / _SCALE_REFUSAL < scale < _SCALE_REFUSAL:
-        width_cm, depth_cm = np.divide(calibration.table_mm, 10 * scale)
-        raise CalibrationError(
-            f"By the size of its marks this table is about {width_cm:.0f} by {depth_cm:.0f} cm, far from the game's. "
-            "Check the unit of its width and depth. If the marks were printed at another size, give print_scale."
-        )
-    if known.height_mm and not _HEIGHT_SHARES[0] < known.height_mm / max(calibration.table_mm) < _HEIGHT_SHARES[1]:
-        warnings.append(
-            f"A camera {known.height_mm / 10:.1f} cm up could hardly take this picture, and with a wrong height pieces "
-            "on hills are misplaced. Check the camera's height and its unit."
-        )
-    if abs(scale - 1) > _SCALE_WARNING:
-        warnings.append(
-            f"The marks look {abs(scale - 1):.0%} too {'small' if scale < 1 else 'large'}. Either they were printed "
-            'with "fit to page", which is allowed for, or the table was mismeasured, which makes every range wrong. '
-            "Check the ruler on the sheet, and measure the table again."
-        )
-    if not set(calibration.marks) & set(EDGE_MARKS) and not known.lens:
-        warnings.append(
+        yield f"The marks lie {calibration.residual_mm:.1f} mm from where they should. Push each flush with the edges."
+    if not set(calibration.marks) & set(EDGE_MARKS) and calibration.fit.hypothesis.lens != "profile":
+        yield (
             "Only the corner marks are in use, so the bend of the lens is estimated less well. "
             "Edge marks 5 to 8 would improve the middle of the table."
         )
-    raised_error_mm = calibration.error_at_height_mm(_RAISED_MM)
-    if not (known.height_mm or known.hand_held) and raised_error_mm > calibration.error_mm + _RAISED_ERROR_MM:
-        warnings.append(
-            "The camera looks straight down, so its height cannot be told from the marks, and pieces on hills may be "
-            f"{raised_error_mm:.0f} mm out. Give the camera's height above the table."
+
+
+def _camera_warnings(calibration: TableCalibration, known: Known) -> Iterator[str]:
+    hypothesis, camera = calibration.fit.hypothesis, calibration.camera
+    is_photo = known.hand_held or isinstance(known.lens, ExifLens)
+    if known.lens and not isinstance(known.lens, ExifLens) and hypothesis.lens != "profile":
+        yield (
+            "The saved lens profile does not fit this picture, and was not used. "
+            "Run `tablesight calibrate lens` again, with the zoom and focus that you play with."
         )
-    if calibration.camera.tilt_deg > _STEEPEST_TILT_DEG:
-        warnings.append(
-            f"The camera is tilted {calibration.camera.tilt_deg:.0f} degrees, so far tags are squashed and figures "
+    if known.height_mm and not _HEIGHT_SHARES[0] < known.height_mm / max(calibration.table_mm) < _HEIGHT_SHARES[1]:
+        yield (
+            f"A camera {known.height_mm / 10:.1f} cm up could hardly take this picture, and with a wrong height pieces "
+            "on hills are misplaced. Check the camera's height and its unit."
+        )
+    elif known.height_mm and hypothesis.other_height and not is_photo:
+        yield (
+            f"This picture was taken from about {camera.centre_mm[2] / 10:.0f} cm up, so the game's camera height "
+            f"of {known.height_mm / 10:.0f} cm was not used."
+        )
+    if hypothesis.stretched:
+        yield "The picture has been stretched, which is allowed for. The camera's own shape of picture measures better."
+    if hypothesis.shake and hypothesis.shake.wobble:
+        yield "The camera shook while it took this picture, so places are less sure. Hold it still, or steady its mount."
+    raised_error_mm = calibration.error_at_height_mm(_RAISED_MM)
+    if raised_error_mm > calibration.error_mm + _RAISED_ERROR_MM:
+        yield f"Pieces on hills may be {raised_error_mm:.0f} mm out. {_why_heights_are_vague(calibration.fit, known)}"
+    if camera.tilt_deg > _STEEPEST_TILT_DEG:
+        yield (
+            f"The camera is tilted {camera.tilt_deg:.0f} degrees, so far tags are squashed and figures "
             "hide them. Keep within 35 degrees of straight down."
         )
-    return warnings
+
+
+def _why_heights_are_vague(fit: CameraFit, known: Known) -> str:
+    if any(each.cropped for each in (fit.hypothesis, *(rival.hypothesis for rival, _ in fit.rivals))):
+        return "The picture may be a crop or a screenshot, which hides where the camera was. Use it as it was taken."
+    cause = "The camera looks almost straight down, so its height cannot be told from the marks."
+    if known.height_mm or known.hand_held or known.lens:
+        return f"{cause} Take photos tilted by 15 degrees or more, and send them as they were taken."
+    return f"{cause} Give the camera's height above the table."

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats, camera_looking_at
 from calibration.errors import CalibrationError
-from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_MARGIN_MM, MARK_SIZE_MM, mark_centre_mm
+from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_MARGIN_MM, MARK_SIZE_MM
 from calibration.pose import Landmark, fit_camera, usual_lens
 from calibration.table import Layout, TableCalibration, calibrate_table, rough_camera
 from vision.decoding import Decoded, decoding_passes
@@ -43,13 +43,13 @@ def has_corners(tags: Sequence[Sighting]) -> bool:
 
 
 def calibrate_from(grey: NDArray[np.uint8], found: Sequence[Sighting], layout: Layout) -> Registration:
-    marks = _one_of_each(found)
+    marks, layout = _one_of_each(found), replace(layout, known=replace(layout.known, framed=_has_blank_border(grey)))
     camera = rough_camera({mark.number: mark.corners_px for mark in marks}, size_of(grey), layout)
     # Measured again through a camera, because perspective bends a mark in a way that the first look cannot know.
     reader = Reader(camera, usual_blur_px(marks), MARKS)
     marks = [mark.seen_through(camera) for mark in marks]
     marks = [again or mark for mark, again in zip(marks, reader.look_again(grey, marks), strict=True)]
-    marks += _edge_marks(grey, reader, marks, layout)
+    marks += _edge_marks(grey, reader, marks)
     calibration = calibrate_table({mark.number: mark.corners_px for mark in marks}, camera, layout)
     return Registration(
         calibration, usual_blur_px(marks), tuple(mark.seen_through(calibration.camera) for mark in marks)
@@ -85,7 +85,7 @@ def levelled(grey: NDArray[np.uint8], landmarks: Sequence[Landmark], layout: Lay
     )
     straight_down = camera_looking_at(lens, (0, 0, lens.focal_px[0] * mm_per_px), (0, 0, 0))
     # With no distance known, a shrunken print looks just like a higher camera.
-    return fit_camera(landmarks, straight_down, layout.known, free_scale=False).camera
+    return fit_camera(landmarks, straight_down, layout.known, free_scale=False, rough=True).camera
 
 
 def box_in_view_mm(camera: Camera, table_mm: tuple[float, float]) -> Floats:
@@ -180,13 +180,20 @@ def _one_of_each(marks: Sequence[Sighting]) -> list[Sighting]:
     return [mark for mark in marks if numbers.count(mark.number) == 1]
 
 
-def _edge_marks(grey: NDArray[np.uint8], reader: Reader, marks: Sequence[Sighting], layout: Layout) -> list[Sighting]:
+def _has_blank_border(grey: NDArray[np.uint8]) -> bool:
+    """A sensor's noise never leaves a whole edge of its picture one shade, unless it is burnt out."""
+    return any(np.ptp(edge) <= 1 for edge in (grey[0], grey[-1], grey[:, 0], grey[:, -1]))
+
+
+def _edge_marks(grey: NDArray[np.uint8], reader: Reader, marks: Sequence[Sighting]) -> list[Sighting]:
     """Those that the decoders missed, looked for along the middle of their edges."""
-    missing = set(EDGE_MARKS) - {mark.number for mark in marks}
+    centres_mm = {mark.number: mark.centre_mm for mark in marks}
+    missing = set(EDGE_MARKS) - centres_mm.keys()
+    size_mm = float(np.median([mark.at_height(0).size_mm for mark in marks]))
     boxes_mm = []
     for number in missing:
-        reach_mm = np.where([number % 2, not number % 2], np.multiply(layout.table_mm, 0.25), 40.0)
-        boxes_mm.append(mark_centre_mm(number, layout.table_mm) + np.outer([-1, 1], reach_mm))
-    size_mm = float(np.median([mark.at_height(0).size_mm for mark in marks])) * 1.02  # lenses shrink the corners
-    found = reader.search(grey, [replace(MARK_KIND, size_mm=size_mm)], boxes_mm, marks)
+        start_mm, end_mm = centres_mm[number - 4], centres_mm[number % 4 + 1]
+        reach_mm = np.maximum(np.abs(end_mm - start_mm) / 4, 0.8 * size_mm)
+        boxes_mm.append((start_mm + end_mm) / 2 + np.outer([-1, 1], reach_mm))
+    found = reader.search(grey, [TagKind(size_mm, size_mm * MARK_MARGIN_MM / MARK_SIZE_MM)], boxes_mm, marks)
     return _one_of_each([mark for mark in found if mark.number in missing])

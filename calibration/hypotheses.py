@@ -1,0 +1,153 @@
+"""The ways in which a picture may have come about, and how likely each is before it is looked at.
+
+A chance under 2% means "only on evidence". A greater one widens the error wherever the picture cannot rule it out.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from calibration import model
+from calibration.camera import ExifLens, Floats, Lens, picture_centre_px
+from calibration.shutter import HALF_WAVES
+
+LensKind = Literal["profile", "exif", "any", "fisheye", "wide", "main", "tele"]
+
+_SENSOR_SHAPES = (4 / 3, 3 / 2, 16 / 9)
+_LARGEST_VIDEO_PX = 4096 * 2304
+
+# In lengths of the picture's longer side. The last three are a phone's 0.5x, 1x and 2x.
+_FOCALS: dict[LensKind, float] = {"any": 0.75, "fisheye": 0.45, "wide": 0.4, "main": 0.75, "tele": 1.4}
+
+# Sigmas of the logarithm of the focal length, of the principal point, and of the three radial terms.
+_STRAIGHTENED = 0.06, 0.04, 0.01  # as a phone leaves its photos
+_LENS_SIGMAS: dict[LensKind, tuple[float, float, tuple[float, float, float]]] = {
+    "profile": (0.01, 0.002, (0.004, 0.002, 0.001)),
+    "exif": (0.03, 0.005, _STRAIGHTENED),  # makers round it, and focusing changes it
+    "any": (0.5, 0.005, (0.1, 0.04, 0.01)),
+    "fisheye": (0.4, 0.008, (0.08, 0.02, 0.003)),
+    "wide": (0.18, 0.005, _STRAIGHTENED),
+    "main": (0.12, 0.005, _STRAIGHTENED),
+    "tele": (0.35, 0.005, _STRAIGHTENED),
+}
+_CROP_SIGMA, _STRETCH_SIGMA = 0.2, 0.2
+_NOD_SIGMA = 0.003  # of the stretch in a photo by hand. It passes for a tilt, so it is never ruled out
+_PAN_SIGMA = 0.004  # a phone that turns a third of a degree while it is read
+_PRINT_SCALE_SIGMA, _PRINT_STRETCH_SIGMA = 3.0, 0.001  # a printer feeds paper less truly than it spans it
+
+
+@dataclass(frozen=True)
+class Known:
+    """What is known of the camera and the print before looking."""
+
+    height_mm: float | None = None
+    lens: Lens | None = None  # a saved profile, or an ExifLens
+    print_scale: float | None = None
+    hand_held: bool = False
+    framed: bool = False  # the picture has a blank border, as a screenshot has
+
+
+class Shake(NamedTuple):
+    """The camera moved while its shutter rolled."""
+
+    axis: model.Axis
+    wobble: float  # the sigma of its slowest wave, in lengths of the picture's longer side; 0 for a steady pan
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    lens: LensKind
+    other_height: bool = False  # than the stated one
+    shake: Shake | None = None
+    cropped: bool = False
+    stretched: bool = False
+    depth_sigma: float = 0.0  # of the logarithm of the table's depth, against its stated shape
+    misplaced: float = 1.0  # how many times further from their places the landmarks lie than they should
+    curled: float = 1.0  # and how many times further from square
+
+    def sigmas(self, free_scale: bool) -> Floats:
+        """(unknowns,) how far from zero each is expected. Those with 0 are held there."""
+        sigmas = np.zeros(model.UNKNOWNS)
+        sigmas[model.POSE] = 100  # keeps the problem well posed when no place is known
+        sigmas[model.LOG_FOCAL], sigmas[model.PRINCIPAL], sigmas[model.RADIAL] = _LENS_SIGMAS[self.lens]
+        if self.cropped:
+            sigmas[model.PRINCIPAL] = _CROP_SIGMA
+        if self.cropped and self.lens not in ("profile", "exif"):  # the longer side is not the sensor's
+            sigmas[model.LOG_FOCAL] = math.hypot(sigmas[model.LOG_FOCAL], _CROP_SIGMA)
+        nod_sigma = _NOD_SIGMA if self.lens in ("exif", "wide", "main", "tele") else _NOD_SIGMA / 3
+        sigmas[model.LOG_ASPECT] = _STRETCH_SIGMA if self.stretched else nod_sigma
+        if free_scale:
+            sigmas[model.LOG_PRINT_SCALE] = _PRINT_SCALE_SIGMA
+        sigmas[model.PRINT_STRETCH], sigmas[model.LOG_DEPTH] = _PRINT_STRETCH_SIGMA, self.depth_sigma
+        if self.shake:
+            pan = _PAN_SIGMA * np.array([1, 1, 0.7, 1, 1])
+            sigmas[model.SHUTTER] = np.concatenate([pan, np.repeat(self.shake.wobble / HALF_WAVES, 2)])
+        return sigmas
+
+
+def usual_lens(size_px: tuple[int, int], kind: LensKind = "any") -> Lens:
+    focal_px = _FOCALS[kind] * max(size_px)
+    return Lens(size_px, (focal_px, focal_px), picture_centre_px(size_px), fisheye=kind == "fisheye")
+
+
+class Prior:
+    """The chance of each choice within a hypothesis, for one picture. The choices are taken as independent."""
+
+    def __init__(self, known: Known, size_px: tuple[int, int], free_depth: bool) -> None:
+        self._known, self._size_px = known, size_px
+        exif = known.lens if isinstance(known.lens, ExifLens) else None
+        shape = max(size_px) / min(size_px)
+        odd_shape = all(abs(shape / usual - 1) > 0.004 for usual in _SENSOR_SHAPES)
+        edited = odd_shape or known.framed or (exif is not None and exif.cropped)
+        is_photo = known.hand_held or exif is not None or math.prod(size_px) > _LARGEST_VIDEO_PX
+        shaken = 0.3 if is_photo else 0.05
+        shakes = {0.0: 0.35, 0.0007: 0.1, 0.003: 0.05}
+        self._chances: dict[str, dict[Any, float]] = {
+            "lens": _lens_chances(known, is_photo),
+            # The stated height is the rig's, and a photo may or may not be from there.
+            "other_height": {True: 0.8 if exif else 0.3 if is_photo else 0.015} if known.height_mm else {},
+            "shake": {Shake(axis, wobble): shaken * share for axis in _AXES for wobble, share in shakes.items()},
+            "cropped": {True: 0.55 if edited else 0.005},
+            "stretched": {True: 0.05 if edited else 0.005},
+            "depth_sigma": {0.01: 0.01, 0.4: 0.02} if free_depth else {},
+            "misplaced": {4.0: 0.03, 40.0: 0.005},
+            "curled": {4.0: 0.03},
+        }
+        for choice in fields(Hypothesis)[1:]:
+            chances = self._chances[choice.name]
+            chances[choice.default] = 1 - sum(chances.values())
+
+    def likeliest(self) -> Hypothesis:
+        return Hypothesis(**{name: max(chances, key=chances.__getitem__) for name, chances in self._chances.items()})
+
+    def neighbours(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
+        """Those that differ from it in one choice."""
+        for name, chances in self._chances.items():
+            yield from (replace(hypothesis, **{name: each}) for each in chances if each != getattr(hypothesis, name))
+
+    def log_chance(self, hypothesis: Hypothesis) -> float:
+        return sum(math.log(chances[getattr(hypothesis, name)]) for name, chances in self._chances.items())
+
+    def lens(self, kind: LensKind) -> Lens:
+        """The lens to expect."""
+        if self._known.lens and kind in ("profile", "exif"):
+            return self._known.lens
+        return usual_lens(self._size_px, kind)
+
+
+_AXES: tuple[model.Axis, ...] = (0, 1)
+
+
+def _lens_chances(known: Known, is_photo: bool) -> dict[LensKind, float]:
+    if isinstance(known.lens, ExifLens):
+        if known.lens.edited or known.framed:
+            return {"exif": 0.55, "any": 0.24, "tele": 0.2, "fisheye": 0.01}
+        return {"exif": 0.98, "any": 0.01, "fisheye": 0.01}
+    if known.lens:
+        return {"profile": 0.98, "any": 0.015, "fisheye": 0.005}
+    if is_photo:
+        return {"main": 0.5, "wide": 0.35, "tele": 0.08, "any": 0.05, "fisheye": 0.02}
+    return {"any": 0.9, "fisheye": 0.1} if known.height_mm else {"any": 0.75, "wide": 0.15, "fisheye": 0.1}
