@@ -33,7 +33,7 @@ _LENS_SIGMAS: dict[LensKind, tuple[float, float, tuple[float, float, float]]] = 
     "main": (0.12, 0.005, _STRAIGHTENED),
     "tele": (0.35, 0.005, _STRAIGHTENED),
 }
-_CROP_SIGMA, _STRETCH_SIGMA = 0.2, 0.2
+_CROP_SIGMA, _STRETCH_SIGMA = 0.25, 0.2
 _NOD_SIGMA = 0.003  # of the stretch in a photo by hand. It passes for a tilt, so it is never ruled out
 _PAN_SIGMA = 0.004  # a phone that turns a third of a degree while it is read
 _PRINT_SCALE_SIGMA, _PRINT_STRETCH_SIGMA = 3.0, 0.001  # a printer feeds paper less truly than it spans it
@@ -48,6 +48,11 @@ class Known:
     print_scale: float | None = None
     hand_held: bool = False
     framed: bool = False  # the picture has a blank border, as a screenshot has
+    partial: bool = False  # it shows only part of the table, so it may well be a crop
+
+    @property
+    def may_be_cropped(self) -> bool:
+        return self.framed or self.partial or (isinstance(self.lens, ExifLens) and self.lens.cropped)
 
 
 class Shake(NamedTuple):
@@ -101,7 +106,7 @@ class Prior:
         exif = known.lens if isinstance(known.lens, ExifLens) else None
         shape = max(size_px) / min(size_px)
         odd_shape = all(abs(shape / usual - 1) > 0.004 for usual in _SENSOR_SHAPES)
-        edited = odd_shape or known.framed or (exif is not None and exif.cropped)
+        edited = odd_shape or known.may_be_cropped
         is_photo = known.hand_held or exif is not None or math.prod(size_px) > _LARGEST_VIDEO_PX
         shaken = 0.3 if is_photo else 0.05
         shakes = {0.0: 0.35, 0.0007: 0.1, 0.003: 0.05}
@@ -143,11 +148,13 @@ _AXES: tuple[model.Axis, ...] = (0, 1)
 
 def _lens_chances(known: Known, is_photo: bool) -> dict[LensKind, float]:
     if isinstance(known.lens, ExifLens):
-        if known.lens.edited or known.framed:
+        if known.lens.edited or known.may_be_cropped:
             return {"exif": 0.55, "any": 0.24, "tele": 0.2, "fisheye": 0.01}
         return {"exif": 0.98, "any": 0.01, "fisheye": 0.01}
     if known.lens:
         return {"profile": 0.98, "any": 0.015, "fisheye": 0.005}
+    if is_photo and known.may_be_cropped:
+        return {"main": 0.38, "wide": 0.3, "tele": 0.2, "any": 0.1, "fisheye": 0.02}
     if is_photo:
         return {"main": 0.5, "wide": 0.35, "tele": 0.08, "any": 0.05, "fisheye": 0.02}
     return {"any": 0.9, "fisheye": 0.1} if known.height_mm else {"any": 0.75, "wide": 0.15, "fisheye": 0.1}

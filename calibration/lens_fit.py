@@ -1,7 +1,7 @@
 """A lens from views of a board, and how far to trust it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -24,6 +24,9 @@ _GOOD_ERROR_PX, _POOR_ERROR_PX = 1.0, 2.0  # in a picture whose diagonal is at m
 _REFERENCE_DIAGONAL_PX = 1500
 _GOOD_COVERAGE = 0.5
 _MODELS = (cv2.CALIB_FIX_K2 | cv2.CALIB_FIX_K3, cv2.CALIB_FIX_K3, 0)  # one, two and three radial terms
+_FISHEYE_MODELS = (cv2.fisheye.CALIB_FIX_K2 | cv2.fisheye.CALIB_FIX_K3, cv2.fisheye.CALIB_FIX_K3, 0)
+_BARREL = -0.2  # a k1 below which the lens may be a fisheye
+_AS_GOOD = 1.03  # a ratio of errors that tells no model from another
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,10 @@ def fit_lens(views: Sequence[View], size_px: tuple[int, int]) -> LensFit:
     sound = [view for view, error in zip(used, errors_px, strict=True) if error < max(3 * np.median(errors_px), 0.5)]
     used = sound if len(sound) >= FEWEST_VIEWS else used
     best = _simplest([_solve(used, size_px, model) for model in _MODELS])
+    # Where both fit, a fisheye's curve holds beyond the board's reach and a pinhole's polynomial does not.
+    if best.lens.radial[0] < _BARREL and (fisheyes := _fisheyes(used, best)):
+        fisheye = _simplest(fisheyes)
+        best = fisheye if fisheye.error_px <= _AS_GOOD * best.error_px else best
     count, coverage = min(len(used), len(distinct)), _coverage(used, size_px)
     grade, advice = _judge(best, count, len(views) - len(distinct), coverage)
     return LensFit(best.lens, count, best.error_px, best.focal_doubt, coverage, grade, advice)
@@ -111,13 +118,39 @@ def _solve(views: Sequence[View], size_px: tuple[int, int], model: int) -> _Solu
     )
 
 
+def _fisheyes(views: Sequence[View], pinhole: _Solution) -> list[_Solution]:
+    """The fisheye models that can be fitted, beginning from a pinhole's fit to the same views."""
+    on_board = [np.pad(view.on_board, ((0, 0), (0, 1))).astype(float)[None] for view in views]
+    pixels = [view.pixels.astype(float)[None] for view in views]
+    size_px, solutions = pinhole.lens.size_px, []
+    always = cv2.fisheye.CALIB_USE_INTRINSIC_GUESS | cv2.fisheye.CALIB_RECOMPUTE_EXTRINSIC
+    always |= cv2.fisheye.CALIB_FIX_SKEW | cv2.fisheye.CALIB_FIX_K4
+    for model in _FISHEYE_MODELS:
+        guess = np.diag([*pinhole.lens.focal_px, 1.0])
+        guess[:2, 2] = pinhole.lens.principal_px
+        try:
+            error_px, matrix, distortion, _, _ = cv2.fisheye.calibrate(
+                on_board, pixels, size_px, guess, np.zeros(4), flags=always | model
+            )
+        except cv2.error:
+            continue
+        (focal_x, _, centre_x), (_, focal_y, centre_y), _ = matrix.tolist()
+        k1, k2, k3, _ = distortion.ravel().tolist()
+        if error_px <= 2 * pinhole.error_px and min(focal_x, focal_y) > 0:
+            lens = Lens(size_px, (focal_x, focal_y), (centre_x, centre_y), (k1, k2, k3), fisheye=True)
+            # OpenCV gives no doubt for a fisheye. The views are the same, so it goes with the error.
+            doubt = pinhole.focal_doubt * error_px / pinhole.error_px
+            solutions.append(replace(pinhole, lens=lens, error_px=error_px, focal_doubt=doubt))
+    return solutions
+
+
 def _simplest(solutions: list[_Solution]) -> _Solution:
     """Terms that the views do not call for go wild in the picture's corners, so drop those that change nothing."""
     full = solutions[-1]
     return next(
         each
         for each in solutions
-        if each.error_px <= 1.03 * full.error_px and abs(each.lens.focal_px[0] / full.lens.focal_px[0] - 1) < 0.005
+        if each.error_px <= _AS_GOOD * full.error_px and abs(each.lens.focal_px[0] / full.lens.focal_px[0] - 1) < 0.005
     )
 
 

@@ -8,7 +8,8 @@ from calibration.camera import Lens
 from calibration.lens_fit import LensFit
 from calibration.stored import damaged, read_stored, stored_numbers, write_stored
 
-_FORMAT = 2  # the first to hold a fisheye. A pinhole is still saved as format 1, which older releases read
+_FORMAT = 1
+_RADIAL_KEYS = {False: "radial", True: "fisheye_radial"}  # apart, so that no reader takes a fisheye for a pinhole
 
 
 def save_lens(folder: Path, camera: str, fit: LensFit) -> Path:
@@ -17,8 +18,8 @@ def save_lens(folder: Path, camera: str, fit: LensFit) -> Path:
     if fit.grade == "poor":
         path = path.with_suffix(".poor.json")
     quality = {"grade": fit.grade, "views": fit.views, "error_px": fit.error_px}
-    lens = {key: getattr(fit.lens, key) for key in ("size_px", "focal_px", "principal_px", "radial", "fisheye")}
-    write_stored(path, _FORMAT if fit.lens.fisheye else 1, {"camera": camera, **lens, **quality})
+    lens = {key: getattr(fit.lens, key) for key in ("size_px", "focal_px", "principal_px")}
+    write_stored(path, _FORMAT, {"camera": camera, **lens, _RADIAL_KEYS[fit.lens.fisheye]: fit.lens.radial, **quality})
     return path
 
 
@@ -30,11 +31,12 @@ def find_lens(folder: Path, camera: str, size_px: tuple[int, int]) -> Lens | Non
         return None
     focal_x, focal_y = stored_numbers(path, content, "focal_px", (2,)).tolist()
     centre_x, centre_y = stored_numbers(path, content, "principal_px", (2,)).tolist()
-    k1, k2, k3 = stored_numbers(path, content, "radial", (3,)).tolist()
+    fisheye = _RADIAL_KEYS[True] in content
+    k1, k2, k3 = stored_numbers(path, content, _RADIAL_KEYS[fisheye], (3,)).tolist()
     is_a_lens = all(0.05 < focal / max(size_px) < 100 for focal in (focal_x, focal_y))
     if not is_a_lens or content.get("size_px") != list(size_px):
         raise damaged(path)
-    return Lens(size_px, (focal_x, focal_y), (centre_x, centre_y), (k1, k2, k3), content.get("fisheye") is True)
+    return Lens(size_px, (focal_x, focal_y), (centre_x, centre_y), (k1, k2, k3), fisheye)
 
 
 def _profile_path(folder: Path, camera: str, size_px: tuple[int, int]) -> Path:

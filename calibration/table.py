@@ -131,7 +131,7 @@ def _is_astray(number: int, corners_px: Floats, by_corners: CameraFit, layout: L
 
 
 def _check_fit(fit: CameraFit) -> None:
-    if fit.best.roughness > _WORST_ROUGHNESS and fit.hypothesis.misplaced == 1 or fit.camera.centre_mm[2] <= 0:
+    if fit.best.roughness > _WORST_ROUGHNESS or fit.camera.centre_mm[2] <= 0:
         raise CalibrationError(
             "No camera could show the marks as this picture does. It may be a panorama, a photo of a screen, or "
             "edited or damaged; or the marks are not flat. Send the photo as it was taken, or take another."
@@ -179,7 +179,7 @@ def _camera_warnings(calibration: TableCalibration, known: Known) -> Iterator[st
     if hypothesis.stretched:
         yield "The picture has been stretched, which is allowed for. The camera's own shape of picture measures better."
     if hypothesis.shake and hypothesis.shake.wobble:
-        yield "The camera shook while it took this picture, so places are less sure. Hold it still, or steady its mount."
+        yield "The camera shook while it took this picture, so places are less sure. Hold it still, or fix it firmly."
     raised_error_mm = calibration.error_at_height_mm(_RAISED_MM)
     if raised_error_mm > calibration.error_mm + _RAISED_ERROR_MM:
         yield f"Pieces on hills may be {raised_error_mm:.0f} mm out. {_why_heights_are_vague(calibration.fit, known)}"

@@ -63,6 +63,8 @@ def lens(pictures: tuple[Path, ...], camera: str | None, corners: tuple[int, int
     width, height = seen.size_px
     click.echo(f"Found {seen.board} in {len(seen.views)} of {seen.pictures} pictures; {fit.views} views count.")
     click.echo(f"Focal length: {fit.lens.focal_px[0]:.1f} px, give or take {fit.focal_doubt:.1%}")
+    if fit.lens.fisheye:
+        click.echo("The lens bends lines as a fisheye does, and is saved as one.")
     click.echo(f"Corners fit to {fit.error_px:.2f} px, and cover {fit.coverage:.0%} of the picture")
     click.echo(f"Quality: {fit.grade}")
     path = save_lens(lens_folder(), source.name, fit)

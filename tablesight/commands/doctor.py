@@ -84,7 +84,7 @@ def _can_save(folder: Path) -> tuple[bool, str]:
 
 def _check_camera(game: Game, source: Source) -> bool:
     frame = _one_frame(source)
-    lens = saved_lens(source.name, frame.image)
+    lens = saved_lens(source.name, frame.image) or frame.lens
     report = assess(grey_of(frame.image), brief_of(game, lens), game.tag_size_mm)
     least, most = report.px_per_module
     will_do = game.tag_size_mm >= report.smallest_tag_mm

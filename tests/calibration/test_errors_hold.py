@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
-import pytest
 
 from calibration.camera import ExifLens, Lens, camera_looking_at
 from calibration.marks import mark_centre_mm
