@@ -138,6 +138,9 @@ def terrain_blocks(terrain: Sequence[Terrain], surface: Surface) -> Iterator[Blo
             case "solid" if not upright.region.is_empty:
                 astride_mm = _THICKNESSES_ASTRIDE * 2 * shapely.maximum_inscribed_circle(upright.region).length
                 yield from _draped(replace(upright, role=Role.BULK, astride_mm=astride_mm), surface)
+            case "volume" if item.raised_mm > 0:
+                cloud = replace(upright, top_mm=item.raised_mm + item.tall_mm, thick_mm=item.tall_mm)
+                yield from _draped(cloud, surface)
             case "screen" | "volume":
                 yield from _draped(upright, surface)
             case "shell":

@@ -48,9 +48,9 @@ def position(scene: Scene, place: Place) -> Position:
     def holds_him(item: Terrain) -> bool:
         if item.form == "shell":
             return not (level.roof and item is building)
-        if item.form != "volume" or not level.floor:
+        if item.form != "volume" or not (level.floor or item.raised_mm):
             return level.floor == 0
-        bottom_mm = float(scene.surface.ground_mm(pose.xy))
+        bottom_mm = float(scene.surface.ground_mm(pose.xy)) + item.raised_mm
         return bottom_mm < z_mm + height_mm and z_mm < bottom_mm + item.tall_mm
 
     return Position(tuple(filter(holds_him, here)), building, level.floor, level.roof, z_mm)
