@@ -5,6 +5,7 @@ import { h } from "../dom.js";
 import { handle } from "../map/overlays.js";
 import { along, distance, pathLength, placeOf } from "../map/plane.js";
 import { diceScreen } from "./dice.js";
+import { buildingAt, levelChoice } from "./levels.js";
 import * as parts from "./parts.js";
 import { askAbout, ringsOf } from "./piece.js";
 import { projectButton } from "./projecting.js";
@@ -48,7 +49,8 @@ class Ruling {
     const along_mm = this.#lastPath(target) && this.#wanted.along_mm;
     const weapon = this.#weapon;
     const options = Object.entries(this.#wanted.options).filter(([key]) => this.#options.includes(key));
-    const aims = { piece: { target, along_mm }, point: point_mm ? { point_mm } : { target }, none: {} };
+    const floor = this.#building ? (this.#wanted.floor ?? undefined) : undefined;
+    const aims = { piece: { target, along_mm }, point: point_mm ? { point_mm, floor } : { target }, none: {} };
     return {
       action,
       actor,
@@ -111,7 +113,7 @@ class Ruling {
 
   tap(touch) {
     const [actor, piece] = [this.#play.live.piece(this.#wanted.actor), touch.piece];
-    if (this.#action.target === "point") return this.#set({ point_mm: touch.point });
+    if (this.#action.target === "point") return this.#aimAt(touch.point);
     const another = piece && ![actor?.name, this.#wanted.target].includes(piece.name);
     const suits = another && (!this.#isAimed || !actor || (parts.areEnemies(actor, piece) && !piece.casualty));
     if (this.#action.target === "piece" && suits) this.#target(piece.name);
@@ -120,7 +122,17 @@ class Ruling {
 
   drag(touch) {
     if (this.#action.target !== "point" || !this.#point || !touch.near(this.#point)) return null;
-    return { move: (point) => this.#set({ point_mm: point }) };
+    return { move: (point) => this.#aimAt(point) };
+  }
+
+  /** A floor that was chosen holds while the point stays on the same building. */
+  #aimAt(point) {
+    const stays = buildingAt(this.#play.state, point)?.name === this.#building?.name;
+    this.#set({ point_mm: point, floor: stays ? this.#wanted.floor : undefined });
+  }
+
+  get #building() {
+    return this.#action.target === "point" ? buildingAt(this.#play.state, this.#wanted.point_mm) : undefined;
   }
 
   #target(name) {
@@ -148,6 +160,7 @@ class Ruling {
     return {
       head: parts.title(play, parts.parties(play, request), null, measuring && projectButton(play)),
       body: [
+        this.#levels(request, verdict),
         h(
           ".stack.answer",
           stale,
@@ -165,6 +178,11 @@ class Ruling {
       over: [overlay.over, this.#handles(request)],
       marks: { ...overlay.marks, selected: [request.actor], target: [request.target] },
     };
+  }
+
+  #levels(request, verdict) {
+    const choose = (floor) => this.#aim({ floor });
+    return this.#building && levelChoice(this.#building, request.floor ?? verdict?.aim?.floor, choose);
   }
 
   #handles({ target, along_mm: alongMm }) {
@@ -198,7 +216,8 @@ class Ruling {
     const others = this.#action.target === "none" ? [] : Object.keys(this.#about?.offers ?? {}).filter(aimed);
     const arm = (weapon) => {
       if (request.action === "shot") play.weapons.set(request.actor, weapon);
-      this.#aim({ weapon, named: true });
+      // A floor chosen for a grenade is no place for a mortar's bomb.
+      this.#aim({ weapon, named: true, ...(play.book.weapons[weapon].plunging && { floor: undefined }) });
     };
     const weapons = this.#weapons.map((id) => [id, parts.weaponName(play, id)]);
     const laid = this.#templates.map((id) => [id, templates[id].label]);

@@ -32,10 +32,13 @@ function caught(hits, friend) {
   return namesOf(hits.filter((hit) => hit.friend === friend));
 }
 
-function caughtNote({ hits, shapes: laid, target }) {
-  const named = (friend) => caught(hits, friend).join(", ");
-  if (named(true)) return note("bad", h("b", "Friends caught: "), named(true));
-  return laid.length > 0 && !target && note("info", named(false) ? `Catches ${named(false)}.` : "Catches nobody.");
+function caughtNote({ hits, shapes: laid, target, aim, possible }) {
+  const where = aim?.level ? `Aimed at ${aim.level.startsWith("floor") ? "" : "the "}${aim.level}. ` : "";
+  const atRisk = hits.filter(({ friend, chance }) => !(friend && possible && chance === 0));
+  const named = (friend) => caught(atRisk, friend).join(", ");
+  if (named(true)) return note("bad", where, h("b", "Friends caught: "), named(true));
+  if (laid.length === 0 || (target && !where)) return null;
+  return note("info", `${where}Catches ${named(false) || "nobody"}.`);
 }
 
 function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, shots, chance }) {
