@@ -130,7 +130,9 @@ class Ruleset(Generic[Tables]):
 
     def fire_zone(self, situation: Situation, piece: str, weapon: str | None = None) -> FireZone:
         """The ground that the piece can see and reach with the weapon, cut by its arc and bands."""
-        rings, case = self.rings(situation, piece, weapon), self._case(situation, Request(actor=piece))
+        request = self._completed(situation.game, Request(actor=piece, weapon=weapon), needs_target=False)
+        case = self._case(situation, request)
+        rings = self.find_rings(case)
         zone = self.find_zone(case, rings)
         if not rings.minimum_mm:
             return zone

@@ -26,7 +26,6 @@ def test_a_tap_on_a_building_offers_its_levels(tmp_path, browse):
         expect(levels.get_by_role("button")).to_have_text(["Ground floor", "Floor 1", "Roof"])
         expect(levels.get_by_role("button", pressed=True)).to_have_text("Roof")
         expect(phone.panel).to_contain_text("Aimed at the roof. Catches Kohl.")
-        phone.page.screenshot(path="/tmp/books-scratch/1.png")
 
         phone.press("Ground floor")
         expect(phone.panel).to_contain_text("Aimed at the ground floor. Catches Dorn.")
@@ -37,5 +36,4 @@ def test_a_tap_on_a_building_offers_its_levels(tmp_path, browse):
 
         phone.press("Floor 1", "Declare")
         expect(phone.button("Roll for me")).to_be_visible()
-        phone.page.screenshot(path="/tmp/books-scratch/2.png")
         assert table.player("Blue").state["declared"][0]["request"]["floor"] == 1

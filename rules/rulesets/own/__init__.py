@@ -1,14 +1,16 @@
 """A ruleset that a player writes as one TOML file. docs/own-ruleset.md teaches it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from types import MappingProxyType
 
 from rules import geometry
 from rules.game import Game
-from rules.geometry import MoveCosts, Veil
+from rules.geometry import FireZone, MoveCosts, Veil, templates
+from rules.ground import as_region
 from rules.rulesets.own import fire
 from rules.rulesets.own.tables import Sheet, Tables
-from rules.rulesets.ruleset import Allowance, Cohesion, Ruleset
+from rules.rulesets.ruleset import Allowance, Cohesion, Rings, Ruleset
 from rules.rulesets.unit_fire import unit_fire
 from rules.rulesets.verdict import Reason
 
@@ -19,6 +21,28 @@ class Own(Ruleset[Tables]):
 
     def find_veils(self, game: Game) -> Mapping[str, Veil]:
         return {kind: Veil.depth(depth * self.mm_per_unit) for kind, depth in self.book.measuring.sight_through.items()}
+
+    def find_rings(self, case: Sheet) -> Rings:
+        """Between edges, rings start at the base. A circle cannot follow a long one, so it keeps to its narrow way."""
+        rings, base = super().find_rings(case), case.actor.base
+        if self.book.measuring.between != "edges":
+            return rings
+        edge_mm = min(base.length_mm, base.width_mm) / 2
+        bands_mm = {band: limit_mm + edge_mm for band, limit_mm in rings.bands_mm.items()}
+        return replace(rings, bands_mm=bands_mm, minimum_mm=rings.minimum_mm and rings.minimum_mm + edge_mm)
+
+    def find_zone(self, case: Sheet, rings: Rings) -> FireZone:
+        base, bands = case.actor.base, case.book.weapons[case.weapon].bands
+        if self.book.measuring.between != "edges" or base.shape == "round" or not bands:
+            return super().find_zone(case, rings)
+        beyond_mm = max(rings.bands_mm.values()) + base.length_mm + base.width_mm
+        zone = super().find_zone(case, replace(rings, bands_mm={"all": beyond_mm}))
+        reaches = {band: templates.around(case.actor, case.mm(limit)).region for band, limit in bands.items()}
+        cut, rest = {}, zone.visible
+        for band, reach in reaches.items():
+            cut[band], rest = as_region(rest & reach), as_region(rest - reach)
+        furthest = list(reaches.values())[-1]
+        return FireZone(as_region(zone.visible & furthest), as_region(zone.dead & furthest), cut)
 
     def find_allowance(self, case: Sheet) -> Allowance:
         movement = self.book.movement
