@@ -1,4 +1,4 @@
-"""Rulebooks ask the geometry about terrain and heights, so that a new shape of ground needs no change in any of them."""
+"""Rulebooks ask the geometry about terrain and heights, so that a new shape of ground changes none of them."""
 
 import ast
 from pathlib import Path

@@ -18,13 +18,13 @@ BEL, CP, FM, T2K, WAR = "behind-enemy-lines", "combat-patrol", "fire-and-maneuve
 OWN = str(EXAMPLE_PATH)
 GRENADES = {
     BEL: "fragmentation-grenade",
-    CP: "grenade",
+    CP: "hand-grenade",
     FM: "hand-grenade",
-    T2K: "fragmentation-grenade",
+    T2K: "frag-grenade",
     WAR: "fragmentation-grenade",
     OWN: "grenade",
 }
-MORTARS = {BEL: "81-mm-mortar", FM: "60-mm-mortar", T2K: "81mm-mortar", WAR: "81-mm-mortar-he"}
+MORTARS = {BEL: "120-mm-mortar", FM: "60-mm-mortar", T2K: "120mm-mortar", WAR: "81-mm-mortar-he"}
 EVERY_RULESET = pytest.mark.parametrize("book", GRENADES, ids=[*list(GRENADES)[:-1], "own"])
 
 STOREY_MM = 40
@@ -107,10 +107,10 @@ def test_where_a_miss_comes_down():
 
 
 @pytest.mark.parametrize(
-    ("book", "dice"), [(FM, [11, 4, 4]), (OWN, [1, 6, 6]), (BEL, [12, 1, 12]), (CP, ["miss", "6 o'clock", 3])]
+    ("book", "dice"), [(FM, [11, 4, 2]), (OWN, [1, 6, 6]), (BEL, [12, 1, 12]), (CP, ["miss", "6 o'clock", 3])]
 )
 def test_a_scatter_that_leaves_the_roof_falls_to_the_ground(book, dice):
-    verdict = house(book, GRENADES[book]).ask(target="Roof")
+    verdict = house(book, GRENADES[book], x=11.5).ask(target="Roof")
     fallen = verdict.resolve(dice, Random(1))
     assert "on the ground" in " ".join(fallen.lines)
     assert {(shape.floor, shape.level) for shape in fallen.shapes} == {(0, None)}
