@@ -7,13 +7,15 @@ from dataclasses import replace
 import shapely
 
 from rules.geometry.cover import just_behind, position
+from rules.geometry.crossings import Crossing
 from rules.geometry.levels import Spot, is_elevated
 from rules.geometry.measure import Place
 from rules.geometry.scene import Scene
-from rules.geometry.sight import Crossing, Sight
+from rules.geometry.sight import Sight
 from rules.ground import footprint
 from rules.pieces import Piece, Point3, Pose
 from rules.terrain import KINDS, Terrain
+from rules.units import within
 
 SEEN_INTO = tuple(kind for kind, usual in KINDS.items() if usual.form == "volume")
 """The kinds of terrain whose depth along a line of sight is measured."""
@@ -118,9 +120,10 @@ def _hides_more_than_feet(scene: Scene, crossing: Crossing) -> bool:
     return not (slight and scene.game.terrain_item(crossing.name).is_dome)
 
 
-def behind_crest_mm(line: Sight, hill: Crossing, target: Piece) -> float:
-    """How far the target's base is beyond the crest of a hill that he is on."""
-    return line.length_mm - hill.start_mm - target.base.length_mm / 2
+def is_at_crest(scene: Scene, line: Sight, hill: Crossing, target: Piece, reach_mm: float) -> bool:
+    """Whether a man on a hill is close enough behind its crest to use it. A dome's crest is all its reverse slope."""
+    back_mm = line.length_mm - hill.crest_mm - target.base.length_mm / 2
+    return scene.game.terrain_item(hill.name).is_dome or within(back_mm, reach_mm)
 
 
 def joined(crossings: Iterable[Crossing]) -> list[tuple[Crossing, ...]]:

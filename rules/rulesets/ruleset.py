@@ -8,7 +8,6 @@ from rules.errors import RulesError
 from rules.game import Game
 from rules.geometry import FireZone, MoveCosts, Scene, Veil, fire_zone
 from rules.geometry.templates import circle
-from rules.ground import as_region
 from rules.pieces import Piece
 from rules.rulesets import checking
 from rules.rulesets.book import Action, Book, Vehicle, Weapon
@@ -134,11 +133,7 @@ class Ruleset(Generic[Tables]):
         case = self._case(situation, request)
         rings = self.find_rings(case)
         zone = self.find_zone(case, rings)
-        if not rings.minimum_mm:
-            return zone
-        too_near = circle(case.actor, rings.minimum_mm).region
-        bands = {band: as_region(region - too_near) for band, region in zone.bands.items()}
-        return FireZone(as_region(zone.visible - too_near), as_region(zone.dead - too_near), bands)
+        return zone.without(circle(case.actor, rings.minimum_mm).region) if rings.minimum_mm else zone
 
     def movement(self, situation: Situation, piece: str) -> Allowance:
         return self.find_allowance(self._case(situation, Request(actor=piece)))

@@ -87,7 +87,20 @@ def zone_json(known: Knowledge, piece: Piece, weapon: str | None) -> Json:
         "bands": {band: polygons_json(region.simplify(_DRAWN_TO_MM)) for band, region in zone.bands.items()},
         "visible": polygons_json(zone.visible.simplify(_DRAWN_TO_MM)),
         "dead": polygons_json(zone.dead.simplify(_DRAWN_TO_MM)),
+        "upstairs": _upstairs_json(zone),
     }
+
+
+def _upstairs_json(zone: geometry.FireZone) -> list[Json]:
+    return [
+        {
+            "building": storey.building,
+            "floor": storey.floor,
+            "roof": storey.roof,
+            "visible": polygons_json(storey.visible.simplify(_DRAWN_TO_MM)),
+        }
+        for storey in zone.upstairs
+    ]
 
 
 def threats_json(known: Knowledge, piece: Piece, point_mm: Point | None) -> Json:
@@ -101,10 +114,12 @@ def threats_json(known: Knowledge, piece: Piece, point_mm: Point | None) -> Json
     for name in watching:
         with suppress(RulesError):  # He sees the spot, but has nothing to shoot with.
             verdicts.append(known.ruleset.rule(situation, Request(actor=name, target=piece.name)))
+    danger = geometry.danger_zone(scene, posed)
     return {
         "seen_by": to_json(watching),
         "threats": _best_first(verdicts),
-        "seen_from": polygons_json(geometry.seen_from(scene, posed).simplify(_DRAWN_TO_MM)),
+        "seen_from": polygons_json(danger.visible.simplify(_DRAWN_TO_MM)),
+        "seen_from_upstairs": _upstairs_json(danger),
     }
 
 

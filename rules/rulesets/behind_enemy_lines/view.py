@@ -12,7 +12,8 @@ from rules.geometry import AtGap, Distance, FireZone, Place, Scene, Sight, Veil,
 from rules.geometry.buildings import WALL_MM, gaps
 from rules.geometry.measure import pose_of
 from rules.geometry.templates import sector
-from rules.ground import as_region, footprint
+from rules.geometry.zones import Storey
+from rules.ground import Region, as_region, footprint
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines.rows import Arm
 from rules.rulesets.behind_enemy_lines.tables import Ruling, arm_of
@@ -118,17 +119,27 @@ def through_windows(case: Ruling, zone: FireZone, rings: Rings) -> FireZone:
         outside = geometry.step(gap.centre, gap.outward_deg, 1.0)
         for at in geometry.at_gaps(case.scene, man, outside):
             if at.gap == gap and (arc_deg := _window_arc_deg(case, man, at)):
-                seen = geometry.fire_zone(case.scene, _at_the_sill(man, at, arc_deg)).visible
-                views.append(seen & sector(gap.centre, gap.outward_deg, arc_deg, across_mm))
+                seen = geometry.fire_zone(case.scene, _at_the_sill(man, at, arc_deg))
+                views.append(seen.seen_only_in(sector(gap.centre, gap.outward_deg, arc_deg, across_mm)))
     if not views:
         return zone
-    reach = zone.visible | zone.dead
-    visible = as_region(shapely.union_all([*views, zone.visible & footprint(room[0])]) & reach)
+    reach = as_region(zone.visible | zone.dead)
+    views.append(zone.seen_only_in(footprint(room[0])))
+    visible = as_region(shapely.union_all([view.visible for view in views]) & reach)
     bands, rest = {}, visible
     for band, limit_mm in rings.bands_mm.items():
         disc = sector(man.placed.xy, 0, 360, limit_mm)
         bands[band], rest = as_region(rest & disc), as_region(rest - disc)
-    return FireZone(visible, as_region(reach - visible), bands)
+    return FireZone(visible, as_region(reach - visible), bands, _upstairs(views, reach))
+
+
+def _upstairs(views: list[FireZone], reach: Region) -> tuple[Storey, ...]:
+    """All that any of the views shows of each upper floor and roof."""
+    parts: dict[tuple[str, int, bool], list[Region]] = {}
+    for storey in (storey for view in views for storey in view.upstairs):
+        parts.setdefault((storey.building, storey.floor, storey.roof), []).append(storey.visible)
+    storeys = (Storey(*key, as_region(shapely.union_all(seen) & reach)) for key, seen in sorted(parts.items()))
+    return tuple(storey for storey in storeys if not storey.visible.is_empty)
 
 
 def _at_the_sill(piece: Piece, at: AtGap, arc_deg: float) -> Piece:

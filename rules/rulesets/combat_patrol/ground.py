@@ -1,7 +1,7 @@
 """Who can see whom, and which cover icons a man may claim."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import shapely
 
@@ -21,10 +21,12 @@ from rules.geometry import (
 )
 from rules.geometry.buildings import WALL_MM, gaps
 from rules.geometry.templates import sector
+from rules.geometry.zones import Storey
 from rules.ground import as_region, footprint
 from rules.pieces import Piece, Pose
 from rules.rulesets.combat_patrol.tables import Patrol, Tables
 from rules.rulesets.verdict import Visibility
+from rules.terrain import Terrain
 from rules.units import within
 
 _ICON_OF_KIND = {
@@ -89,22 +91,39 @@ def past_openings(case: Patrol, zone: FireZone) -> FireZone:
     """A fire zone held to the same rule as shots: nobody fires into or out of a building but at an opening."""
     man, home = case.actor, position(case.scene, case.actor)
     game, reach_mm = case.game, case.mm(case.book.rulings.cover_reach)
-    allowed = zone.visible
     if home.building and home.building.roofed and not home.on_roof:
         across_mm, outlooks = math.hypot(game.width_mm, game.depth_mm), [footprint(home.building)]
         for gap in gaps(home.building):
             outside = step(gap.centre, gap.outward_deg, 1.0)
             if any(at.gap == gap and within(at.back_mm, reach_mm) for at in at_gaps(case.scene, man, outside)):
                 outlooks.append(sector(gap.centre, gap.outward_deg, 180, across_mm))
-        allowed = as_region(allowed & shapely.union_all(outlooks))
+        zone = zone.seen_only_in(as_region(shapely.union_all(outlooks)))
     on_roofs = [base_outline(piece) for piece in features.on_roofs(case.scene, game.in_play)]
-    for item in case.scene.terrain:
-        if item.roofed and item != home.building and allowed.intersects(footprint(item)):
-            facing = (gap for gap in gaps(item) if off_facing(Pose(*gap.centre, 0, gap.outward_deg), man).within(90))
-            # The zone is of a man's centre, and he is taken to be on a base like the firer's.
-            near = [gap.across(WALL_MM).buffer(reach_mm + man.base.length_mm / 2) for gap in facing]
-            allowed = as_region(allowed - (footprint(item) - shapely.union_all([*near, *on_roofs])))
-    return zone if allowed is zone.visible else zone.seen_only_in(allowed)
+    others = {item.name: item for item in case.scene.terrain if item.roofed and item != home.building}
+    shut = [
+        footprint(item) - shapely.union_all([*_at_openings(case, item), *on_roofs])
+        for item in others.values()
+        if zone.visible.intersects(footprint(item))
+    ]
+
+    def held(storey: Storey) -> Storey:
+        if storey.roof or storey.building not in others:
+            return storey
+        near = shapely.union_all(_at_openings(case, others[storey.building], storey.floor))
+        return replace(storey, visible=as_region(storey.visible & near))
+
+    upstairs = tuple(storey for storey in map(held, zone.upstairs) if not storey.visible.is_empty)
+    if shut:
+        zone = zone.seen_only_in(as_region(zone.visible - shapely.union_all(shut)))
+    return replace(zone, upstairs=upstairs)
+
+
+def _at_openings(case: Patrol, building: Terrain, floor: int | None = None) -> list[shapely.Polygon]:
+    """Where a man in a building, on one floor or any, would be at an opening that faces the actor."""
+    # The zone is of a man's centre, and he is taken to be on a base like the firer's.
+    reach_mm = case.mm(case.book.rulings.cover_reach) + case.actor.base.length_mm / 2
+    facing = (gap for gap in gaps(building) if off_facing(Pose(*gap.centre, 0, gap.outward_deg), case.actor).within(90))
+    return [gap.across(WALL_MM).buffer(reach_mm) for gap in facing if floor in (None, gap.floor)]
 
 
 def covers(
@@ -131,7 +150,7 @@ def covers(
         icons += [_ICON_OF_KIND["hill"] for crossing in line.crossings if crossing.kind == "hill"]
     for crossing in near:
         on_it = crossing.kind == "hill" and crossing.holds_target
-        far_from_crest = on_it and not within(features.behind_crest_mm(line, crossing, man), reach_mm)
+        far_from_crest = on_it and not features.is_at_crest(case.scene, line, crossing, man, reach_mm)
         if not (crossing.name in housed_in or far_from_crest or (burst and crossing.kind in _NO_HELP_AGAINST_BURSTS)):
             icons.append(_icon(case, crossing, man))
     return tuple(dict.fromkeys(filter(None, icons)))

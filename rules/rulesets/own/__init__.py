@@ -41,8 +41,8 @@ class Own(Ruleset[Tables]):
         cut, rest = {}, zone.visible
         for band, reach in reaches.items():
             cut[band], rest = as_region(rest & reach), as_region(rest - reach)
-        furthest = list(reaches.values())[-1]
-        return FireZone(as_region(zone.visible & furthest), as_region(zone.dead & furthest), cut)
+        out_of_range = as_region(templates.circle(case.actor, 2 * beyond_mm).region - list(reaches.values())[-1])
+        return replace(zone, bands=cut).without(out_of_range)
 
     def find_allowance(self, case: Sheet) -> Allowance:
         movement = self.book.movement

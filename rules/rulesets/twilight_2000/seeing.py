@@ -67,14 +67,10 @@ def look_at_aim(case: Sheet, observer: Piece, *, walls_count: bool = True) -> Si
 
 def look(case: Sheet, observer: Piece, target: Piece, structure: Terrain | None = None) -> Sight:
     """Records the view, and forbids the action if there is none."""
-    woods_m = case.book.rulings.woods_sight
     line = through_optics(case, observer).look(observer, target)
     case.sight, case.exposure, case.blocked_by = line.verdict, line.exposure, line.blocked_by
     if structure and line.blocked_by == structure.name:
         case.sight, case.blocked_by = "partial", None
-    if not case.blocked_by and line.depth_mm("woods") > case.mm(woods_m) + 1e-6:
-        last_wood = [crossing.name for crossing in line.crossings if crossing.kind == "woods"][-1]
-        case.sight, case.exposure, case.blocked_by = "blocked", 0.0, last_wood
     if case.blocked_by:
         in_woods = any(item.name == case.blocked_by and item.kind == "woods" for item in case.game.terrain)
         case.forbid("sight", f"No line of sight: {case.blocked_by} is in the way.", ours=in_woods)

@@ -107,7 +107,7 @@ def test_where_a_miss_comes_down():
 
 
 @pytest.mark.parametrize(
-    ("book", "dice"), [(FM, [11, 4, 2]), (OWN, [1, 6, 6]), (BEL, [12, 1, 12]), (CP, ["miss", "6 o'clock", 3])]
+    ("book", "dice"), [(FM, [11, 4, 4]), (OWN, [1, 6, 6]), (BEL, [12, 1, 12]), (CP, ["miss", "6 o'clock", 3])]
 )
 def test_a_scatter_that_leaves_the_roof_falls_to_the_ground(book, dice):
     verdict = house(book, GRENADES[book], x=11.5).ask(target="Roof")
@@ -218,7 +218,7 @@ def test_the_foot_of_a_dome_is_no_vantage_point():
         table = Table(T2K, man("A", x, side="Blue", optics="binoculars"), man("B", 5), dome())
         return modifiers(table.ask("spot")).get("optics"), round(table.game.piece("A").placed.z_mm)
 
-    assert (bonus(16.1), bonus(20)) == ((None, 2), (10, 50))
+    assert (bonus(16.12), bonus(20)) == ((None, 2), (10, 50))
 
 
 def test_the_foot_of_a_dome_is_open_ground_to_a_target_area():
