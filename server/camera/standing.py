@@ -6,17 +6,16 @@ has drawn. The error that is admitted covers every one of them that stays likely
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rules.ground import covered
 from rules.pieces import Piece, Point, Point3, Pose
 from rules.relief import rise_mm
 from rules.surface import Hit, Level, Surface
 from rules.terrain import Terrain
 from server.camera.rays import ERROR_HEIGHTS_MM, Rays
-from server.camera.tag_fit import BaseFit, Ground, Trial, fit_bases
+from server.camera.tag_fit import BaseFit, Floats, Ground, Trial, fit_bases
 from server.fixings import Fixing
 
 # How far the real ground lies from the drawn, as sigmas of its height in millimetres and of its slope.
@@ -33,6 +32,7 @@ _OVERHANG_MM = 9.0  # by which a base's centre may miss the level that it stands
 _TAB_MM = 0.3  # how well a tab is stuck to its base
 _WRONG_SIZE_SIGMAS = 4.0
 _HIGHEST_SHARE = 0.15  # of the camera's height; a tag that seems higher was printed at another size, or is in a hand
+_CROSS = np.array([(0.0, 0.0), (1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
 @dataclass(frozen=True)
@@ -59,23 +59,22 @@ class _Option:
 
 def stand(tags: Sequence[SeenTag], surface: Surface) -> list[Place]:
     """Where the owner of each tag is, on a surface that does not hold the owner itself."""
-    places = _stand(tags, surface, ((0.0, 0.0),))
+    places = _stand(tags, surface, _CROSS[:1])
     # An edge may be traced a little short. That is looked into only where nothing else fits, as it is slow.
     doubted = [row for row, place in enumerate(places) if place.doubt]
-    around = [(0.0, 0.0), *((_OVERHANG_MM * x, _OVERHANG_MM * y) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)))]
-    for row, place in zip(doubted, _stand([tags[row] for row in doubted], surface, around), strict=True):
+    for row, place in zip(doubted, _stand([tags[row] for row in doubted], surface, _OVERHANG_MM * _CROSS), strict=True):
         places[row] = place
     return places
 
 
-def _stand(tags: Sequence[SeenTag], surface: Surface, shifts_mm: Sequence[Point]) -> list[Place]:
+def _stand(tags: Sequence[SeenTag], surface: Surface, shifts_mm: Floats) -> list[Place]:
     options = [list(_options(tag, surface, shifts_mm)) for tag in tags]
     trials = [Trial(tag.rays, tag.fixing, one.ground) for tag, own in zip(tags, options, strict=True) for one in own]
     fits = iter(fit_bases(trials))
     return [_place(tag, [(one, next(fits)) for one in own], surface) for tag, own in zip(tags, options, strict=True)]
 
 
-def _options(tag: SeenTag, surface: Surface, shifts_mm: Sequence[Point]) -> Iterator[_Option]:
+def _options(tag: SeenTag, surface: Surface, shifts_mm: Floats) -> Iterator[_Option]:
     highest_mm = min(surface.highest_mm + 1, 0.9 * tag.rays.origin_mm[2] - tag.fixing.lift_mm)
     ends = np.array([_base_if_level(tag, highest_mm), _base_if_level(tag, -1.0)])
     found: list[Hit] = []
@@ -125,8 +124,7 @@ def _ground(tag: SeenTag, surface: Surface, hit: Hit) -> Ground:
 def _sigmas(surface: Surface, hit: Hit) -> tuple[float, float]:
     if hit.level.building:
         return _TERRAIN_SIGMAS
-    probes_mm = hit.xy + _OVERHANG_MM * np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
-    here = [item for item in surface.terrain if item.pose and covered(item, probes_mm).any()]
+    here = surface.items_near(hit.xy, _OVERHANG_MM)
     if dome_mm := sum(item.tall_mm for item in here if item.is_dome):
         return _TERRAIN_SIGMAS[0] + _DOME_SIGMAS[0] * dome_mm, _DOME_SIGMAS[1]
     return _TERRAIN_SIGMAS if here else _TABLE_SIGMAS
@@ -134,14 +132,10 @@ def _sigmas(surface: Surface, hit: Hit) -> tuple[float, float]:
 
 def _slope_of_top(item: Terrain, tag: SeenTag) -> tuple[Point, float]:
     """The slope of a roof or a summit under its own tag, and how sure that is."""
-    half_mm = tag.fixing.size_mm / 2
-    at_mm = np.array([-tag.fixing.behind_mm, tag.fixing.left_mm])
-    middle, ahead, left, behind, right = rise_mm(
-        item, at_mm + half_mm * np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
-    )
-    slope = Pose(0, 0, facing_deg=_facing_deg(tag)).table_from_own(
-        ((ahead - behind) / 2 / half_mm, (left - right) / 2 / half_mm)
-    )
+    size_mm, at_mm = tag.fixing.size_mm, (-tag.fixing.behind_mm, tag.fixing.left_mm)
+    middle, ahead, left, behind, right = rise_mm(item, at_mm + size_mm / 2 * _CROSS)
+    own_slope = (ahead - behind) / size_mm, (left - right) / size_mm
+    slope = Pose(0, 0, facing_deg=_facing_deg(tag)).table_from_own(own_slope)
     astride = 2 * middle - left - right > 1.0
     # A roof that the game has as flat may well be pitched, where the referee has measured the tag's own height.
     unsure = astride or (item.eaves_mm is None and item.tag_height_mm is not None)
@@ -174,4 +168,5 @@ def _place(tag: SeenTag, tried: Sequence[tuple[_Option, BaseFit]], surface: Surf
     if option.level and abs(z_mm - fit.base_mm[2]) > max(_OVERHANG_MM, 4 * option.ground.height_sigma_mm):
         z_mm = option.level.z_mm  # it overhangs the edge
     measures = *xy, z_mm, fit.facing_deg, math.hypot(error_mm, _TAB_MM, calibration_mm), fit.error_deg
-    return Place(Pose(*(round(value, 2) for value in measures), tag.rays.scale_error), fit.tag_mm, doubt)
+    pose = Pose(*(round(value, 2) for value in measures))
+    return Place(replace(pose, scale_error=tag.rays.scale_error), fit.tag_mm, doubt)

@@ -143,8 +143,13 @@ class _Problem:
         normal = np.cross(right, forward)
         upward = np.maximum(normal[:, 2:], 0.5 * np.linalg.norm(normal, axis=1, keepdims=True))
         facing = np.arctan2(forward[:, 1], forward[:, 0])
+        slope = -normal[:, :2] / upward
+        # A tab that rises more than the ground is more often curled than on a slope that nobody drew.
+        turn = facing + np.arctan2(self.outward[:, 1], self.outward[:, 0])
+        outward = np.column_stack([np.cos(turn), np.sin(turn)])
+        rise = np.where(self.hinge_mm > 0, ((slope - self.slopes) * outward).sum(axis=1), 0.0)
         no_oversize = np.zeros(len(facing))
-        return np.column_stack([self.ground_mm, facing, -normal[:, :2] / upward, self.usual_curl_rad, no_oversize])
+        return np.column_stack([self.ground_mm, facing, slope - rise[:, None] * outward, np.arctan(rise), no_oversize])
 
     def tags(self, unknowns: Floats) -> tuple[Floats, Floats, Floats]:
         """Each tag's centre, and its right and forward directions: three of (..., n, 3)."""
