@@ -22,23 +22,24 @@ from vision.reader.shapes import principal_components, squashed, turned_squares
 
 SAMPLES_PER_MODULE = 0.8
 _SIZE_STEPS = (0.955, 1.045)
-_TILTED_SIZE, _SQUASH, _BEARINGS = 1.0, 0.16, 6
+_TILTED_SIZE = 0.985  # slopes are lower than the highest floor
+_TILTS = ((0.11, 4), (0.21, 8))  # the share by which a tag is squashed, and in how many directions
 _ANGLES = 48
 # The mat's brightness as a share of the paper's (grass, sand, snow), and the margin in modules (cut close, as printed).
-_SETTINGS = ((0.12, 0.6), (0.12, 1.3), (0.5, 1.3), (0.9, 1.3))
-_HANDICAPS = (0.9, 0.95, 1.02, 1.1)  # a card's edge on a dark mat is like any edge, so it scores more by chance
+_SETTINGS = ((0.2, 1.2), (0.9, 1.5))
+_HANDICAPS = (0.95, 1.08)  # a card's edge on a dark mat is like any edge, so it scores more by chance
 _TILTED_HANDICAP = 1.05
-_BASIS_SIZE = 40
+_BASIS_SIZE = 96
 _SCREENING_SIZE = 10  # the filters come in pairs; to split one is to be half blind at some angles
 _REACH = 11  # of a pattern from its centre, in samples
 _BORDER = _REACH + 5  # of a tile, spoilt by the filters
 _TILE_SIDES = (64, 128, 256)
 _KEPT_PIXELS_PER_SAMPLE = 3
-_DETAIL_MODULES = 1.5
+_DETAIL_MODULES = 1.0
 _CONTRAST_MODULES = 2.0
 _FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
-_STEERED_SHARE, _FEWEST_STEERED = 0.018, 150  # of a tile's samples
-_LEAST_SCORE = 0.3
+_STEERED_SHARE, _FEWEST_STEERED = 0.01, 150  # of a tile's samples
+_LEAST_SCORE = 0.25
 _PATTERN_SAMPLES = 5  # no run of ink or of paper in a symbol is much wider
 _SPOT_MODULES = 4.5
 _SURROUND_CELLS = 17
@@ -91,7 +92,7 @@ def _upright_pattern(ground: float, margin: float, axis: Singles) -> Singles:
 def _bank() -> _Bank:
     axis = np.arange(-18, 18.1, 0.5, dtype=np.float32)
     level = np.concatenate([size * turned_squares(_ANGLES) for size in _SIZE_STEPS])
-    tilted = _TILTED_SIZE * squashed(turned_squares(_ANGLES), _SQUASH, _BEARINGS)
+    tilted = np.concatenate([squashed(_TILTED_SIZE * turned_squares(_ANGLES), *tilt) for tilt in _TILTS])
     uprights = [_upright_pattern(*setting, axis) for setting in _SETTINGS]
     # On a dark mat a tilted tag is found as a spot. One without an edge has only its pattern to be found by.
     groups = [(upright, level, handicap) for upright, handicap in zip(uprights, _HANDICAPS, strict=True)]
@@ -146,7 +147,7 @@ def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, s
     return np.asarray(cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
 
 
-def _screen(normalised: Singles, power: Singles) -> NDArray[np.intp]:
+def _screen(normalised: Singles) -> NDArray[np.intp]:
     """Flat indices of the samples where the strongest basis filters explain most of the picture."""
     side = len(normalised)
     spectrum = cv2.dft(normalised / side**2, flags=cv2.DFT_COMPLEX_OUTPUT)
@@ -154,7 +155,7 @@ def _screen(normalised: Singles, power: Singles) -> NDArray[np.intp]:
     for pair in _screening_spectra(side):
         cv2.accumulateSquare(cv2.dft(cv2.mulSpectrums(spectrum, pair, 0, conjB=True), flags=cv2.DFT_INVERSE), explained)
     inner = np.s_[_BORDER - 2 : side - _BORDER + 2]
-    shares = (explained[inner, inner, 0] + explained[inner, inner, 1]) / power[inner, inner]
+    shares = explained[inner, inner, 0] + explained[inner, inner, 1]
     sample = shares[::2, ::2].ravel()
     rank = int((len(sample) - 1) * (1 - max(_STEERED_SHARE, _FEWEST_STEERED / shares.size)))
     least = np.partition(sample, rank)[rank]
@@ -170,7 +171,7 @@ def _search_tile(tile: Singles) -> tuple[Floats, NDArray[np.intp], Floats]:
     power = np.asarray(
         cv2.boxFilter(normalised**2, -1, (window, window), normalize=False) + 0.1 * window**2, np.float32
     )
-    steered = _screen(normalised, power)
+    steered = _screen(normalised)
     windows = sliding_window_view(normalised, bank.basis.shape[1:])[steered // side - _REACH, steered % side - _REACH]
     basis = bank.basis.reshape(_BASIS_SIZE, -1)
     by_pattern = windows.reshape(-1, basis.shape[1]) @ basis.T @ bank.steering
