@@ -31,6 +31,7 @@ class Sighting:
     burnt_share: float = 0.0  # of the symbol's pixels, clipped to white
     # (6, 6) of `footprint_mm`, from the fit alone: the calibration's error is not in it
     covariance_mm2: Floats = field(default_factory=lambda: np.eye(6) * _USUAL_ERROR_MM**2)
+    share_in_view: float = 1.0  # of the symbol, as the fit judges; it gives up a little beside any cover
 
     @property
     def footprint_mm(self) -> Floats:

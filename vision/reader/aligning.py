@@ -15,9 +15,10 @@ from vision.reader.alphabet import HALF_SYMBOL, Alphabet, Singles, blurred_ink, 
 from vision.reader.chips import CENTRE, SAMPLES_PER_MODULE, SIDE, Chips, detail_of
 from vision.reader.patches import GAMMA, Batch, Footprints
 
-GROUNDS = (0.15, 0.9)  # the mat's brightness as a share of the paper's: dark, and snow or the tag's own tone
+GROUNDS = (0.1, 0.9)  # the mat's brightness as a share of the paper's: dark, and snow or the tag's own tone
 _MARGIN_MODULES = 1.3
-_OWN_MODULES = HALF_SYMBOL + 2.8  # further out lie the base and the neighbours
+_BLURS = (0.6, 0.9)  # in modules: a sharp camera and a soft one
+_OWN_MODULES = HALF_SYMBOL + 3.5  # further out lie the base and the neighbours
 _AXIS = np.arange(-12, 13, dtype=np.float32)
 _UV = np.stack([*np.meshgrid(_AXIS, _AXIS), np.ones((len(_AXIS),) * 2, np.float32)]).reshape(3, -1)
 _STEPS = 5
@@ -33,7 +34,7 @@ class Guesses(Batch):
     footprints: Footprints
     indices: NDArray[np.intp]  # (n,) into the alphabet
     common: Singles  # (n,) correlation with the pattern that all symbols share
-    own: Singles  # (n,) correlation of what is left with this symbol's own modules
+    own: Singles  # (n,) correlation of what is left with this symbol's own modules, and its favour
 
     @property
     def scores(self) -> Singles:
@@ -54,7 +55,7 @@ def upright_patterns(alphabet: Alphabet) -> Singles:
     """(grounds, side, side): the detail of a chip of an upright tag, on average over symbols and cameras."""
     axis = ((np.arange(SIDE) - CENTRE) / SAMPLES_PER_MODULE).astype(np.float32)
     ink = alphabet.ink[:: len(alphabet.ink) // 40 + 1]
-    blur = np.resize(np.array([0.6, 0.9], np.float32), len(ink))
+    blur = np.resize(np.array(_BLURS, np.float32), len(ink))
     card_side = soft_step(HALF_SYMBOL + _MARGIN_MODULES - np.abs(axis), blur[:, None])
     card = card_side[:, :, None] * card_side[:, None, :]
     printed = card - 0.9 * blurred_ink(ink, np.stack([blur, blur], axis=1), axis)
@@ -117,8 +118,8 @@ def align(chips: Chips, starts: Singles, alphabet: Alphabet, favour: Singles) ->
     common = (shared[..., 0] / np.sqrt(np.einsum("...p,...p", samples, samples) + 1e-9)).reshape(count, -1)
     rest = (samples - shared * patterns[:, None]).reshape(common.size, -1)
     by_module = rest @ templates.modules / np.sqrt(rest**2 @ templates.varying + 1e-9)[:, None]
-    own = by_module @ templates.symbols
-    indices = (own + favour).argmax(axis=1)
+    own = by_module @ templates.symbols + favour
+    indices = own.argmax(axis=1)
     own, indices = own[np.arange(len(own)), indices].reshape(count, -1), indices.reshape(count, -1)
-    best = np.arange(count), (common + own + favour[indices]).argmax(axis=1)
+    best = np.arange(count), (common + own).argmax(axis=1)
     return Guesses(chips.footprints_of(poses.reshape(count, -1, 2, 3)[best]), indices[best], common[best], own[best])

@@ -17,3 +17,9 @@ def on_all_cores(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[
         return [work(job) for job in jobs]
     with ThreadPoolExecutor(threads, "reader") as pool:
         return list(pool.map(work, jobs))
+
+
+def in_shares(work: Callable[[slice], _Result], count: int, share: int) -> list[_Result]:
+    """The results for `count` rows, in even shares of at most `share`."""
+    shares = -(-count // share)
+    return on_all_cores(work, [slice(count * n // shares, count * (n + 1) // shares) for n in range(shares)])

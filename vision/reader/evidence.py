@@ -1,73 +1,76 @@
-"""Decides which names to believe, by weighing each against an impostor: a QR code whose data may be anything.
+"""Decides which names to believe, by weighing each against an impostor: a QR code whose number may be anything.
 
-A blurred patch holds few independent pixels, and one of 999 symbols will fit those by chance. The likelihood of
-unknown data modules, integrated over all that they could be, prices that chance exactly for each patch.
+A blurred or half-hidden patch holds few independent pixels, and one of many symbols will fit those by chance. The
+likelihood of unknown modules, integrated over all that they could be, prices that chance for each patch.
 """
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
 
-from vision.reader.alphabet import HALF_SYMBOL, Singles, module_shares
+from calibration.camera import Floats
+from vision.reader.alphabet import HALF_SYMBOL, Alphabet, Singles, module_shares
 from vision.reader.fitting import Fits
 from vision.reader.naming import Names
-from vision.symbols import MODULES
 
-# Picking the best of 999 earns 7 nats. `benchmarks/reading.py` counts the impostors that pass.
-_LISTED_NATS, _UNLISTED_NATS = 20.0, 24.0
+# Beyond what picking the best of the candidates earns. Each nat more halves the impostors that pass, or better, and
+# loses about one half-hidden tag in forty. `benchmarks/reading.py` counts the impostors.
+_MARGIN_NATS = 12.0
 _INK_VARIANCE = 0.25  # of a module that is as likely ink as paper
-_NOISE_SHARES = (0.9, 0.5, 0.2)  # an impostor's own noise is less than it seems under a wrong name
+# JPEG, sharpening and shadows spoil neighbouring pixels together, which looks like modules printed a little grey.
+_MISPRINT_VARIANCES = np.array([0, 0.02, 0.05, 0.1])
+_NOISE_SHARES = np.geomspace(0.1, 1.1, 16)  # of the residual, which holds more than noise under a wrong name
 _FEWEST_PIXELS = 30
+_FAINTEST_MODULE = 1e-3  # as a share of the clearest one's weight: leaving hidden modules out saves time
 
 
-def _data_modules() -> tuple[NDArray[np.intp], ...]:
-    """Rows and columns of all but the finder, format and timing modules."""
-    data = np.ones((MODULES, MODULES), bool)
-    data[:9, :9] = data[:9, -8:] = data[-8:, :9] = data[6] = data[:, 6] = False
-    return np.nonzero(data)
-
-
-_ROWS, _COLUMNS = _data_modules()
-
-
-def believed(fits: Fits, names: Names, ink: Singles, listed: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """(n,) for patches fitted with their (n, 21, 21) `ink`. More is asked of a number that the game does not list."""
+def believed(fits: Fits, names: Names, alphabet: Alphabet, candidates: Floats) -> NDArray[np.bool_]:
+    """(n,) for patches fitted with the symbols named, each of which was the best of so many `candidates`."""
     plausible: NDArray[np.bool_] = (
-        (names.match > 0.42)
-        & (names.lead > 0.75)
+        (names.match > 0.38)
+        & (names.lead > 0.65)
         & (names.lead_sigmas > 3)
-        & (np.abs(np.log(np.maximum(names.strength, 1e-3))) < np.log(1.4))
+        & (np.abs(np.log(np.maximum(names.strength, 1e-3))) < np.log(1.75))
         & (np.abs(names.excess) < 0.65)
     )
-    # Where noise is low, the impostor's free modules also soak up sharpening that the model lacks, and win unfairly.
-    beyond_doubt = (names.match > 0.68) & (names.lead_sigmas > 9) & (np.abs(names.excess) < 0.2)
+    beyond_doubt = (
+        (names.match > 0.68) & (names.lead_sigmas > 9) & (np.abs(names.excess) < 0.2) & (fits.shares_in_view > 0.85)
+    )
     for row in np.flatnonzero(plausible & ~beyond_doubt):
-        plausible[row] = _evidence_nats(fits[row : row + 1], ink[row]) > (
-            _LISTED_NATS if listed[row] else _UNLISTED_NATS
-        )
+        nats = evidence_nats(fits[row : row + 1], alphabet.ink[names.indices[row]], alphabet.varying)
+        plausible[row] = nats > _MARGIN_NATS + np.log(candidates[row])
     return plausible
 
 
-def _evidence_nats(fit: Fits, ink: Singles) -> float:
-    """The log of how much likelier one patch's pixels are under this symbol than under an impostor."""
-    # Trust was earned by agreeing with the name, so it counts for less here.
-    weight = (fit.weight / np.sqrt(fit.trust))[0]
-    used = (weight > 0) & (np.abs(fit.patches.uv[0]).max(axis=0) < HALF_SYMBOL + 0.5)
-    pixels = float(np.sqrt(fit.trust[0, used]).sum())
+def evidence_nats(fit: Fits, ink: Singles, varying: Singles) -> float:
+    """The log of how much likelier one patch's pixels are under this symbol than with its `varying` modules unknown."""
+    weight, in_view = fit.weight[0], fit.in_view[0]
+    used = (weight > 0) & (in_view > 0.1) & (np.abs(fit.patches.uv[0]).max(axis=0) < HALF_SYMBOL + 0.5)
+    pixels = float(in_view[used].sum())
     if pixels < _FEWEST_PIXELS:
         return -np.inf
     root, uv = np.sqrt(weight[used]), fit.patches.uv[..., used]
-    columns, rows = (module_shares(uv[:, axis], fit.blur[:, axis])[0].T for axis in (0, 1))
-    by_module = rows[_ROWS] * columns[_COLUMNS] * (-fit.gain[0, used] * root)
+    across, down = (module_shares(uv[:, axis], fit.blur[:, axis])[0].T for axis in (0, 1))
+    rows, columns = np.nonzero(varying)
+    by_module = down[rows] * across[columns] * (-fit.gain[0, used] * root)
     named = fit.residual[0, used] * root
-    unnamed = named + (ink[_ROWS, _COLUMNS] - np.float32(0.5)) @ by_module
-    noise = float(named @ named) / pixels + 1e-12
-    normal, pull = (by_module @ by_module.T).astype(float), (by_module @ unnamed).astype(float)
+    unnamed = named + (ink[rows, columns] - np.float32(0.5)) @ by_module
+    clearness = np.einsum("mp,mp->m", by_module, by_module)
+    by_module = by_module[clearness >= _FAINTEST_MODULE * clearness.max()]
+    strengths, directions = np.linalg.eigh(by_module @ by_module.T)
+    strengths = np.maximum(strengths, 0)
+    noises = (float(named @ named) / pixels + 1e-12) * _NOISE_SHARES[:, None]
 
-    def impostor_cost(share: float) -> float:
-        stiffness = share * noise / _INK_VARIANCE
-        factor = cho_factor(normal / stiffness + np.eye(len(normal)), overwrite_a=True, check_finite=False)
-        left_over = unnamed @ unnamed - pull @ cho_solve(factor, pull, check_finite=False) / stiffness
-        return float(left_over / (share * noise) + pixels * np.log(share) + 2 * np.log(np.diag(factor[0])).sum())
+    def least_cost(residual: Singles, module_variances: Floats) -> tuple[float, float]:
+        """Twice the negative log-likelihood at the best noise and module variance, and that noise."""
+        pulls = (directions.T @ (by_module @ residual)) ** 2
+        ratios = module_variances / noises
+        spreads = 1 + ratios[..., None] * strengths
+        left_over = residual @ residual - ratios * (pulls / spreads).sum(axis=-1)
+        costs = left_over / noises + pixels * np.log(noises) + np.log(spreads).sum(axis=-1)
+        return float(costs.min()), float(noises[costs.min(axis=1).argmin(), 0])
 
-    return (min(map(impostor_cost, _NOISE_SHARES)) - pixels) / 2
+    cost, noise = least_cost(named, _MISPRINT_VARIANCES)
+    impostor_cost, _ = least_cost(unnamed, _MISPRINT_VARIANCES + _INK_VARIANCE)
+    # A module is ink or paper, so however clearly it shows, it can do no more than halve an impostor's chances.
+    modules_seen = (1 - 1 / (1 + _INK_VARIANCE * strengths / noise)).sum()
+    return min((impostor_cost - cost) / 2, float(np.log(2) * modules_seen))

@@ -3,6 +3,8 @@
 Straightening the picture makes every tag of one size look alike but for its angle, and local contrast normalisation
 makes it look alike in sun, shade and glare. The patterns for all angles span few dimensions, so the picture is
 filtered with the strongest of them alone, and the rest are computed and steered only where those respond.
+
+A tag that is steep or half hidden matches no pattern here. It is still a spot: a fine pattern of strong contrast.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,10 +19,11 @@ from numpy.typing import NDArray
 from calibration.camera import Camera, Floats
 from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step, tag_alphabet
 from vision.reader.cores import on_all_cores
-from vision.reader.patches import Grey
+from vision.reader.patches import Footprints, Grey
 from vision.reader.shapes import principal_components, squashed, turned_squares
 
 SAMPLES_PER_MODULE = 0.8
+SIZE_SPAN = 1.22  # the largest tag that one search finds, over the smallest
 _SIZE_STEPS = (0.955, 1.045)
 _TILTED_SIZE = 0.985  # slopes are lower than the highest floor
 _TILTS = ((0.11, 4), (0.21, 8))  # the share by which a tag is squashed, and in how many directions
@@ -45,21 +48,6 @@ _SPOT_MODULES = 4.5
 _SURROUND_CELLS = 17
 _WHITENESS = 0.7  # a steep tag blurs to a white smear. More finds those sooner, and dice before toned tags
 _LEAST_CONTRAST_GREYS = 12
-
-
-@dataclass(frozen=True)
-class Proposals:
-    centres_mm: Floats  # (n, 2) where each ray meets the table
-    axes_mm: Floats  # (n, 2, 2) as in Footprints
-    scores: Floats  # (n,) about the correlation with the pattern common to all tags
-
-
-@dataclass(frozen=True)
-class Spots:
-    """Places with a fine pattern of strong contrast, which a tag is at any tilt and however much of it is hidden."""
-
-    centres_mm: Floats  # (n, 2)
-    contrasts: Floats  # (n,) in grey levels
 
 
 @dataclass(frozen=True)
@@ -210,8 +198,10 @@ def _tiles(boxes_mm: Sequence[Floats], step_mm: float) -> Iterator[tuple[Floats,
                 yield np.array([x_mm, y_mm]) - _BORDER * step_mm, side
 
 
-def propose(grey: Grey, camera: Camera, boxes_mm: Sequence[Floats], module_mm: float) -> tuple[Proposals, Spots]:
-    """Likely tags of about this module size, best first, in boxes on the table's plane: (2, 2), low corner and high."""
+def propose(
+    grey: Grey, camera: Camera, boxes_mm: Sequence[Floats], module_mm: float, margin: float
+) -> tuple[Footprints, Floats]:
+    """Likely tags of about this module size, and (n, 2) spots, both best first. A box is (2, 2): low corner, high."""
     step_mm, bank = module_mm / SAMPLES_PER_MODULE, _bank()
 
     def search(place: tuple[Floats, int]) -> tuple[Floats, Floats]:
@@ -230,7 +220,7 @@ def propose(grey: Grey, camera: Camera, boxes_mm: Sequence[Floats], module_mm: f
     peaks, spots = (rows[np.argsort(-rows[:, -1])] for rows in map(np.concatenate, zip(*by_tile, strict=True)))
     peaks, spots = (rows[_pictured(rows[:, :2], grey, camera)] for rows in (peaks, spots))
     axes_mm = module_mm * bank.shapes[peaks[:, 2].astype(int)]
-    return Proposals(peaks[:, :2], axes_mm, peaks[:, 3]), Spots(spots[:, :2], spots[:, 2])
+    return Footprints(peaks[:, :2], axes_mm, np.full(len(peaks), margin)), spots[:, :2]
 
 
 def _pictured(centres_mm: Floats, grey: Grey, camera: Camera) -> NDArray[np.bool_]:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from calibration.camera import Camera, Floats
 from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step
+from vision.reader.occlusion import first_in_view, in_view, like_print, noise_of
 from vision.reader.patches import Batch, Footprints, Grey, Patches, cut_patches
 from vision.symbols import MODULES
 
@@ -22,12 +23,11 @@ _BLUR_SPREAD = 1.6
 _HARMLESS_BLUR_MODULES = 0.7
 _CLIPPED = 0.92  # light above this may have been cut short in a colour channel
 _GROUND_ROUGHNESS = 0.15  # as a share of the paper's brightness
-_LEAST_NOISE = 0.015  # likewise
-_OUTLIER_SIGMAS = 2.5
+_OUTLIER_SIGMAS = 3.0
 
 # The unknowns. Shape: shift (2), size, turn, stretch, shear, log blur. Shading: black, gain, its slopes, four grounds.
 _SHAPE, _SHADING = 7, 8
-_BLUR_LEEWAY = 0.15
+_DAMPING = np.array([*[1e-3] * 4, 1e3, 1e3, 0.15**-2, *[1e-3] * _SHADING], np.float32)  # of each step, so no bias
 _LONGEST_STEP = np.array([0.7, 0.7, 0.04, 0.08, 0.04, 0.04, 0.25], np.float32)
 # Both are measured against ray-traced truth. JPEG and sharpening tie neighbouring pixels' errors together, and some
 # error is left however many pixels there are: in modules for the shift, as shares for the rest.
@@ -49,7 +49,7 @@ class Fits(Batch):
     blur: Singles  # (n, 2) in modules along u and v
     residual: Singles  # (n, p)
     weight: Singles  # (n, p) inverse variance, lowered where something covers the tag
-    trust: Singles  # (n, p) that lowering alone, from 0 to 1
+    in_view: Singles  # (n, p) the chance that nothing does
     gain: Singles  # (n, p) paper less ink
     ink: Singles  # (n, p) as modelled
     shading_terms: Singles  # (n, 8, p)
@@ -58,10 +58,16 @@ class Fits(Batch):
     @property
     def burnt_shares(self) -> Singles:
         """(n,) of each symbol's pixels that are clipped."""
+        return self._mean_inside(np.asarray(self.patches.light > _CLIPPED, np.float32))
+
+    @property
+    def shares_in_view(self) -> Singles:
+        """(n,) of each symbol that nothing covers."""
+        return self._mean_inside(self.in_view)
+
+    def _mean_inside(self, values: Singles) -> Singles:
         inside = np.abs(self.patches.uv).max(axis=1) < HALF_SYMBOL
-        return np.asarray(
-            (inside & (self.patches.light > _CLIPPED)).sum(axis=1) / inside.sum(axis=1).clip(1), np.float32
-        )
+        return np.asarray((inside * values).sum(axis=1) / inside.sum(axis=1).clip(1), np.float32)
 
     @property
     def covariances_mm2(self) -> Floats:
@@ -74,27 +80,21 @@ class Fits(Batch):
 
 
 def _atlas(ink: Singles, margins: Singles, blur: Singles) -> Singles:
-    """(n * a, a, 3): blurred ink, card, and the variance left by unknown modules, one tag under another."""
+    """(n * a, a, 2): blurred ink and card, one tag under another."""
     blur = np.sqrt(blur**2 - _ATLAS_STEP**2 / 6)  # interpolating in the atlas adds the rest
     reach = HALF_SYMBOL + margins[:, None] - np.abs(_ATLAS_AXIS)
     card = soft_step(reach, blur[:, 1:])[:, :, None] * soft_step(reach, blur[:, :1])[:, None, :]
-    doubt = ink * (1 - ink)
-    if doubt.any():
-        modules_in_blur = 1 + 4 * np.pi * blur.prod(axis=1)
-        doubt = blurred_ink(doubt / modules_in_blur[:, None, None], blur, _ATLAS_AXIS)
-    else:
-        doubt = np.zeros_like(card)
-    planes = [plane.reshape(-1, len(_ATLAS_AXIS)) for plane in (blurred_ink(ink, blur, _ATLAS_AXIS), card, doubt)]
+    planes = [plane.reshape(-1, len(_ATLAS_AXIS)) for plane in (blurred_ink(ink, blur, _ATLAS_AXIS), card)]
     return np.asarray(cv2.merge(planes), np.float32)
 
 
 def _look_up(atlas: Singles, uv: Singles) -> Singles:
-    """(5, n, p, 3): the atlas at each pixel, then one step toward +u, -u, +v and -v."""
+    """(5, n, p, 2): the atlas at each pixel, then one step toward +u, -u, +v and -v."""
     side = len(_ATLAS_AXIS)
     x, y = np.clip((uv - _ATLAS_AXIS[0]) / np.float32(_ATLAS_STEP), 1, side - 2).transpose(1, 0, 2)
     y = y + side * np.arange(len(uv), dtype=np.float32)[:, None]
     map_x, map_y = np.concatenate([x, x + 1, x - 1, x, x]), np.concatenate([y, y, y, y + 1, y - 1])
-    return np.asarray(cv2.remap(atlas, map_x, map_y, cv2.INTER_LINEAR), np.float32).reshape(5, *x.shape, 3)
+    return np.asarray(cv2.remap(atlas, map_x, map_y, cv2.INTER_LINEAR), np.float32).reshape(5, *x.shape, 2)
 
 
 def _shading_terms(uv: Singles, ink: Singles, card: Singles) -> Singles:
@@ -105,12 +105,8 @@ def _shading_terms(uv: Singles, ink: Singles, card: Singles) -> Singles:
     return np.stack([np.ones_like(u), paper, paper * u, paper * v, *(outside * side for side in sides)], axis=1)
 
 
-def solve_weighted(terms: Singles, weight: Singles, target: Singles, stiffness: Singles | float = 1e-3) -> Singles:
-    """Weighted ridge regression for each tag: (n, k, p) terms and an (n, p) target -> (n, k)."""
-    return _solved(terms, weight, target, stiffness)[0]
-
-
-def _solved(terms: Singles, weight: Singles, target: Singles, stiffness: Singles | float) -> tuple[Singles, Floats]:
+def _solved(terms: Singles, weight: Singles, target: Singles, stiffness: Singles) -> tuple[Singles, Floats]:
+    """Weighted ridge regression for each tag: (n, k, p) terms and an (n, p) target -> (n, k), and the normal matrix."""
     weighted = terms * weight[:, None]
     normal = (weighted @ terms.transpose(0, 2, 1)).astype(float)
     diagonal = np.einsum("nkk->nk", normal)
@@ -118,52 +114,49 @@ def _solved(terms: Singles, weight: Singles, target: Singles, stiffness: Singles
     return np.linalg.solve(normal, weighted @ target[..., None])[..., 0].astype(np.float32), normal
 
 
-def _pooled(values: Singles) -> Singles:
-    """The mean over each pixel's neighbours on its patch."""
-    side = round(np.sqrt(values.shape[1]))
-    distance = np.subtract.outer(np.arange(side), np.arange(side)) / (side / 20)
-    kernel = np.exp(-0.5 * distance**2).astype(np.float32)
-    kernel /= kernel.sum(axis=1, keepdims=True)
-    pooled: Singles = (kernel @ values.reshape(-1, side, side) @ kernel.T).reshape(values.shape)
-    return pooled
-
-
 def _telling(light: Singles, model: Singles) -> NDArray[np.bool_]:
     """A clipped pixel says only that the light was at least so bright, which is no news to a brighter model."""
     return (model < light) | (light < _CLIPPED)
 
 
-def _median(values: Singles, where: NDArray[np.bool_]) -> Singles:
-    """(n, 1) for each row, of the chosen values. None may be negative."""
-    ranked = np.sort(np.where(where, values, 0), axis=1)
-    return np.take_along_axis(ranked, -1 - where.sum(axis=1, keepdims=True) // 2, axis=1)
+@dataclass(frozen=True)
+class _Weights:
+    in_view: Singles  # (n, p)
+    noise: Singles | float  # (n, 1) variance
+    weight: Singles  # (n, p)
+
+    def renewed(self, patches: Patches, model: Singles, shading: Singles, card: Singles) -> tuple[Singles, "_Weights"]:
+        """The residuals, and one step of expectation-maximisation over the noise and what is in view."""
+        telling = _telling(patches.light, model)
+        residual = (patches.light - model) * telling
+        squared, counted = residual**2, patches.counted * telling
+        paper = np.maximum(np.abs(shading[:, :1] + shading[:, 1:2]), 1e-3)
+        # Clipped pixels fit perfectly. Counted as quiet, they would make outliers of all that is left of a burnt tag.
+        noise = noise_of(squared, self.in_view * counted * (card > 0.9), self.noise, paper)
+        variance = noise + (_GROUND_ROUGHNESS * paper * (1 - card)) ** 2
+        seen = in_view(squared, variance, paper)
+        weight = counted * seen / (variance + squared / _OUTLIER_SIGMAS**2)
+        return residual, _Weights(seen, noise, weight)
+
+    def for_judging(self, patches: Patches, model: Singles, gain: Singles, card: Singles) -> tuple[Singles, Singles]:
+        """What is in view and the inverse variances, with none of the leniency that helps a fit to converge."""
+        inside = np.abs(patches.uv).max(axis=1) < HALF_SYMBOL
+        seen = np.maximum(self.in_view, inside * like_print(patches.light, model, gain, inside * (1 - self.in_view)))
+        counted = seen * patches.counted * _telling(patches.light, model)
+        paper = np.abs(gain).mean(axis=1, keepdims=True) + 1e-3
+        noise = noise_of((patches.light - model) ** 2, counted * inside, np.inf, paper)
+        return seen, counted / (noise + (_GROUND_ROUGHNESS * paper * (1 - card)) ** 2)
 
 
-def _weigh(
-    residual: Singles, telling: NDArray[np.bool_], gain: Singles, card: Singles, doubt: Singles
-) -> tuple[Singles, Singles]:
-    """Inverse variances, and trust: a rifle or a shadow spoils neighbouring pixels together, so they are judged so."""
-    paper = np.maximum(np.abs(gain.mean(axis=1, keepdims=True)), 1e-3)
-    foreseen = paper**2 * (doubt + (_GROUND_ROUGHNESS * (1 - card)) ** 2)
-    squared = residual**2
-    # Clipped pixels fit perfectly. Counted as quiet, they would make outliers of all that is left of a burnt tag.
-    noise = np.maximum(_median(squared[:, ::3], telling[:, ::3]) / 0.455, (_LEAST_NOISE * paper) ** 2)
-    variance = noise + foreseen
-    surprise = squared / variance
-    trust = 1 / (1 + (np.maximum(_pooled(surprise), surprise / 4) / _OUTLIER_SIGMAS) ** 2)
-    return telling * trust / variance, trust
-
-
-def _first_shading(terms: Singles, patches: Patches, card: Singles, doubt: Singles) -> Singles:
+def _first_shading(terms: Singles, patches: Patches, card: Singles) -> tuple[Singles, _Weights]:
     """Even light only, at first: given slopes, the fit would bend toward whatever covers a corner."""
     even = np.array([1e-3, 1e-3, 1e12, 1e12, 1e-3, 1e-3, 1e-3, 1e-3], np.float32)
-    shading = solve_weighted(terms, patches.counted * (card**4 + 0.01), patches.light, even)
+    seen = first_in_view(patches.light, terms[:, 1], card**4)
+    weights = _Weights(seen, np.inf, patches.counted * (seen * card**4 + 0.01 * (1 - card)))
     for _ in range(2):
-        model = (shading[:, None] @ terms)[:, 0]
-        telling = _telling(patches.light, model)
-        weight, _ = _weigh((patches.light - model) * telling, telling, shading[:, 1:2], card, doubt)
-        shading = solve_weighted(terms, patches.counted * weight, patches.light, even)
-    return shading
+        shading, _ = _solved(terms, weights.weight, patches.light, even)
+        _, weights = weights.renewed(patches, (shading[:, None] @ terms)[:, 0], shading, card)
+    return shading, weights
 
 
 def _moved(footprints: Footprints, uv: Singles, step: Singles) -> tuple[Footprints, Singles]:
@@ -176,42 +169,24 @@ def _moved(footprints: Footprints, uv: Singles, step: Singles) -> tuple[Footprin
     ), linear @ uv + shift
 
 
-def fit(
-    grey: Grey,
-    camera: Camera,
-    footprints: Footprints,
-    ink: Singles,
-    usual_blur_px: ArrayLike,
-    steps: int,
-    flat: bool = False,
-) -> Fits:
-    """Fits (n, 21, 21) `ink`, which is between 0 and 1 for unknown modules. `flat` holds each footprint's shape."""
+def fit(grey: Grey, camera: Camera, footprints: Footprints, ink: Singles, usual_blur_px: ArrayLike, steps: int) -> Fits:
+    """Fits (n, 21, 21) `ink`. The footprints may take any affine shape."""
     patches = cut_patches(grey, camera, footprints)
     blur_px = np.full(len(patches), usual_blur_px, np.float32)
     # Anything fits a pattern that is blurred enough, so a tag may be little softer than the rest of its picture.
     softest_px = np.maximum(_BLUR_SPREAD * blur_px, _HARMLESS_BLUR_MODULES / patches.modules_per_px.mean(axis=1))
-    uv, light = patches.uv, patches.light
-    margins = footprints.margins.astype(np.float32)
-    stiffness = np.full(_SHAPE + _SHADING, 1e-3, np.float32)
-    stiffness[4:6] = 1e9 if flat else 1e3
-    named = not (ink * (1 - ink)).any()
-    stiffness[6] = _BLUR_LEEWAY**-2 if named else 1e12  # unknown modules look like blur
-    atlas = shading = None
+    uv, margins = patches.uv, footprints.margins.astype(np.float32)
+    shading = None
     for steps_left in range(steps, -1, -1):
         blur = np.clip(blur_px[:, None] * patches.modules_per_px, *_BLUR_MODULES)
-        if atlas is None or named:
-            atlas = _atlas(ink, margins, blur)
-        around = _look_up(atlas, uv)
-        inked, card, doubt = np.ascontiguousarray(np.moveaxis(around[0], -1, 0))
+        around = _look_up(_atlas(ink, margins, blur), uv)
+        inked, card = np.ascontiguousarray(np.moveaxis(around[0], -1, 0))
         terms = _shading_terms(uv, inked, card)
         if shading is None:
-            shading = _first_shading(terms, patches, card, doubt)
-        model = (shading[:, None] @ terms)[:, 0]
+            shading, weights = _first_shading(terms, patches, card)
         gain = shading[:, 1:2] + (shading[:, None, 2:4] @ uv)[:, 0] / np.float32(HALF_SYMBOL)
-        telling = _telling(light, model)
-        residual = (light - model) * telling
-        weight, trust = _weigh(residual, telling, gain, card, doubt)
-        weight *= patches.counted
+        model = (shading[:, None] @ terms)[:, 0]
+        residual, weights = weights.renewed(patches, model, shading, card)
         if not steps_left:
             break
 
@@ -223,11 +198,12 @@ def fit(
         by_blur = spread[:, :1] * (right + left - 2 * here) + spread[:, 1:] * (below + above - 2 * here)
         uu, uv_, vu, vv = along_u * uv[:, 0], along_u * uv[:, 1], along_v * uv[:, 0], along_v * uv[:, 1]
         by_shape = np.stack([along_u, along_v, uu + vv, vu - uv_, uu - vv, uv_ + vu, by_blur], axis=1)
-        step, information = _solved(np.concatenate([by_shape, terms], axis=1), weight, residual, stiffness)
+        step, information = _solved(np.concatenate([by_shape, terms], axis=1), weights.weight, residual, _DAMPING)
         step /= np.maximum(np.abs(step[:, :_SHAPE] / _LONGEST_STEP).max(axis=1, keepdims=True), 1)
         footprints, uv = _moved(footprints, uv, step)
         blur_px = np.minimum(blur_px * np.exp(step[:, 6]), softest_px)
         shading = shading + step[:, _SHAPE:]
     blur_px = (blur / patches.modules_per_px).mean(axis=1)
     patches = replace(patches, uv=uv)
-    return Fits(footprints, blur_px, patches, blur, residual, weight, trust, gain, inked, terms, information)
+    seen, weight = weights.for_judging(patches, model, gain, card)
+    return Fits(footprints, blur_px, patches, blur, residual, weight, seen, gain, inked, terms, information)

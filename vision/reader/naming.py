@@ -46,7 +46,7 @@ def _excess(fits: Fits, own: Singles, varying: Singles) -> Floats:
     """Somebody else's QR code fits the common modules and not the rest. Noise and shadows spoil both alike."""
 
     def mean(values: Singles, where: Singles | Floats) -> Floats:
-        weight = where * fits.patches.counted * np.sqrt(fits.trust)
+        weight = where * fits.patches.counted * fits.in_view
         return np.asarray((values * weight).sum(axis=1) / (weight.sum(axis=1) + 1e-9), float)
 
     common = (np.abs(fits.patches.uv).max(axis=1) < HALF_SYMBOL - 0.5) * (1 - varying) ** 2

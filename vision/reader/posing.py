@@ -19,9 +19,10 @@ _FACINGS = 48
 _SQUASH_STEP, _MOST_SQUASH = 0.13, 0.66  # a tag 70 degrees from facing the camera loses this share of its length
 _STRIDE = 2  # in samples, both between shifts and within a pattern
 _REACH = 9  # of a pattern from its centre, in strides
-_BLUR_MODULES = 0.9
+_BLUR_MODULES = 0.9  # of a chip, before every other sample is dropped
+_PATTERN_BLUR_MODULES = 1.3  # more, as a pattern stands for the poses around it too
 _BASIS_SIZE = 64
-_KEPT = 10  # poses for each ground
+_KEPT = 12  # poses for each ground
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def _bank(alphabet: Alphabet) -> _Bank:
     )
     y, x = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, -1) * _STRIDE / SAMPLES_PER_MODULE
     symbol_from_chip = np.pad(np.linalg.inv(shapes), ((0, 0), (0, 0), (0, 1)))
-    uprights = np.array([blurred(pattern, 1.1 * _BLUR_MODULES) for pattern in upright_patterns(alphabet)])
+    uprights = np.array([blurred(pattern, _PATTERN_BLUR_MODULES) for pattern in upright_patterns(alphabet)])
     points = np.array([x, y, np.ones_like(x)], np.float32)
     patterns = sampled(uprights, np.stack([symbol_from_chip] * len(GROUNDS)), points).reshape(-1, len(x))
     patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
