@@ -48,7 +48,8 @@ def _check_order(centres_px: Floats) -> None:
     if clockwise.sum() == 2:
         one, other = (np.flatnonzero(~clockwise) + 1).tolist(), (np.flatnonzero(clockwise) + 1).tolist()
         raise CalibrationError(
-            f"Two corner marks are swapped: {marks_named(other)}, or else {marks_named(one)}. {ORDER}"
+            f"Two corner marks are swapped: {marks_named(other)}, or else {marks_named(one)}. {ORDER} "
+            "If they do, the picture is damaged: take another."
         )
     if clockwise.any():
         raise CalibrationError(f"The corner marks do not form a rectangle: one is not in its corner. {ORDER}")

@@ -6,6 +6,7 @@ A chance under 2% means "only on evidence". A greater one widens the error where
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from enum import Flag, auto
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -55,6 +56,15 @@ class Known:
         return self.framed or self.partial or (isinstance(self.lens, ExifLens) and self.lens.cropped)
 
 
+class Edit(Flag):
+    """What was done to the picture afterwards."""
+
+    NONE = 0
+    CROPPED = auto()  # or given a border: either way the lens is not behind its middle
+    STRETCHED = auto()
+    BOTH = CROPPED | STRETCHED
+
+
 class Shake(NamedTuple):
     """The camera moved while its shutter rolled."""
 
@@ -67,11 +77,18 @@ class Hypothesis:
     lens: LensKind
     other_height: bool = False  # than the stated one
     shake: Shake | None = None
-    cropped: bool = False
-    stretched: bool = False
+    edit: Edit = Edit.NONE
     depth_sigma: float = 0.0  # of the logarithm of the table's depth, against its stated shape
     misplaced: float = 1.0  # how many times further from their places the landmarks lie than they should
     curled: float = 1.0  # and how many times further from square
+
+    @property
+    def cropped(self) -> bool:
+        return Edit.CROPPED in self.edit
+
+    @property
+    def stretched(self) -> bool:
+        return Edit.STRETCHED in self.edit
 
     def sigmas(self, free_scale: bool) -> Floats:
         """(unknowns,) how far from zero each is expected. Those with 0 are held there."""
@@ -115,8 +132,9 @@ class Prior:
             # The stated height is the rig's, and a photo may or may not be from there.
             "other_height": {True: 0.8 if exif else 0.3 if is_photo else 0.015} if known.height_mm else {},
             "shake": {Shake(axis, wobble): shaken * share for axis in _AXES for wobble, share in shakes.items()},
-            "cropped": {True: 0.55 if edited else 0.005},
-            "stretched": {True: 0.05 if edited else 0.005},
+            "edit": {Edit.CROPPED: 0.5, Edit.STRETCHED: 0.15, Edit.BOTH: 0.02}
+            if edited
+            else {Edit.CROPPED: 0.005, Edit.STRETCHED: 0.005},
             "depth_sigma": {0.01: 0.01, 0.4: 0.02} if free_depth else {},
             "misplaced": {4.0: 0.03, 40.0: 0.005},
             "curled": {4.0: 0.03},

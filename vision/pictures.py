@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.camera import ExifLens
+from vision import jpeg
 from vision.errors import VisionError
-from vision.exif import Tags, exif_lens, exif_tags
+from vision.exif import Tags, exif_lens, exif_tags, orientation
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -28,9 +29,6 @@ MAX_FILE_BYTES = 200_000_000
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif")
 
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_JPEG_START_OF_SCAN = 0xDA
-_JPEG_END = b"\xff\xd9"
 _WRITE_OPTIONS = {
     ".jpg": [cv2.IMWRITE_JPEG_QUALITY, 92],
     ".jpeg": [cv2.IMWRITE_JPEG_QUALITY, 92],
@@ -122,34 +120,13 @@ def write_picture(path: Path | str, image: Picture) -> None:
 
 
 def _decode_jpeg(data: bytes, name: str) -> tuple[Picture, Tags]:
-    size_px, scan_start, exif = _jpeg_header(data, name)
-    _check_pixels(size_px, name)
-    # Some builds of OpenCV fill the missing part with grey and say nothing, and the pieces there would seem gone.
-    if data.find(_JPEG_END, scan_start) < 0:
+    if (header := jpeg.read_header(data)) is None:
         raise _damaged(name)
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
-    if image is None:
+    _check_pixels(header.size_px, name)
+    tags = exif_tags(header.exif) if header.exif else {}
+    if (image := jpeg.decode(data, header, orientation(tags))) is None:
         raise _damaged(name)
-    return np.asarray(image, np.uint8), exif_tags(exif) if exif else {}
-
-
-def _jpeg_header(data: bytes, name: str) -> tuple[tuple[int, int], int, bytes]:
-    """The stored size, where the pixels begin (past the thumbnail, which has markers of its own), and any EXIF."""
-    size_px, exif = None, b""
-    at = 2
-    while 0 <= (at := data.find(b"\xff", at)) <= len(data) - 9:
-        marker, length, _, height, width = struct.unpack_from(">BHBHH", data, at + 1)
-        if marker in (0x00, 0xFF):  # padding
-            at += 1
-            continue
-        if marker in _JPEG_FRAME_MARKERS and size_px is None:
-            size_px = width, height
-        if not exif and data.startswith(b"Exif\0\0", at + 4):
-            exif = data[at + 4 : at + 2 + length]
-        if marker == _JPEG_START_OF_SCAN and size_px:
-            return size_px, at, exif
-        at += 2 + length
-    raise _damaged(name)
+    return image, tags
 
 
 def _decode_with_pillow(data: bytes, kind: str, name: str) -> tuple[Picture, Tags]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats, camera_looking_at
 from calibration.errors import CalibrationError
-from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_MARGIN_MM, MARK_SIZE_MM
+from calibration.marks import CORNER_MARKS, EDGE_MARKS, MARK_MARGIN_MM, MARK_SIZE_MM, mark_centre_mm
 from calibration.pose import Landmark, fit_camera, usual_lens
 from calibration.table import Layout, TableCalibration, calibrate_table, rough_camera
 from vision.decoding import Decoded, decoding_passes
@@ -24,6 +24,7 @@ MARK_KIND = TagKind(MARK_SIZE_MM, MARK_MARGIN_MM)
 _FIRST_BLUR_PX = 1.1
 _SHARPEST_BLUR_PX = 0.7  # sharpening makes large marks look crisper than small tags do
 _QUICK_PASSES = 3
+_GUESS_SHARE = 0.12  # of its distance from the nearest mark found, within which a missing corner is first looked for
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,15 @@ def calibrate_from(grey: NDArray[np.uint8], found: Sequence[Sighting], layout: L
 
 def find_marks(grey: NDArray[np.uint8], layout: Layout) -> list[Sighting]:
     """The marks in view, before any calibration. Tries harder while a corner mark is missing."""
-    marks = first_look(grey, MARKS.__contains__, has_corners)
+    passes = decoding_passes(grey)
+    marks = _gathered(grey, islice(passes, _QUICK_PASSES), MARKS.__contains__, has_corners)
+    if len(marks) > 1 and not has_corners(marks):
+        camera = _levelled_by_marks(grey, marks, layout)
+        expected = _searched(grey, camera, marks, _missing_corner_boxes_mm(camera, marks, layout.table_mm))
+        if has_corners([*marks, *expected]):
+            return [*marks, *expected]
+    if not has_corners(marks):
+        marks = _gathered(grey, passes, MARKS.__contains__, has_corners, marks)
     # What the decoders missed, being small or partly covered, is looked for as the pieces are.
     if not marks:
         reader, whole = Reader(flat_camera(grey), _FIRST_BLUR_PX, MARKS), np.array([(0, -1), (1, 0)]) * size_of(grey)
@@ -67,14 +76,42 @@ def find_marks(grey: NDArray[np.uint8], layout: Layout) -> list[Sighting]:
             if marks := [mark for mark in reader.search(grey, [kind], [whole]) if mark.number in MARKS]:
                 break
     if marks and not has_corners(marks):
-        anywhere = [Landmark(mark.corners_px, MARK_SIZE_MM, np.zeros(3), (np.inf, np.inf)) for mark in marks]
-        camera = levelled(grey, anywhere, layout)
-        marks = [mark.seen_through(camera) for mark in marks]
-        reader, box_mm = Reader(camera, usual_blur_px(marks), MARKS), box_in_view_mm(camera, layout.table_mm)
-        # The scale far from the marks already found is only a guess.
-        kinds = [replace(MARK_KIND, size_mm=MARK_SIZE_MM * share) for share in (0.89, 1.0, 1.12)]
-        marks += [mark for mark in reader.search(grey, kinds, [box_mm], marks) if mark.number in MARKS]
+        camera = _levelled_by_marks(grey, marks, layout)
+        # The table's stated size may be wrong, so the search goes at least as far as the marks found suggest.
+        spread_mm = float(np.linalg.norm(np.ptp([mark.seen_through(camera).centre_mm for mark in marks], axis=0)))
+        width_mm, depth_mm = (max(length_mm, spread_mm) for length_mm in layout.table_mm)
+        marks += _searched(grey, camera, marks, [box_in_view_mm(camera, (width_mm, depth_mm))])
     return marks
+
+
+def _searched(
+    grey: NDArray[np.uint8], camera: Camera, marks: Sequence[Sighting], boxes_mm: Sequence[Floats]
+) -> list[Sighting]:
+    """Further marks within the boxes of a levelled camera."""
+    # The scale far from the marks already found is only a guess.
+    kinds = [replace(MARK_KIND, size_mm=MARK_SIZE_MM * share) for share in (0.89, 1.0, 1.12)]
+    known = [mark.seen_through(camera) for mark in marks]
+    found = Reader(camera, usual_blur_px(marks), MARKS).search(grey, kinds, boxes_mm, known)
+    return [mark for mark in found if mark.number in MARKS]
+
+
+def _missing_corner_boxes_mm(camera: Camera, marks: Sequence[Sighting], table_mm: tuple[float, float]) -> list[Floats]:
+    """Where a levelled camera should show the other corners, if the table is of its stated shape."""
+    places = {number: complex(*mark_centre_mm(number, table_mm)) for number in MARKS}
+    seen = np.array([complex(*mark.seen_through(camera).centre_mm) for mark in marks])
+    (turn, shift), *_ = np.linalg.lstsq(np.array([(places[mark.number], 1) for mark in marks]), seen)
+    (low_x, low_y), (high_x, high_y) = box_in_view_mm(camera, table_mm)
+    missing = [turn * places[number] + shift for number in set(CORNER_MARKS) - {mark.number for mark in marks}]
+    return [
+        np.array([at.real, at.imag]) + np.array([[-1], [1]]) * (MARK_SIZE_MM + _GUESS_SHARE * np.abs(seen - at).min())
+        for at in missing
+        if low_x < at.real < high_x and low_y < at.imag < high_y
+    ]
+
+
+def _levelled_by_marks(grey: NDArray[np.uint8], marks: Sequence[Sighting], layout: Layout) -> Camera:
+    anywhere = [Landmark(mark.corners_px, MARK_SIZE_MM, np.zeros(3), (np.inf, np.inf)) for mark in marks]
+    return levelled(grey, anywhere, layout)
 
 
 def levelled(grey: NDArray[np.uint8], landmarks: Sequence[Landmark], layout: Layout) -> Camera:
@@ -103,8 +140,18 @@ def first_look(
     quick: bool = False,
 ) -> list[Sighting]:
     """The wanted tags that a QR decoder can read, measured finely. Refuses a mirrored picture."""
-    found: list[Sighting] = []
-    for decoded in islice(decoding_passes(grey), _QUICK_PASSES if quick else None):
+    return _gathered(grey, islice(decoding_passes(grey), _QUICK_PASSES if quick else None), wanted, enough)
+
+
+def _gathered(
+    grey: NDArray[np.uint8],
+    passes: Iterable[Sequence[Decoded]],
+    wanted: Callable[[int], bool],
+    enough: Callable[[Sequence[Sighting]], bool],
+    earlier: Sequence[Sighting] = (),
+) -> list[Sighting]:
+    found = list(earlier)
+    for decoded in passes:
         new = [
             (number, corners_px)
             for number, corners_px in decoded

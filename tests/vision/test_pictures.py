@@ -9,10 +9,10 @@ import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from vision.errors import VisionError
-from vision.pictures import decode_picture, read_picture, write_picture
+from vision.pictures import decode_photo, decode_picture, read_picture, write_picture
 
 pillow_heif.register_heif_opener()
 FORMATS = ["JPEG", "PNG", "WEBP", "HEIF"]
@@ -31,7 +31,7 @@ SAVED = {kind: saved(QUARTERS, kind) for kind in FORMATS}
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@pytest.mark.parametrize("orientation", [1, 2, 3, 6, 7, 8])
+@pytest.mark.parametrize("orientation", range(1, 9))
 def test_every_format_is_turned_upright_by_the_same_rule(kind, orientation):
     stored = QUARTERS.copy()
     stored.getexif()[0x0112] = orientation
@@ -70,6 +70,65 @@ def test_48_megapixels_are_read():
 def test_a_file_cut_short_is_explained(kind, share):
     with pytest.raises(VisionError, match="photo is cut short"):
         decode_picture(SAVED[kind][: int(len(SAVED[kind]) * share)], "photo")
+
+
+NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (240, 320, 3), np.uint8))
+
+
+@pytest.mark.parametrize("options", [{}, {"restart_marker_rows": 1}, {"progressive": True}], ids=str)
+@pytest.mark.parametrize("filling", [b"", bytes(4096)], ids=["lost", "zeroed"])
+def test_a_jpeg_with_a_hole_in_its_middle_is_called_damaged(options, filling):
+    data = saved(NOISE, "JPEG", **options)
+    middle = len(data) // 2
+    with pytest.raises(VisionError, match="damaged"):
+        decode_picture(data[:middle] + filling + data[middle + 4096 :], "photo")
+
+
+@pytest.mark.parametrize(("at", "padding"), [(-2, bytes(900)), (-2, b"a webcam's stray bytes"), (20, b"\0\0")])
+def test_padding_in_a_sound_jpeg_is_no_damage(at, padding):
+    data = saved(NOISE, "JPEG")
+    padded = decode_picture(data[:at] + padding + data[at:], "photo")
+    assert np.abs(padded.astype(int) - decode_picture(data, "photo")).max() <= 2
+
+
+def photo_with(camera_tags, size_px=(400, 300), kind="JPEG", make="Any"):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Make] = make
+    exif.get_ifd(ExifTags.IFD.Exif).update({ExifTags.Base[name]: value for name, value in camera_tags.items()})
+    return decode_photo(saved(Image.new("RGB", size_px), kind, exif=exif.tobytes()), "photo")
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_every_format_gives_its_focal_length(kind):
+    assert photo_with({"FocalLengthIn35mmFilm": 13}, kind=kind).lens.focal_px[0] == pytest.approx(150, abs=1)
+
+
+AS_TAKEN = {"FocalLengthIn35mmFilm": 26, "ExifImageWidth": 400, "ExifImageHeight": 300}
+
+
+@pytest.mark.parametrize(
+    ("tags", "options", "focal_px", "edited", "cropped"),
+    [
+        (AS_TAKEN, {}, 300, False, False),
+        (AS_TAKEN, {"size_px": (300, 400)}, 300, False, False),
+        (AS_TAKEN, {"size_px": (200, 150)}, 150, True, False),
+        (AS_TAKEN, {"size_px": (250, 250)}, 300, True, True),
+        ({"FocalLengthIn35mmFilm": 26}, {"size_px": (400, 225)}, 300, False, False),
+        ({"FocalLengthIn35mmFilm": 36}, {"size_px": (300, 200)}, 300, False, False),
+        (AS_TAKEN | {"DigitalZoomRatio": 2}, {}, 600, True, False),
+        (AS_TAKEN | {"DigitalZoomRatio": 2, "FocalLengthIn35mmFilm": 52}, {}, 600, True, False),
+        (AS_TAKEN | {"DigitalZoomRatio": 1.5, "FocalLengthIn35mmFilm": 20}, {"make": "Apple"}, 231, True, False),
+        ({"FocalLength": 18, "FocalPlaneXResolution": 200, "FocalPlaneResolutionUnit": 3}, {}, 360, False, False),
+    ],
+)
+def test_the_focal_length_allows_for_zoom_and_editing(tags, options, focal_px, edited, cropped):
+    lens = photo_with(tags, **options).lens
+    assert (lens.focal_px[0], lens.edited, lens.cropped) == (pytest.approx(focal_px, abs=1), edited, cropped)
+
+
+@pytest.mark.parametrize("tags", [{}, {"FocalLength": 4.2}, {"FocalLengthIn35mmFilm": 0}, {"FocalLengthIn35mmFilm": 1}])
+def test_no_believable_focal_length_is_none(tags):
+    assert photo_with(tags).lens is None
 
 
 def test_the_end_of_a_thumbnail_is_not_taken_for_the_end_of_the_photo():
