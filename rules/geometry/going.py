@@ -2,22 +2,30 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 
 import numpy as np
 import shapely
 
 from rules.errors import RulesError
 from rules.geometry.blocks import SEAL_MM, grown
-from rules.geometry.buildings import storey_walls
-from rules.geometry.cells import Cells, Floats, Spans
+from rules.geometry.buildings import WALL_MM, storey_walls, wall_ring
+from rules.geometry.cells import Floats
+from rules.geometry.decks import JOINT_MM, Deck, solid_walls
 from rules.geometry.measure import base_outline
+from rules.geometry.patches import Patch, Slope, clearance_mm, with_margin
 from rules.geometry.scene import Scene
+from rules.geometry.slopes import Upland, uplands
+from rules.geometry.trails import HAZARDS
 from rules.ground import Region, as_region, footprint
-from rules.pieces import Piece, Point
+from rules.pieces import Piece
+from rules.surface import Surface
 from rules.terrain import Terrain
 
 IMPASSABLE = math.inf
+
+_LEAST_PLUG_MM2 = 1.0
 
 
 @dataclass(frozen=True)
@@ -30,142 +38,256 @@ class MoveCosts:
     per_mm: Mapping[str, float] = field(default_factory=dict)
     """What each millimetre inside costs. Where areas overlap a road counts, or else the dearest."""
     crossing_mm: Mapping[str, float] = field(default_factory=dict)
-    """Paid on entering. Also "door", "window", "slit" and "vehicle"; for a building, the price of its solid wall."""
+    """Paid on entering. Also "door", "window", "slit" and "vehicle"; for a building, the price of its solid wall;
+    for a hill, of going up it."""
     climb: float = 0.0
-    """Paid for each millimetre of height gained on a hill."""
+    """Paid for each millimetre of height gained at the sheer side of a flat-topped hill."""
     storey_mm: float = 0.0
     """Paid for each floor up or down."""
+    uphill: float = 1.0
+    """What each millimetre up a dome or a pitched roof costs. It multiplies the price of the ground there."""
+    downhill: float = 1.0
+    steep: Mapping[str, float] = field(default_factory=dict)
+    """For hills that have to be climbed: what each millimetre up the slope, or up the sheer side, costs instead."""
+    scaling_mm: Mapping[str, float] = field(default_factory=dict)
+    """For climbing a building's wall between the ground and its roof. Unless given, the height of the wall."""
+    hills_multiply: bool = False
+    """Whether a hill's price in `per_mm` multiplies that of the areas on it."""
 
     def __post_init__(self) -> None:
-        if not all(factor > 0 for factor in self.per_mm.values()):
+        if not all(factor > 0 for factor in (*self.per_mm.values(), *self.steep.values(), self.uphill, self.downhill)):
             raise RulesError("A cost per distance moved is zero, negative or not a number. Open ground costs 1.")
-        if not all(price >= 0 for price in (*self.crossing_mm.values(), self.climb, self.storey_mm)):
+        prices = *self.crossing_mm.values(), *self.scaling_mm.values(), self.climb, self.storey_mm
+        if not all(price >= 0 for price in prices):
             raise RulesError("The cost of an obstacle is negative or not a number. Give zero or more.")
 
     def factor(self, item: Terrain) -> float:
-        return self.per_mm.get(item.name, self.per_mm.get(item.kind, 1.0))
+        return _price(self.per_mm, item, 1.0)
 
     def fee_mm(self, item: Terrain) -> float:
-        usual = IMPASSABLE if item.form == "shell" else 0.0
-        return self.crossing_mm.get(item.name, self.crossing_mm.get(item.kind, usual))
+        return _price(self.crossing_mm, item, IMPASSABLE if item.form == "shell" else 0.0)
+
+    def opening_mm(self, kind: str) -> float:
+        return self.crossing_mm.get(kind, IMPASSABLE if kind == "slit" else 0.0)
+
+    def uphill_on(self, item: Terrain) -> float:
+        return _price(self.steep, item, self.uphill)
+
+    def step_mm(self, hill: Terrain, rise_mm: float) -> float:
+        """For going so far up the sheer side of a hill."""
+        return self.fee_mm(hill) + rise_mm * _price(self.steep, hill, self.climb)
+
+    def wall_mm(self, building: Terrain) -> float:
+        """For getting on or off a roof where the wall below is solid: over it, or through it and by the stairs."""
+        by_stairs_mm = self.fee_mm(building) + building.floors * self.storey_mm
+        return min(_price(self.scaling_mm, building, building.walls_mm), by_stairs_mm)
 
 
-@dataclass(frozen=True)
-class Patch:
-    """Ground with a price: a fee to enter it, or a factor on the distance in it."""
-
-    name: str
-    kind: str
-    region: Region
-    fee_mm: float = 0.0
-    factor: float = 1.0
-
-
-@dataclass(frozen=True)
-class Going:
-    """The priced ground, as arrays. No two patches with a factor overlap."""
-
-    patches: tuple[Patch, ...]
-    cells: Cells
-    fee_mm: Floats
-    extra: Floats  # the factor, less the 1 that all ground costs
-
-    @staticmethod
-    def of(scene: Scene, mover: Piece, costs: MoveCosts, stops: Sequence[Point], reach_mm: float) -> "Going":
-        """The ground within reach of some stops. A vehicle keeps half its width from what it cannot cross."""
-        clearance_mm = min(mover.base.length_mm, mover.base.width_mm) / 2 if mover.is_vehicle else 0.0
-        near = scene.footprints.near(np.array(stops), reach_mm + clearance_mm)
-        terrain = [scene.terrain[index] for index in np.flatnonzero(near)]
-        patches = [*_areas(terrain, costs), *_obstacles(terrain, costs, mover), *_hulls(scene, mover, costs)]
-        if clearance_mm:
-            patches += _margins(patches, clearance_mm, stops)
-        return Going.over(patches)
-
-    @staticmethod
-    def over(patches: Sequence[Patch]) -> "Going":
-        kept = tuple(patch for patch in patches if not patch.region.is_empty)
-        return Going(
-            kept,
-            Cells.of([patch.region for patch in kept]),
-            np.array([patch.fee_mm for patch in kept], dtype=float),
-            np.array([patch.factor - 1 for patch in kept], dtype=float),
-        )
-
-    @property
-    def least_factor(self) -> float:
-        return 1 + float(self.extra.min(initial=0.0))
-
-    def cost_mm(self, origin: Point, ends: Floats) -> Floats:
-        """The cost of the straight line from a point to each of the (n, 2) ends."""
-        return self.cost_along(self.cells.cast(origin, ends), np.hypot(*(ends - origin).T), np.ones(len(ends)))
-
-    def cost_along(self, spans: Spans, length_mm: Floats, share: Floats) -> Floats:
-        """The cost of the first `share` of each ray. What a ray starts in has been paid for already."""
-        stop = share[spans.ray]
-        fees = np.where((spans.enter > 0) & (spans.enter < stop), self.fee_mm[spans.cell], 0.0)
-        inside_mm = np.maximum(np.minimum(spans.leave, stop) - spans.enter, 0.0) * length_mm[spans.ray]
-        surcharge = np.bincount(spans.ray, fees + inside_mm * self.extra[spans.cell], len(share))
-        return np.asarray(share * length_mm + surcharge)
-
-    def affordable(self, origin: Point, ends: Floats, budget_mm: float) -> Floats:
-        """The share of each straight line that a budget pays for."""
-        spans, length_mm = self.cells.cast(origin, ends), np.hypot(*(ends - origin).T)
-        share, stride = np.zeros(len(ends)), 1.0
-        for _ in range(16):
-            further = np.minimum(share + stride, 1.0)
-            share = np.where(self.cost_along(spans, length_mm, further) <= budget_mm + 1e-9, further, share)
-            stride /= 2
-        return share
+def ground_patches(scene: Scene, mover: Piece, costs: MoveCosts, points: Floats, reach_mm: float) -> list[Patch]:
+    """The areas and obstacles within reach of the bounds of some (n, 2) points. Hills are left to `hill_patches`."""
+    room_mm = clearance_mm(mover.base)
+    terrain = _near(scene, points, reach_mm + 2 * room_mm)
+    patches = [*_areas(terrain, costs, mover), *_obstacles(terrain, costs, mover)]
+    low, high = points.min(axis=0) - reach_mm - 2 * room_mm, points.max(axis=0) + reach_mm + 2 * room_mm
+    for vehicle in scene.vehicles:
+        (x_mm, y_mm), size_mm = vehicle.placed.xy, vehicle.base.length_mm + vehicle.base.width_mm
+        near = low[0] - size_mm <= x_mm <= high[0] + size_mm and low[1] - size_mm <= y_mm <= high[1] + size_mm
+        if near and vehicle.name != mover.name:
+            patches.append(_hull(vehicle, costs.crossing_mm.get("vehicle", IMPASSABLE), room_mm))
+    return patches
 
 
-def _areas(terrain: Sequence[Terrain], costs: MoveCosts) -> Iterator[Patch]:
-    """Priced areas, each without the parts that a road or a dearer area takes. So a road bridges a river."""
+def hill_patches(scene: Scene, costs: MoveCosts, points: Floats, reach_mm: float) -> list[Patch]:
+    """Hills as a search sees them. The route that it finds is then priced from the surface itself."""
+    hills = [item for item in _near(scene, points, reach_mm) if item.form == "ground"]
+    names = {hill.name for hill in hills}
+    patches = []
+    for upland in uplands(scene.game.surface):
+        if any(dome.name in names for dome in upland.domes):
+            fee_mm = max((fee for fee in map(costs.fee_mm, upland.domes) if fee < IMPASSABLE), default=0.0)
+            patches.append(_upland(upland, max(map(costs.uphill_on, upland.domes)), costs.downhill, fee_mm))
+    fees_mm = {hill: costs.step_mm(hill, hill.tall_mm) for hill in hills if not hill.is_dome and hill.tall_mm > 0}
+    flats = [hill for hill, fee_mm in fees_mm.items() if 0 < fee_mm < IMPASSABLE]
+    patches += [_plateau(hill, fees_mm[hill]) for hill in flats]
+    for a, b, plug in _plugs(flats, JOINT_MM / 2):
+        patches.append(replace(_plateau(a, min(fees_mm[a], fees_mm[b])), region=grown(plug, SEAL_MM)))
+    return patches
+
+
+def deck_patches(deck: Deck, costs: MoveCosts) -> list[Patch]:
+    """The drop round a deck, and its walls. A base may overhang an edge, so these have no margins."""
+    beyond = as_region(deck.region.envelope.buffer(10.0, join_style="mitre") - grown(deck.region, SEAL_MM))
+    patches = [Patch(deck.storeys[0].building.name, "edge", beyond, IMPASSABLE)]
+    for storey in deck.storeys:
+        if not storey.level.roof:
+            patches += _bare_walls(storey.building, storey.level.floor, IMPASSABLE, costs)
+    return patches
+
+
+def roof_patches(surface: Surface, deck: Deck, costs: MoveCosts) -> list[Patch]:
+    """The pitched roofs of a deck, as a search sees them."""
+    return [
+        Patch(storey.building.name, "roof", storey.region, slope=Slope(heights_mm, costs.uphill, costs.downhill))
+        for storey in deck.storeys
+        if storey.level.roof and storey.building.eaves_mm is not None
+        for heights_mm in [partial(surface.level_mm, storey.level)]
+    ]
+
+
+def with_scaled(
+    patches: Sequence[Patch], building: Terrain, costs: MoveCosts, wall_mm: float, stairs_mm: float = 0.0
+) -> list[Patch]:
+    """For a man who may climb this building: he goes right up to its walls, which cost so much."""
+    others = [patch for patch in patches if patch.name != building.name or patch.family != "obstacle"]
+    return others + _bare_walls(building, 0, wall_mm, costs, stairs_mm)
+
+
+def _price(prices: Mapping[str, float], item: Terrain, usual: float) -> float:
+    return prices.get(item.name, prices.get(item.kind, usual))
+
+
+def _near(scene: Scene, points: Floats, margin_mm: float) -> list[Terrain]:
+    return [scene.terrain[index] for index in np.flatnonzero(scene.footprints.near(points, margin_mm))]
+
+
+def _areas(terrain: Sequence[Terrain], costs: MoveCosts, mover: Piece) -> Iterator[Patch]:
+    """Priced areas, each without the parts that a road or a dearer area takes. So a road bridges a river.
+
+    Ground slows a piece while its centre is there, so a brush costs nothing, but a crack between two areas is no way
+    through. Wire catches any part of the base, at a rate that leaves a square crossing its price.
+    """
+    room_mm = clearance_mm(mover.base)
     priced = [item for item in terrain if item.kind == "road" or costs.factor(item) != 1]
+    priced.sort(key=lambda item: (item.kind != "road", -costs.factor(item), item.name))
+    hills = [item for item in priced if item.form == "ground"] if costs.hills_multiply else []
+    priced = [item for item in priced if item not in hills] + hills
     taken: list[Region] = []
-    for item in sorted(priced, key=lambda item: (item.kind != "road", -costs.factor(item), item.name)):
-        region, factor = _less(footprint(item), taken), costs.factor(item)
-        taken.append(footprint(item))
+    for item in priced:
+        region, factor = footprint(item), costs.factor(item)
         if factor == IMPASSABLE:
-            yield Patch(item.name, item.kind, grown(region, SEAL_MM), fee_mm=IMPASSABLE)
-        elif factor != 1:
-            yield Patch(item.name, item.kind, grown(region), factor=factor)
+            continue
+        if item.kind == "wire" and factor > 1:
+            width_mm = 2 * shapely.maximum_inscribed_circle(region).length
+            region = _less(with_margin(region, room_mm), [footprint(lane) for lane in _lanes(item, terrain, mover)])
+            region, factor = as_region(region | footprint(item)), 1 + (factor - 1) * width_mm / (width_mm + 2 * room_mm)
+        own = _less(region, taken)
+        for hill in hills if item.kind != "road" and item.form != "ground" else ():
+            if own.intersects(footprint(hill)):
+                yield _area(item, as_region(own & footprint(hill)), factor * costs.factor(hill))
+                own = _less(own, [footprint(hill)])
+        if factor != 1:
+            yield _area(item, own, factor)
+        taken.append(region)
+    slow = [item for item in priced if 1 < costs.factor(item) < IMPASSABLE and item.kind != "wire"]
+    for a, b, plug in _plugs(slow, room_mm):
+        cheaper = min(a, b, key=costs.factor)
+        yield Patch(cheaper.name, cheaper.kind, _less(plug, taken), factor=costs.factor(cheaper))
+        taken.append(plug)
 
 
 def _obstacles(terrain: Sequence[Terrain], costs: MoveCosts, mover: Piece) -> Iterator[Patch]:
-    roads = [footprint(item) for item in terrain if item.kind == "road"]
     for item in terrain:
-        fee_mm = costs.fee_mm(item)
-        if item.form == "shell" and not mover.is_vehicle:
-            unbroken, bays = storey_walls(item, 0)
-            yield Patch(item.name, item.kind, grown(unbroken, SEAL_MM), fee_mm)
-            for gap, bay in bays:
-                price_mm = costs.crossing_mm.get(gap.kind, IMPASSABLE if gap.kind == "slit" else 0.0)
-                yield Patch(item.name, gap.kind, grown(bay), price_mm)
+        barred = costs.factor(item) == IMPASSABLE
+        fee_mm = IMPASSABLE if barred else costs.fee_mm(item)
+        if (fee_mm == 0 and item.form != "shell") or (item.form == "ground" and fee_mm < IMPASSABLE):
             continue
-        if item.form == "ground" and item.tall_mm > 0:
-            fee_mm += costs.climb * item.tall_mm
-        if fee_mm > 0:
-            region = _less(footprint(item), roads) if item.form in ("flat", "volume") else footprint(item)
-            yield Patch(item.name, item.kind, grown(region, SEAL_MM), fee_mm)
+        # Terrain that the camera placed may really leave a wider gap.
+        room_mm = clearance_mm(mover.base)
+        room_mm -= min(item.placed.error_mm, room_mm / 4)
+        bridged = barred or item.form in ("flat", "volume")
+        roads = tuple(road for road in terrain if bridged and road.kind == "road" and road is not item)
+        if item.form == "shell" and not mover.is_vehicle and not barred:
+            yield _walls(item, fee_mm, room_mm, _lanes(item, terrain, mover), costs.opening_mm("slit") < IMPASSABLE)
+            yield from _openings(item, 0, costs)
+        elif fee_mm > 0:
+            overhung = roads if fee_mm < IMPASSABLE or not mover.is_vehicle else ()
+            yield _obstacle(item, fee_mm, room_mm, roads, (*_lanes(item, terrain, mover), *overhung))
 
 
-def _hulls(scene: Scene, mover: Piece, costs: MoveCosts) -> Iterator[Patch]:
-    for vehicle in scene.vehicles:
-        if vehicle.name != mover.name:
-            fee_mm = costs.crossing_mm.get("vehicle", IMPASSABLE)
-            yield Patch(vehicle.name, "vehicle", grown(base_outline(vehicle), SEAL_MM), fee_mm)
+def _lanes(item: Terrain, terrain: Sequence[Terrain], mover: Piece) -> tuple[Terrain, ...]:
+    """The trenches beside an item. A man fits in one, however his base overhangs it."""
+    return () if mover.is_vehicle else tuple(lane for lane in terrain if lane.kind == "trench" and lane is not item)
 
 
-def _margins(patches: Sequence[Patch], clearance_mm: float, stops: Sequence[Point]) -> list[Patch]:
-    """Room round what cannot be crossed. It is narrowed where the mover has really been put closer than that."""
-    where = shapely.MultiPoint(stops)
-    margins = []
-    for patch in patches:
-        if patch.fee_mm == IMPASSABLE and not patch.region.is_empty:
-            room_mm = min(clearance_mm, patch.region.distance(where)) - 2 * SEAL_MM
-            if room_mm > 0:
-                margins.append(Patch(patch.name, patch.kind, patch.region.buffer(room_mm, quad_segs=2), IMPASSABLE))
-    return margins
+@lru_cache(maxsize=1024)
+def _obstacle(
+    item: Terrain, fee_mm: float, room_mm: float, roads: tuple[Terrain, ...], lanes: tuple[Terrain, ...]
+) -> Patch:
+    core = grown(_less(footprint(item), [footprint(road) for road in roads]), SEAL_MM)
+    region = _margined(core, core, room_mm, [footprint(lane) for lane in lanes])
+    family = "obstacle" if item.form in ("solid", "screen", "shell") else item.kind
+    return Patch(item.name, item.kind, region, fee_mm, family=family, core=core, hazard=item.kind in HAZARDS)
+
+
+@lru_cache(maxsize=1024)
+def _walls(building: Terrain, fee_mm: float, room_mm: float, lanes: tuple[Terrain, ...], by_slits: bool) -> Patch:
+    """A man gets through a door or a window whatever his base, so the margin has a passage cut at each."""
+    unbroken, bays = storey_walls(building, 0)
+    passages = [gap.across(room_mm + WALL_MM + 1) for gap, _ in bays if by_slits or gap.kind != "slit"]
+    core = grown(unbroken, SEAL_MM)
+    region = _margined(core, wall_ring(building), room_mm, [*passages, *map(footprint, lanes)])
+    return Patch(building.name, building.kind, region, fee_mm, core=core)
+
+
+def _bare_walls(building: Terrain, floor: int, fee_mm: float, costs: MoveCosts, stairs_mm: float = 0.0) -> list[Patch]:
+    openings = [patch for patch in _openings(building, floor, costs) if patch.kind != "slit"]
+    walls = Patch(building.name, building.kind, solid_walls(building, floor), fee_mm)
+    return [walls, *(replace(patch, fee_mm=patch.fee_mm + stairs_mm) for patch in openings)]
+
+
+def _openings(building: Terrain, floor: int, costs: MoveCosts) -> Iterator[Patch]:
+    for kind, region in _bays(building, floor):
+        yield Patch(building.name, kind, region, costs.opening_mm(kind), opening=True)
+
+
+@lru_cache(maxsize=1024)
+def _bays(building: Terrain, floor: int) -> tuple[tuple[str, Region], ...]:
+    return tuple((gap.kind, grown(bay)) for gap, bay in storey_walls(building, floor)[1])
+
+
+@lru_cache(maxsize=256)
+def _hull(vehicle: Piece, fee_mm: float, room_mm: float) -> Patch:
+    core = grown(base_outline(vehicle), SEAL_MM)
+    return Patch(vehicle.name, "vehicle", with_margin(core, room_mm), fee_mm, family="vehicle", core=core)
+
+
+@lru_cache(maxsize=256)
+def _area(item: Terrain, region: Region, factor: float) -> Patch:
+    return Patch(item.name, item.kind, grown(region), factor=factor)
+
+
+@lru_cache(maxsize=256)
+def _plateau(hill: Terrain, fee_mm: float) -> Patch:
+    family = f"hills on {hill.placed.z_mm:.0f} mm"
+    return Patch(hill.name, hill.kind, grown(footprint(hill), SEAL_MM), fee_mm, family=family)
+
+
+@lru_cache(maxsize=256)
+def _upland(upland: Upland, uphill: float, downhill: float, fee_mm: float) -> Patch:
+    return Patch(upland.domes[0].name, "hill", upland.region, slope=Slope(upland.heights_mm, uphill, downhill, fee_mm))
+
+
+def _margined(core: Region, body: Region, room_mm: float, passages: Sequence[Region]) -> Region:
+    margin = with_margin(body, room_mm + SEAL_MM)
+    cut = _less(margin, passages)
+    return margin if cut is margin else as_region(cut | core)
+
+
+def _plugs(terrain: Sequence[Terrain], half_mm: float) -> Iterator[tuple[Terrain, Terrain, Region]]:
+    """For each two items, what fills the cracks between them."""
+    regions = np.array([footprint(item) for item in terrain], dtype=object)
+    for a, b in shapely.STRtree(regions).query(regions, "dwithin", 2 * half_mm).T.tolist() if len(terrain) > 1 else ():
+        if a < b and not (plug := _plug(terrain[a], terrain[b], half_mm)).is_empty:
+            yield terrain[a], terrain[b], plug
+
+
+@lru_cache(maxsize=1024)
+def _plug(a: Terrain, b: Terrain, half_mm: float) -> Region:
+    both = footprint(a) | footprint(b)
+    filled = both.buffer(half_mm, join_style="mitre").buffer(-half_mm, join_style="mitre")
+    parts = shapely.get_parts(filled - both)
+    between = shapely.dwithin(parts, footprint(a), SEAL_MM) & shapely.dwithin(parts, footprint(b), SEAL_MM)
+    return as_region(shapely.GeometryCollection(parts[between & (shapely.area(parts) > _LEAST_PLUG_MM2)].tolist()))
 
 
 def _less(region: Region, others: Sequence[Region]) -> Region:

@@ -49,7 +49,8 @@ def _neighbours(pieces: Sequence[Piece], gap_mm: float) -> Iterator[tuple[Piece,
     centres = np.asarray(shapely.points(np.array([piece.placed.xy for piece in pieces]).reshape(-1, 2)))
     spread_mm = np.array([math.hypot(p.base.length_mm, p.base.width_mm) / 2 + edge_error_mm(p) for p in pieces])
     # Each pair is found from its larger piece, if not from both.
-    near = shapely.STRtree(centres).query(centres, "dwithin", gap_mm + 2 * spread_mm + 1.0)
+    doubt = max((piece.placed.scale_error for piece in pieces), default=0.0)
+    near = shapely.STRtree(centres).query(centres, "dwithin", gap_mm * (1 + 2 * doubt) + 2 * spread_mm + 1.0)
     return ((pieces[a], pieces[b]) for a, b in {(min(pair), max(pair)) for pair in near.T.tolist()} if a != b)
 
 

@@ -124,7 +124,8 @@ def distance(a: Place, b: Place, *, edges: bool = False, slant: bool = False) ->
         error_mm = math.hypot(edge_error_mm(a), edge_error_mm(b))
     else:
         flat_mm, error_mm = math.dist(pose_a.xy, pose_b.xy), math.hypot(pose_a.error_mm, pose_b.error_mm)
-    return Distance(math.hypot(flat_mm, pose_a.z_mm - pose_b.z_mm) if slant else flat_mm, error_mm)
+    mm = math.hypot(flat_mm, pose_a.z_mm - pose_b.z_mm) if slant else flat_mm
+    return Distance(mm, error_mm + max(pose_a.scale_error, pose_b.scale_error) * mm)
 
 
 def _between_edges_mm(a: Place, b: Place) -> float:
@@ -165,6 +166,7 @@ def group_centre(pieces: Sequence[Piece]) -> Pose:
         math.fsum(weight * pose.z_mm for weight, pose in weighted),
         # Neighbours share the calibration's error, so it does not average away.
         error_mm=math.fsum(weight * pose.error_mm for weight, pose in weighted),
+        scale_error=max(pose.scale_error for _, pose in weighted),
     )
 
 

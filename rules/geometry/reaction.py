@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from rules.geometry.cells import Floats
 from rules.geometry.exposure import exposures
 from rules.geometry.going import MoveCosts
 from rules.geometry.measure import Place, off_facing
-from rules.geometry.movement import Route, moved_along, path_points, route
+from rules.geometry.movement import Route, route
 from rules.geometry.scene import Scene
 from rules.geometry.strips import Targets
+from rules.geometry.trails import trail
 from rules.pieces import Piece, Point, check_length
 
 _STRIDE_MM = 4.0  # less than a figure is wide, so that it cannot dash unseen across a gap that shows it
@@ -40,7 +41,7 @@ class Interruption:
 
     mover: Piece
     done: Route
-    ahead: tuple[Point, ...]
+    ahead: tuple[Place, ...]
 
 
 def glimpses(
@@ -48,12 +49,12 @@ def glimpses(
 ) -> tuple[Glimpse, ...]:
     """Where each enemy has the mover in view and in his front arc, earliest first, to half a millimetre."""
     scene = scene.without(mover.name)
-    points = path_points(mover, path)
-    length_mm = sum(math.dist(*leg) for leg in pairwise(points))
+    way = trail(scene.game.surface, mover, path)
+    length_mm = way.line.length_mm
     marks_mm = np.linspace(0, length_mm, min(math.ceil(length_mm / _STRIDE_MM), _MOST_STRIDES) + 1)
 
     def stations(at_mm: Floats) -> tuple[list[Piece], Targets]:
-        pieces = [moved_along(scene, mover, points, mark)[0] for mark in at_mm.tolist()]
+        pieces = way.movers_at(at_mm)
         return pieces, Targets.of(scene, [scene.body(piece) for piece in pieces])
 
     def in_view(enemy: Piece, pieces: list[Piece], bodies: Targets) -> Floats:
@@ -76,15 +77,16 @@ def glimpses(
             if seen:
                 run = list(marks)
                 ends_mm = edge_mm(enemy, run[0], run[0] - 1), edge_mm(enemy, run[-1], run[-1] + 1)
-                start, end = (moved_along(scene, mover, points, at_mm)[0].placed.xy for at_mm in ends_mm)
+                start, end = map(way.line.point_at, ends_mm)
                 best = run[int(shares[run].argmax())]
                 found.append(Glimpse(enemy.name, *ends_mm, start, end, float(marks_mm[best]), float(shares[best])))
     return tuple(sorted(found, key=lambda glimpse: (round(glimpse.start_mm, 6), glimpse.enemy)))
 
 
 def interrupt(scene: Scene, mover: Piece, path: Sequence[Place], at_mm: float, costs: MoveCosts) -> Interruption:
-    """Stop a move so far along its path. The costs of the two parts add up to that of the whole."""
+    """Stop a move so far along its path, on the level that it is on there."""
     check_length("The distance along a path", at_mm, may_be_zero=True)
-    points = path_points(mover, path)
-    stopped, next_point = moved_along(scene, mover, points, at_mm)
-    return Interruption(stopped, route(scene, mover, [*points[:next_point], stopped], costs), points[next_point:])
+    way = trail(scene.game.surface, mover, path)
+    stopped, passed = way.mover_at(at_mm), int(np.searchsorted(way.line.marks_mm, at_mm, side="right"))
+    done = route(scene, mover, [*way.line.points[:passed], stopped], costs)
+    return Interruption(stopped, done, tuple(way.path[passed - 1 :]))

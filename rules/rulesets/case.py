@@ -7,18 +7,16 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Generic, TypeVar
 
-import shapely
-
 from rules import geometry
 from rules.errors import RulesError
 from rules.game import Game
 from rules.geometry import Angle, Distance, Place, Scene, Sight, levels, templates
 from rules.geometry.aiming import likely_spot
 from rules.geometry.levels import Spot
-from rules.ground import footprint
 from rules.pieces import Piece, Point
 from rules.rulesets.book import Book, Switch, Value
 from rules.rulesets.situation import Fired, Request, Situation
+from rules.rulesets.tracks import entered
 from rules.rulesets.verdict import AimPoint, Modifier, Range, Reason, Source, Verdict, Visibility
 from rules.terrain import Terrain
 from rules.units import shown_number, within
@@ -206,10 +204,8 @@ class Case(Generic[Tables]):
             self.forbid("floor", f"{a.name} and {b.name} are on different levels.", ours=True)
 
     def crossed(self, piece: Piece) -> list[Terrain]:
-        """The terrain that it stands on, or has passed over this turn."""
-        paths = (move.path_mm for move in self.situation.moves_of(piece.name) if len(move.path_mm) > 1)
-        trail = shapely.GeometryCollection([shapely.Point(piece.placed.xy), *map(shapely.LineString, paths)])
-        return [item for item in self.scene.terrain if footprint(item).intersects(trail)]
+        """The terrain that its base is in, or has passed through this turn. What lies below its floor is not."""
+        return entered(self.situation, piece)
 
     def muster(self, piece: Piece) -> tuple[Piece, ...]:
         """Its whole unit, with the fallen and those off the table."""

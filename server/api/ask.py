@@ -22,6 +22,7 @@ from server.views.knowledge import Knowledge
 from server.views.table import Json
 
 _LONGEST_WAIT_S = 5.0
+_Floor = Annotated[int, Field(ge=0, le=10_000)]
 
 blueprint = Blueprint("ask", __name__, url_prefix="/ask")
 
@@ -34,12 +35,14 @@ class _AboutPiece(Body):
 class _AboutPoint(Body):
     piece: Name
     point_mm: PointMm | None = None
+    floor: _Floor | None = None
 
 
 class _AboutPath(Body):
     piece: Name
     path_mm: PathMm | None = None
     to_mm: PointMm | None = None
+    floor: _Floor | None = None
     last: bool = False
 
 
@@ -112,7 +115,7 @@ def threats() -> Json:
     require_measuring()
     asked, knowledge = body(_AboutPoint), known()
     found = knowledge.game.piece(asked.piece)
-    return _slowly(knowledge, asked, lambda: rulings.threats_json(knowledge, found, asked.point_mm))
+    return _slowly(knowledge, asked, lambda: rulings.threats_json(knowledge, found, asked.point_mm, asked.floor))
 
 
 @blueprint.post("/path")
@@ -122,7 +125,9 @@ def path() -> Json:
         require_measuring()
     found = knowledge.game.piece(asked.piece)
     return _slowly(
-        knowledge, asked, lambda: moves.path_json(knowledge, found, asked.path_mm, asked.to_mm, last=asked.last)
+        knowledge,
+        asked,
+        lambda: moves.path_json(knowledge, found, asked.path_mm, asked.to_mm, asked.floor, last=asked.last),
     )
 
 

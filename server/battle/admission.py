@@ -1,12 +1,11 @@
 """Checks an event against the table before it is recorded, and fills in what follows from that table."""
 
-import math
 from dataclasses import replace
-from itertools import pairwise
 
 from rules.files import suggestion
 from rules.pieces import Piece, Point, Pose
 from rules.rulesets import with_ruleset_inside
+from rules.rulesets.tracks import trail_of
 from rules.terrain import Terrain
 from server.battle import events
 from server.battle.entries import Author
@@ -36,16 +35,20 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
             # A camera's move begins where the piece last came to rest, so that the small shifts since then count.
             start = event.path_mm[0] if event.rays and event.path_mm else piece.placed.xy
             path_mm = _between(start, event.path_mm, pose.xy)
-            return [replace(event, path_mm=path_mm, distance_mm=_length_mm(path_mm), tag=piece.tag)]
+            length_mm = trail_of(state.game.surface, piece, path_mm, (piece.placed, pose)).length_mm
+            return [replace(event, path_mm=path_mm, distance_mm=length_mm, tag=piece.tag)]
         case events.Turned(name):
             piece = state.game.piece(name)
             return [replace(event, from_deg=piece.placed.facing_deg, tag=piece.tag)]
         case events.PathCorrected(name):
             if not state.moves.get(name):
                 raise ServerError(f"{name} has made no move to correct. Move it first.")
-            start, *_, end = state.moves[name][-1].path_mm
+            last = state.moves[name][-1]
+            start, *_, end = last.path_mm
             path_mm = _between(start, event.path_mm, event.halted_at.xy if event.halted_at else end)
-            return [replace(event, path_mm=path_mm, distance_mm=_length_mm(path_mm))]
+            ends = last.ends and (last.ends[0], event.halted_at or last.ends[1])
+            length_mm = trail_of(state.game.surface, state.game.piece(name), path_mm, ends).length_mm
+            return [replace(event, path_mm=path_mm, distance_mm=length_mm)]
         case events.PieceEdited(name, piece):
             old = state.game.piece(name)
             return _edit(
@@ -94,10 +97,6 @@ def _edit(edit: Event, old: Piece | Terrain, new: Piece | Terrain) -> list[Event
 
 def _between(start: Point, path_mm: tuple[Point, ...], end: Point) -> tuple[Point, ...]:
     return start, *path_mm[1:-1], end
-
-
-def _length_mm(path_mm: tuple[Point, ...]) -> float:
-    return sum(math.dist(*leg) for leg in pairwise(path_mm))
 
 
 def _line_of(fire: events.Fire, state: State) -> tuple[Point, ...]:

@@ -32,7 +32,7 @@ def apply(state: State, event: Event, state_at: Callable[[int], State]) -> State
         case _:
             game = _game_after(state.game, event)
             after = state if game is state.game else replace(state, game=game)
-            after = _with_guide(_with_history(after, event), event, state)
+            after = _with_guide(_with_history(after, event, state), event, state)
             after = _with_sightings(after, event, state)
     if isinstance(event, events.Hidden | events.Undone | events.Redone) and not after.playing:
         after = _with_hiding_noted(after, state)
@@ -85,7 +85,7 @@ def _game_after(game: Game, event: Event) -> Game:
     return game
 
 
-def _with_history(state: State, event: Event) -> State:
+def _with_history(state: State, event: Event, before: State) -> State:
     """The turn, and who has moved and fired."""
     match event:
         case events.PlayStarted():
@@ -94,12 +94,15 @@ def _with_history(state: State, event: Event) -> State:
             return replace(state, turn=turn, phase=phase, side=side)
         case events.Moved(name):
             recent = [move for move in state.moves.get(name, ()) if move.turn >= state.turn - 1]
-            move = Move(state.turn, event.path_mm, event.distance_mm, event.cost_mm, state.game.piece(name).hidden)
+            piece = before.game.piece(name)
+            ends = (piece.pose, event.pose) if piece.pose else None
+            move = Move(state.turn, event.path_mm, event.distance_mm, event.cost_mm, piece.hidden, ends)
             return replace(state, moves={**state.moves, name: (*recent, move)[-MOVES_KEPT:]})
         case events.PathCorrected(name) if state.moves.get(name):
             *earlier, last = state.moves[name]
             secret = last.secret or state.game.piece(name).hidden
-            move = Move(last.turn, event.path_mm, event.distance_mm, event.cost_mm, secret)
+            ends = last.ends and (last.ends[0], event.halted_at or last.ends[1])
+            move = Move(last.turn, event.path_mm, event.distance_mm, event.cost_mm, secret, ends)
             return replace(state, moves={**state.moves, name: (*earlier, move)})
         case events.Declared():
             shots = dict(state.shots)

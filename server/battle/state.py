@@ -24,6 +24,8 @@ class Move:
     cost_mm: float | None
     secret: bool = False
     """Made while hidden, so that other sides do not learn it when the piece is revealed."""
+    ends: tuple[Pose, Pose] | None = None
+    """How the piece stood before and after, which tells its floor."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +76,11 @@ class State:
     @cached_property
     def situation(self) -> situation.Situation:
         """What a ruleset needs to be told."""
-        moves = [situation.Moved(move.turn, name, move.path_mm) for name, made in self.moves.items() for move in made]
+        moves = [
+            situation.Moved(move.turn, name, move.path_mm, move.ends)
+            for name, made in self.moves.items()
+            for move in made
+        ]
         shots = [
             situation.Fired(shot.turn, fire.action, fire.actor, fire.weapon, fire.target, fire.point_mm, fire.floor)
             for fired in self.shots.values()

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from itertools import accumulate, pairwise
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -68,7 +67,7 @@ class _Somewhere(Change):
     to_mm: PointMm | None = None
     building: Name | None = None
     opening: _Index | None = None
-    floor: _Index = 0
+    floor: _Index | None = None
     facing_deg: Degrees | None = None
 
     def pose_for(self, known: Knowledge, item: Piece | Terrain) -> Pose:
@@ -77,18 +76,17 @@ class _Somewhere(Change):
             point_mm, facing_deg, floor = self._indoors(known.game.terrain_item(self.building), item, facing_deg)
         elif self.to_mm is not None:
             point_mm = self.to_mm
-        elif self.facing_deg is not None and not floor:
+        elif self.facing_deg is not None and floor is None:
             return Pose(*item.placed.xy, item.placed.z_mm, self.facing_deg)
-        elif self.facing_deg is not None or "floor" in self.model_fields_set:
+        elif floor is not None:
             point_mm = item.placed.xy
         else:
             raise ServerError(f'Say where {item.name} goes: "to_mm", "building", "floor" or "facing_deg".')
-        levels = known.game.surface.levels(point_mm)
-        if floor >= len(levels):
-            raise ServerError(f"There is no floor {floor} there. The highest is {len(levels) - 1}.")
-        return Pose(*point_mm, levels[floor].z_mm, facing_deg if self.facing_deg is None else self.facing_deg)
+        mover = item if isinstance(item, Piece) else Piece(item.name)
+        goal = moves.goal_at(known.game, mover, point_mm, floor)
+        return Pose(*goal, facing_deg if self.facing_deg is None else self.facing_deg)
 
-    def _indoors(self, building: Terrain, piece: Piece, facing_deg: float) -> tuple[Point, float, int]:
+    def _indoors(self, building: Terrain, piece: Piece, facing_deg: float) -> tuple[Point, float, int | None]:
         if building.form != "shell":
             raise ServerError(f"{building.name} is a {building.kind}. Choose a building, a ruin or a bunker.")
         if self.opening is None:
@@ -113,12 +111,7 @@ class Move(_Somewhere):
         pose = going.pose_for(known, piece)
         if (pose.xy, pose.z_mm) == (piece.placed.xy, piece.placed.z_mm) and not self.path_mm:
             return [events.Turned(piece.name, pose)]
-        costs = known.ruleset.movement(known.situation, piece.name).costs
-        goal = (*pose.xy, pose.z_mm)
-        if self.path_mm:
-            route = geometry.route(known.scene, piece, [*self.path_mm[1:-1], goal], costs)
-        else:
-            route = geometry.cheapest_route(known.scene, piece, goal, costs)
+        route = moves.planned(known, piece, (*pose.xy, pose.z_mm), self.path_mm)
         return [events.Moved(piece.name, pose, route.path, _finite(route.cost_mm))]
 
 
@@ -141,9 +134,8 @@ class Path(Change):
 
     def happenings(self, known: Knowledge) -> list[Event]:
         piece, known = _mover(known, self.name)
-        mover, recorded = moves.last_move(known, piece)
-        path_mm = (recorded[0], *self.path_mm[1:-1], recorded[-1])
-        return [events.PathCorrected(mover.name, path_mm, _finite(moves.route_of(known, mover, path_mm).cost_mm))]
+        route = moves.route_of(known, moves.last_move(known, piece, self.path_mm))
+        return [events.PathCorrected(piece.name, route.path, _finite(route.cost_mm))]
 
 
 class Halt(Change):
@@ -155,13 +147,12 @@ class Halt(Change):
 
     def happenings(self, known: Knowledge) -> list[Event]:
         piece, known = _mover(known, self.name)
-        mover, recorded = moves.last_move(known, piece)
-        pose = moves.stopped_along(known, mover, recorded, self.along_mm).placed
-        reached_mm = accumulate(math.dist(*leg) for leg in pairwise(recorded))
-        bends = [bend for bend, at_mm in zip(recorded[1:-1], reached_mm, strict=False) if at_mm < self.along_mm]
-        path_mm = (recorded[0], *bends, pose.xy)
-        cost_mm = _finite(moves.route_of(known, mover, path_mm).cost_mm)
-        return [events.PathCorrected(mover.name, path_mm, cost_mm, halted_at=pose)]
+        way = moves.last_move(known, piece)
+        stop = geometry.interrupt(known.scene, way.mover, way.path, self.along_mm, moves.costs_for(known, piece))
+        pose = stop.mover.placed
+        # The model is put back by hand, so the camera's error in where it started does not apply.
+        pose = Pose(*pose.xy, pose.z_mm, pose.facing_deg)
+        return [events.PathCorrected(piece.name, stop.done.path, _finite(stop.done.cost_mm), halted_at=pose)]
 
 
 class Turret(Change):

@@ -7,8 +7,8 @@ import shapely
 
 from rules import geometry
 from rules.errors import RulesError
-from rules.ground import footprint
 from rules.rulesets import to_json
+from rules.rulesets.tracks import entered
 from server.errors import ServerError
 from server.views import rulings
 from server.views.declared import declarations
@@ -68,10 +68,12 @@ def _caught(known: Knowledge, hearer: Knowledge) -> Iterator[Json]:
 
 
 def _mines(known: Knowledge, hearer: Knowledge) -> Iterator[Json]:
-    fields = [item for item in hearer.game.terrain if item.hidden and item.pose and item.kind == "minefield"]
-    for piece in known.game.in_play if fields else ():
-        paths = [shapely.LineString(move.path_mm) for move in known.state.moves_this_turn(piece.name)]
-        for field in fields:
-            if field.side != piece.side and any(footprint(field).intersects(path) for path in paths):
-                who = "Something hidden" if piece.name in hearer.secrets else piece.name
-                yield _alert("mines", f"{who} has entered {field.name}.")
+    """Hidden mines and wire that any part of an enemy's base has entered this turn."""
+    traps = [item for item in hearer.game.terrain if item.hidden and item.pose and item.kind in ("minefield", "wire")]
+    for piece in known.game.in_play if traps else ():
+        if known.state.moves_this_turn(piece.name) and any(trap.side != piece.side for trap in traps):
+            names = {item.name for item in entered(known.situation, piece)}
+            who = "Something hidden" if piece.name in hearer.secrets else piece.name
+            for trap in traps:
+                if trap.side != piece.side and trap.name in names:
+                    yield _alert("mines", f"{who} has entered {trap.name}.")

@@ -12,7 +12,7 @@ from rules.pieces import LONGEST_MM, Piece, Point
 from rules.rulesets import Request, Situation, Verdict, to_json
 from server.errors import ServerError
 from server.views.knowledge import Knowledge
-from server.views.moves import last_move, stopped_along
+from server.views.moves import goal_at, last_move
 from server.views.table import Json, polygons_json
 
 _IN_BRIEF = (
@@ -32,8 +32,7 @@ def rule(known: Knowledge, asked: Asked) -> tuple[Situation, Verdict]:
     if asked.along_mm is not None:
         if asked.target is None:
             raise ServerError("Only a target's move can be interrupted. Choose a target.")
-        mover, path_mm = last_move(known, known.game.piece(asked.target))
-        situation = _with(situation, stopped_along(known, mover, path_mm, asked.along_mm))
+        situation = _with(situation, last_move(known, known.game.piece(asked.target)).mover_at(asked.along_mm))
     return situation, known.ruleset.rule(situation, asked)
 
 
@@ -103,9 +102,9 @@ def _upstairs_json(zone: geometry.FireZone) -> list[Json]:
     ]
 
 
-def threats_json(known: Knowledge, piece: Piece, point_mm: Point | None) -> Json:
+def threats_json(known: Knowledge, piece: Piece, point_mm: Point | None, floor: int | None) -> Json:
     """Every enemy who would see the piece at that point, with his shot at it, and the ground that others would need."""
-    there = piece if point_mm is None else piece.at(*point_mm, known.game.standing_height(point_mm))
+    there = piece if point_mm is None else piece.at(*goal_at(known.game, piece, point_mm, floor))
     situation = _with(known.situation, there)
     enemies = [known.ruleset.posed(enemy) for enemy in situation.game.enemies_of(there)]
     scene, posed = known.ruleset.scene(situation.game), known.ruleset.posed(there)

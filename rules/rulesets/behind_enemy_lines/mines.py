@@ -1,8 +1,5 @@
 """Minefields, crossed on foot or by a vehicle."""
 
-import shapely
-
-from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets import odds
 from rules.rulesets.behind_enemy_lines import blasts, dice, wrecks
@@ -51,13 +48,10 @@ def cross(case: Ruling) -> Verdict:
 
 
 def _field_crossed(case: Ruling) -> Terrain | None:
-    moves = case.situation.moves_of(case.actor.name)
-    track = [
-        shapely.Point(case.actor.placed.xy),
-        *(shapely.LineString(move.path_mm) for move in moves if len(move.path_mm) > 1),
-    ]
-    fields = (item for item in case.scene.terrain if item.kind == "minefield")
-    return next((field for field in fields if any(map(footprint(field).intersects, track))), None)
+    """Of several, one that was laid for its like."""
+    fields = [item for item in case.crossed(case.actor) if item.kind == "minefield"]
+    meant = (field for field in fields if (case.state(field, "mines").text == "anti-tank") == case.actor.is_vehicle)
+    return next(meant, fields[0] if fields else None)
 
 
 def _driving_through(case: Ruling, vehicle: Piece, *, anti_tank: bool) -> Verdict:

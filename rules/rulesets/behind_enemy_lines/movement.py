@@ -8,12 +8,16 @@ from shapely.geometry.base import BaseGeometry
 
 from rules import geometry
 from rules.geometry import MoveCosts
+from rules.geometry.decks import men_to_roof
+from rules.geometry.features import men_high
 from rules.geometry.going import IMPASSABLE
+from rules.geometry.levels import floors_between
 from rules.ground import footprint
 from rules.pieces import Piece
 from rules.rulesets.behind_enemy_lines.soldier import incapacity
 from rules.rulesets.behind_enemy_lines.tables import Ruling, card_of
 from rules.rulesets.ruleset import Allowance
+from rules.rulesets.tracks import trails
 from rules.rulesets.verdict import Source
 from rules.terrain import Terrain
 
@@ -23,6 +27,7 @@ FAST_PACES = ("trot", "run", "evade")
 
 _YARDS_A_TURN_PER_MPH = 1760 / 360
 _MAN_FT, _LOW_WALL_FT, _HIGHEST_WALL_FT = 6, 5, 12
+_LADDER_FT = 9  # climbed in a turn
 _SURFACES = {"firm": "open", "sand": "sand", "ploughland": "crops"}  # snow, mud and rubble are all "rubble"
 
 
@@ -36,7 +41,8 @@ def carrier_of(case: Ruling, piece: Piece) -> Piece | None:
         for hull in case.scene.vehicles
         if geometry.distance(hull, piece).within(hull.base.length_mm + hull.base.width_mm)
     )
-    return next((vehicle for vehicle in near if geometry.base_outline(vehicle).covers(centre)), None)
+    under = (vehicle for vehicle in near if geometry.base_outline(vehicle).covers(centre))
+    return next((vehicle for vehicle in under if not floors_between(case.scene, vehicle, piece)), None)
 
 
 def riders_of(case: Ruling, vehicle: Piece) -> list[Piece]:
@@ -93,19 +99,28 @@ def _on_foot(case: Ruling, man: Piece) -> Allowance:
     turn_mm = case.mm(turn_yd)
     per_mm = {"wire": turn_yd}  # he crawls under at 1 yd a turn
     crossing_mm = dict.fromkeys(("fence", "window", "rock"), turn_mm / 2)
+    steep, scaling_mm = {}, {}
     for item in case.scene.terrain:
         if going := _going(case, item):
             per_mm[item.name] = turn_yd / yards(going) if yards(going) else IMPASSABLE
         if item.kind == "wall":
-            feet = round(_MAN_FT * item.tall_mm / man.height_mm, 6)
-            turns = 0.5 if feet < _LOW_WALL_FT else 1 if feet <= _HIGHEST_WALL_FT else IMPASSABLE
-            crossing_mm[item.name] = turns * turn_mm
-        elif item.kind == "hill" and (climb := case.book.climbs.get(case.state(item, "slope").text)):
-            crossing_mm[item.name] = turn_mm * item.tall_mm / case.mm(climb)
+            crossing_mm[item.name] = turn_mm * _turns_over_wall(_MAN_FT * men_high(item, man))
+        elif item.kind == "hill" and (climb_yd := case.book.climbs.get(case.state(item, "slope").text)):
+            steep[item.name] = turn_yd / climb_yd
+        elif item.roofed:
+            feet = _MAN_FT * men_to_roof(item, man)
+            turns = _turns_over_wall(feet)
+            scaling_mm[item.name] = turn_mm * (feet / _LADDER_FT if turns == IMPASSABLE else turns)
     case.explain("Half of it may be used in each phase. Over mixed ground, each stretch takes its share.", ours=True)
     paces_mm = {pace: case.mm(_yards(case, pace, ground)) for pace in paces if _yards(case, pace, ground)}
     slowest_first = dict(sorted(paces_mm.items(), key=lambda entry: entry[1]))
-    return Allowance(turn_mm, slowest_first, tuple(case.reasons), MoveCosts(per_mm, crossing_mm, storey_mm=turn_mm))
+    costs = MoveCosts(per_mm, crossing_mm, storey_mm=turn_mm, steep=steep, scaling_mm=scaling_mm)
+    return Allowance(turn_mm, slowest_first, tuple(case.reasons), costs)
+
+
+def _turns_over_wall(feet: float) -> float:
+    feet = round(feet, 6)
+    return 0.5 if feet < _LOW_WALL_FT else 1 if feet <= _HIGHEST_WALL_FT else IMPASSABLE
 
 
 def _paces_open_to(case: Ruling, man: Piece) -> list[str]:
@@ -178,8 +193,10 @@ def _path_by_going(case: Ruling, piece: Piece) -> dict[str, float]:
     areas = [(going, footprint(item)) for item in case.scene.terrain if (going := _going(case, item))]
     areas.sort(key=lambda area: (area[0] != "road", _yards(case, "walk", area[0])))
     lengths_mm: dict[str, float] = defaultdict(float)
-    for move in case.situation.moves_of(piece.name):
-        for leg in pairwise(move.path_mm):
+    for way in trails(case.situation, piece):
+        # Floors are open ground, whatever lies below them.
+        lengths_mm["road"] += way.line.length_mm - sum(line.length_mm for line in way.on_ground)
+        for leg in (leg for line in way.on_ground for leg in pairwise(line.points)):
             rest: BaseGeometry = shapely.LineString(leg)
             for going, region in areas:
                 if rest.intersects(region):

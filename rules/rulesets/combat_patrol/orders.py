@@ -10,6 +10,7 @@ from rules.rulesets.combat_patrol.tables import Patrol
 from rules.rulesets.combat_patrol.units import check_able, head_of, injure, unit_name
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
+from rules.rulesets.tracks import trails
 from rules.rulesets.verdict import Verdict
 
 _ONE_MAN = {"a man is stunned": None, "a man is wounded": "wound", "a man is incapacitated": "incapacitate"}
@@ -46,10 +47,9 @@ def _watch(case: Patrol) -> None:
     if now.verdict != "blocked" and in_front(case, mover):
         case.sight, case.exposure = now.verdict, now.exposure
         return
-    if moves := case.situation.moves_of(mover.name):
-        start, *path = moves[-1].path_mm
-        for glimpse in glimpses(case.scene, mover.at(*start), path, [man], 2 * FRONT_HALF_ARC_DEG):
-            if not view(case, man, mover.at(*glimpse.start)).shut_in_by:
+    for way in trails(case.situation, mover)[-1:]:
+        for glimpse in glimpses(case.scene, way.mover, way.path, [man], 2 * FRONT_HALF_ARC_DEG):
+            if not view(case, man, way.mover_at(glimpse.start_mm)).shut_in_by:
                 case.explain(
                     f"{mover.name} was in view from {case.shown(glimpse.start_mm)} into his move. Put him there."
                 )

@@ -27,7 +27,7 @@ def mines(case: Sheet) -> Verdict:
         case.forbid("field", f"{piece.name} has been in no minefield that could harm it.")
     case.modify("density", "Density of the field", max(densities, default=0), "state", ours=True)
     needs = case.total
-    burst = blasts.burst_at(case, case.book.weapons["hand-grenade"], piece.placed.xy, {"inner": MINE_BURST})
+    burst = blasts.burst_at(case, case.book.weapons["hand-grenade"], piece, {"inner": MINE_BURST})
 
     def resolve(play: Play) -> None:
         if play.roll(f"A mine goes off on {needs:g} or less", 1) > needs:

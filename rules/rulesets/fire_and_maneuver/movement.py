@@ -1,15 +1,18 @@
 """How far a man or a vehicle may go this turn, and what the terrain costs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rules.geometry import IMPASSABLE, MoveCosts
+from rules.geometry.decks import men_to_roof
+from rules.geometry.features import is_obstacle, men_high
+from rules.geometry.slopes import stepped_down_mm
 from rules.pieces import Piece
 from rules.rulesets.fire_and_maneuver import rows
 from rules.rulesets.fire_and_maneuver.armour import card_of
 from rules.rulesets.fire_and_maneuver.melee import WAIST_SHARE
 from rules.rulesets.fire_and_maneuver.tables import Sheet
 from rules.rulesets.ruleset import Allowance
-from rules.terrain import Terrain
 
 _ROUGH = ("rough", "woods", "brush", "crater")
 _MAN_FT = 6
@@ -77,10 +80,10 @@ def _as_turn_began(case: Sheet, piece: Piece) -> Piece:
 
 
 def _downhill_mm(case: Sheet, piece: Piece) -> float:
-    """Hills are modelled as steps, so a slope is credited once the piece has come down it."""
-    heights_mm = [case.game.ground_height(when.placed.xy) for when in (_as_turn_began(case, piece), piece)]
+    """A flat-topped hill has no slope to price, so one is credited once the piece has come down its side."""
     rulings = case.book.rulings
-    gained_mm = max(heights_mm[0] - heights_mm[1], 0) * rulings.slope_run * (1 - rulings.downhill_cost)
+    down_mm = stepped_down_mm(case.game, _as_turn_began(case, piece).placed.xy, piece.placed.xy)
+    gained_mm = max(down_mm, 0) * rulings.slope_run * (1 - rulings.downhill_cost)
     if gained_mm:
         case.explain(f"{case.shown(gained_mm)} more for going downhill.", ours=True)
     return gained_mm
@@ -88,14 +91,21 @@ def _downhill_mm(case: Sheet, piece: Piece) -> float:
 
 def _costs(case: Sheet, piece: Piece) -> MoveCosts:
     rulings, deductions = case.book.rulings, case.book.deductions
-    climb = (rulings.uphill_cost - 1) * rulings.slope_run
+    hills = MoveCosts(
+        climb=(rulings.uphill_cost - 1) * rulings.slope_run, uphill=rulings.uphill_cost, downhill=rulings.downhill_cost
+    )
     if piece.is_vehicle:
-        return MoveCosts(crossing_mm=dict.fromkeys(["rock", *_uncrossable(case, piece)], IMPASSABLE), climb=climb)
-    obstacles = (item for item in case.scene.terrain if item.form in ("solid", "screen"))
-    crossing_mm = {item.name: case.mm(_to_climb(case, piece, item)) for item in obstacles}
-    crossing_mm["window"] = case.mm(deductions["an opening"])
-    storey_mm = case.mm(deductions["climbing 10 ft"])
-    return MoveCosts(dict.fromkeys(_ROUGH, rulings.rough_cost), crossing_mm, climb, storey_mm)
+        return replace(hills, crossing_mm=dict.fromkeys(["rock", *_uncrossable(case, piece)], IMPASSABLE))
+    obstacles = (item for item in case.scene.terrain if is_obstacle(item))
+    crossing_mm = {item.name: _to_climb_mm(case, men_high(item, piece)) for item in obstacles}
+    roofed = (item for item in case.scene.terrain if item.roofed)
+    return replace(
+        hills,
+        per_mm=dict.fromkeys(_ROUGH, rulings.rough_cost),
+        crossing_mm=crossing_mm | {"window": case.mm(deductions["an opening"])},
+        storey_mm=case.mm(deductions["climbing 10 ft"]),
+        scaling_mm={item.name: _to_climb_mm(case, men_to_roof(item, piece)) for item in roofed},
+    )
 
 
 def _uncrossable(case: Sheet, vehicle: Piece) -> Iterator[str]:
@@ -109,10 +119,11 @@ def _uncrossable(case: Sheet, vehicle: Piece) -> Iterator[str]:
             yield item.name
 
 
-def _to_climb(case: Sheet, man: Piece, obstacle: Terrain) -> float:
-    men_high, deductions = obstacle.tall_mm / man.height_mm, case.book.deductions
-    if men_high <= WAIST_SHARE:
-        return deductions["a waist-high obstacle"]
-    if men_high * _MAN_FT <= 8:
-        return deductions["a head-high obstacle"]
-    return deductions["climbing 10 ft"] * max(men_high * _MAN_FT / 10, 1)
+def _to_climb_mm(case: Sheet, men: float) -> float:
+    """The price of getting over, or up, something that is so many men high."""
+    deductions = case.book.deductions
+    if men <= WAIST_SHARE:
+        return case.mm(deductions["a waist-high obstacle"])
+    if men * _MAN_FT <= 8:
+        return case.mm(deductions["a head-high obstacle"])
+    return case.mm(deductions["climbing 10 ft"] * max(men * _MAN_FT / 10, 1))

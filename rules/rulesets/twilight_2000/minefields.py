@@ -6,12 +6,17 @@ from dataclasses import replace
 from fractions import Fraction
 
 import shapely
+from shapely.ops import nearest_points
 
+from rules.geometry.decks import JOINT_MM
+from rules.geometry.levels import spot_of
+from rules.geometry.slopes import clusters
 from rules.ground import footprint
 from rules.pieces import Point
 from rules.rulesets.effects import PutTerrain
 from rules.rulesets.odds import at_least_once
 from rules.rulesets.play import Play
+from rules.rulesets.tracks import trails
 from rules.rulesets.twilight_2000.bursts import Burst
 from rules.rulesets.twilight_2000.damage import Cover, Damage
 from rules.rulesets.twilight_2000.hulls import Hull
@@ -50,25 +55,27 @@ def mines(case: Sheet) -> Verdict:
 
 
 def _risks(case: Sheet) -> Iterator[tuple[Terrain, Point]]:
-    """The middle of each 5 m, or part of it, that this round's move spent among live mines."""
-    piece = case.actor
-    path = [point for move in case.situation.moves_of(piece.name) for point in move.path_mm]
-    for field in case.scene.terrain:
-        if field.kind != "minefield" or case.state(field, "lane").text == "lifted":
-            continue
-        if not piece.is_vehicle and case.state(field, "mines").text == "anti-tank":
-            continue
-        if len(set(path)) < 2:
-            if field in case.scene.terrain_at(piece.placed.xy):
-                case.assume("No move is recorded this round, so one stretch of 5 m is rolled.")
-                yield field, piece.placed.xy
-            continue
-        inside = shapely.LineString(path).intersection(footprint(field))
-        stretches = math.ceil(round(inside.length / case.mm(_STRETCH_M), 6))
-        lines = shapely.MultiLineString([part for part in shapely.get_parts(inside) if part.length])
-        for index in range(stretches):
-            middle = lines.interpolate((index + 0.5) / stretches, normalized=True)
-            yield field, (middle.x, middle.y)
+    """The middle of each 5 m, or part of it, that this round's move spent among live mines.
+
+    Fields that touch are one field, and where they overlap the worst counts.
+    """
+    piece, moves = case.actor, [way for way in trails(case.situation, case.actor) if way.line.length_mm]
+    harmless = None if piece.is_vehicle else "anti-tank"
+    fields = [item for item in case.crossed(piece) if item.kind == "minefield"]
+    live = [f for f in fields if case.state(f, "lane").text != "lifted" and case.state(f, "mines").text != harmless]
+    live.sort(key=lambda field: (_lane_chance(case, field), case.state(field, "mines").text == "anti-personnel"))
+    if live and not moves:
+        case.assume("No move is recorded this round, so one stretch of 5 m is rolled.")
+        yield live[0], piece.placed.xy
+    for belt in clusters(live, JOINT_MM) if moves else ():
+        runs = shapely.MultiLineString([run.points for way in moves for run in way.runs_in(belt) if run.length_mm])
+        if stretches := math.ceil(round(runs.length / case.mm(_STRETCH_M), 6)):
+            middles = [runs.interpolate((index + 0.5) / stretches, normalized=True) for index in range(stretches)]
+        else:  # Only the front or the back of the base has been in it.
+            track = shapely.MultiLineString([way.line.points for way in moves])
+            middles = [nearest_points(track, shapely.union_all([footprint(field) for field in belt]))[0]]
+        for middle in middles:
+            yield min(belt, key=lambda field: footprint(field).distance(middle)), (middle.x, middle.y)
 
 
 def _lane_chance(case: Sheet, field: Terrain) -> int:
@@ -80,7 +87,7 @@ def _lane_chance(case: Sheet, field: Terrain) -> int:
 
 def _tread(case: Sheet, play: Play, field: Terrain | None, point: Point) -> None:
     """The mine goes off under the actor, who is taken to be at that point."""
-    piece = case.actor.at(*point, case.game.ground_height(point))
+    piece = spot_of(case.scene, point).with_piece(case.actor)
     heavy = field is not None and piece.is_vehicle and case.state(field, "mines").text != "anti-personnel"
     load = case.book.weapons["anti-tank-mine" if heavy else "anti-personnel-mine"].usual
     there = replace(case, situation=replace(case.situation, game=case.game.with_piece(piece))).part("mine")

@@ -7,6 +7,7 @@ from rules.pieces import Piece
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
 from rules.rulesets.ruleset import Allowance
+from rules.rulesets.tracks import trails
 from rules.rulesets.twilight_2000.people import attempt, hesitations, percent, skill, task, unhorsed
 from rules.rulesets.twilight_2000.tables import Sheet, card_of
 from rules.rulesets.twilight_2000.wounds import wound
@@ -93,9 +94,7 @@ def _costs(case: Sheet) -> MoveCosts:
             per_mm[item.name] = (per_mm["water"] if card.amphibious else math.inf) if card else _swimming_cost(case)
         elif item.kind == "road" and case.state(item, "poor"):
             per_mm[item.name] = 1.0
-        elif item.kind in ("woods", "water") and item.placed.z_mm > 0:
-            per_mm[item.name] = per_mm[item.kind] * per_mm["hill"]
-    return MoveCosts(per_mm)
+    return MoveCosts(per_mm, hills_multiply=True)
 
 
 def _swimming_cost(case: Sheet) -> float:
@@ -130,8 +129,8 @@ def speed(case: Sheet) -> Verdict:
 def _effort_m(case: Sheet) -> float:
     """This round's move, as so much open country. Where it went through what is barred, only its length counts."""
     piece, costs, total_mm = case.actor, _costs(case), 0.0
-    for move in case.situation.moves_of(piece.name):
-        way = route(case.scene, piece.at(*move.path_mm[0]), move.path_mm[1:], costs)
+    for move in trails(case.situation, piece):
+        way = route(case.scene, move.mover, move.path, costs)
         total_mm += way.length_mm if way.barred_by else way.cost_mm
     return total_mm / case.mm_per_unit
 

@@ -10,7 +10,9 @@ from rules.terrain import Terrain
 
 
 def mines(case: Ruling) -> Verdict:
-    piece, field = case.actor, next(iter(_entered(case, "minefield")), None)
+    piece, fields = case.actor, _entered(case, "minefield")
+    meant = (field for field in fields if (case.state(field, "mines").text == "anti-tank") == piece.is_vehicle)
+    field = next(meant, fields[0] if fields else None)
     if field is None:
         case.forbid("no-mines", f"{piece.name} has not been in a minefield this round.")
     kind = case.state(field, "mines").text if field else "anti-personnel"

@@ -12,6 +12,7 @@ from rules import geometry
 from rules.errors import RulesError
 from rules.game import Game
 from rules.geometry import Cloud, MoveCosts, Veil, sight, templates
+from rules.pieces import Base
 from rules.terrain import Opening
 from tests.rules.geometry.tables import item, man, scene, tank
 
@@ -62,11 +63,16 @@ def test_a_veil_is_inclusive(depth, verdict):
     assert sight(table, WEST, EAST).verdict == verdict
 
 
+def on_a_pin(piece):
+    """So that its way round a corner can be worked out by hand."""
+    return replace(piece, base=Base.round(0.1))
+
+
 def test_a_wall_on_the_tables_edge_blocks_sight_and_the_way_round():
     table = scene(item("wall", 300, 50, (10, 100), height_mm=50))
     assert sight(table, man(200, 0), man(400, 0)).verdict == "blocked"
     assert not geometry.fire_zone(table, man(200, 0)).visible.covers(Point(400, 0.1))
-    way = geometry.cheapest_route(table, man(200, 0), (400, 0), MoveCosts(crossing_mm={"wall": math.inf}))
+    way = geometry.cheapest_route(table, on_a_pin(man(200, 0)), (400, 0), MoveCosts(crossing_mm={"wall": math.inf}))
     assert way.cost_mm == approx(2 * math.hypot(95, 100) + 10, abs=0.3)
 
 
@@ -250,7 +256,7 @@ def test_a_goal_that_cannot_be_reached_names_what_bars_it():
 )
 def test_a_pen_bars_the_way_only_when_it_is_closed(sides, cost):
     pen = [item("wall", *geometry.step(EAST, turn, 50), (2, 102), f"wall {turn}", turn) for turn in sides]
-    way = geometry.cheapest_route(scene(*pen), WEST, EAST, MoveCosts(crossing_mm={"wall": math.inf}))
+    way = geometry.cheapest_route(scene(*pen), on_a_pin(WEST), EAST, MoveCosts(crossing_mm={"wall": math.inf}))
     assert way.cost_mm == approx(cost, abs=0.3) and (way.barred_by is None) == (cost < math.inf)
 
 
@@ -258,7 +264,7 @@ def test_a_long_way_round_joined_walls_still_weighs_the_ground():
     walls = item("wall", 400, 200, (2, 400), "south"), item("wall", 400, 550, (2, 300), "north")
     bog = item("rough", 400, 720, (100, 40))
     costs = MoveCosts({"rough": 100}, {"wall": math.inf})
-    way = geometry.cheapest_route(scene(*walls, bog), man(350, 100), (450, 100), costs)
+    way = geometry.cheapest_route(scene(*walls, bog), on_a_pin(man(350, 100)), (450, 100), costs)
     assert way.cost_mm == approx(640 + 100 + 640, abs=0.5)
 
 

@@ -141,17 +141,23 @@ def test_a_fire_zone_and_its_reverse_agree_with_single_lines(seed):
     assert wrong <= 2  # zones measure the depth of woods as if from above
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_reach_holds_just_the_places_that_the_cheapest_route_affords(seed):
-    terrain, _ = random_table(seed, ["woods", "rough", "wall", "hedge", "building", "road", "hill"])
+@pytest.mark.parametrize(("seed", "profile"), [(0, "flat"), (1, "flat"), (2, "dome"), (3, "dome")])
+def test_reach_holds_just_the_places_that_the_cheapest_route_affords(seed, profile):
+    terrain, _ = random_table(seed, ["woods", "rough", "wall", "hedge", "building", "road", "hill", "hill"])
+    terrain[-1] = replace(terrain[-1], profile=profile)
+    slack_mm = 2 if profile == "dome" else 1e-6  # a search reads slopes coarsely
     costs = MoveCosts({"woods": 2, "rough": 1.5}, {"wall": 50, "hedge": math.inf, "window": 100, "hill": 30})
+    costs = replace(costs, uphill=4 / 3, downhill=0.8)
     table, mover, dice = scene(*terrain), man(400, 400), random.Random(seed)
     area = geometry.reach(table, mover, 200, costs)
+    solids = shapely.union_all([footprint(it).boundary for it in terrain if it.kind in ("wall", "hedge", "building")])
     for _ in range(12):
         goal = geometry.step(mover, dice.uniform(0, 360), dice.uniform(60, 200))
         cost_mm = geometry.cheapest_route(table, mover, goal, costs).cost_mm
-        assert cost_mm <= geometry.route(table, mover, [goal], costs).cost_mm + 1e-6
-        assert abs(cost_mm - 200) < 5 or area.covers(shapely.Point(goal)) == (cost_mm < 200)
+        if not solids.dwithin(shapely.LineString([mover.placed.xy, goal]), 14):  # a drawn line may shave a corner
+            assert cost_mm <= geometry.route(table, mover, [goal], costs).cost_mm + slack_mm
+        fits = not solids.dwithin(shapely.Point(goal), 17)
+        assert abs(cost_mm - 200) < 5 or not fits or area.covers(shapely.Point(goal)) == (cost_mm < 200)
 
 
 @pytest.mark.parametrize("seed", range(3))

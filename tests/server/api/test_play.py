@@ -157,7 +157,7 @@ def test_a_move_that_the_camera_saw_is_taken_to_have_gone_round_a_building(table
     table.referee.change("place", name="Ames", to_mm=[470, 410])
     table.referee.change("turn", turn=1)
     table.battle.record(events.Moved("Ames", Pose(650, 410)), author=CAMERA)
-    assert table.referee.ask("piece", piece="Ames")["movement"]["spent_mm"] == pytest.approx(186, abs=1)
+    assert table.referee.ask("piece", piece="Ames")["movement"]["spent_mm"] == pytest.approx(212, abs=1)
 
 
 def test_a_move_is_interrupted_where_the_enemy_saw_it(table):
