@@ -8,7 +8,7 @@ import shapely
 
 from rules.geometry.cover import just_behind, position
 from rules.geometry.crossings import Crossing
-from rules.geometry.levels import Spot, is_elevated
+from rules.geometry.levels import Spot, is_elevated, spots_at
 from rules.geometry.measure import Place
 from rules.geometry.scene import Scene
 from rules.geometry.sight import Sight
@@ -77,13 +77,15 @@ def top_of(building: Terrain) -> Point3:
 
 
 def cloud_on(scene: Scene, cloud: Terrain, source: Spot) -> Terrain:
-    """A cloud that rises from a spot, and stands as high above that level as it would above the ground."""
-    ground_mm = float(scene.game.surface.ground_mm(source.xy))
-    return replace(cloud, height_mm=cloud.tall_mm + source.z_mm - ground_mm) if source.level.floor else cloud
+    """A cloud that rises from a spot. It starts at that level, and indoors it stops at the ceiling."""
+    spots, floor = spots_at(scene, source.xy), source.level.floor
+    raised_mm = max(source.z_mm - float(scene.surface.ground_mm(source.xy)), 0.0) if floor else 0.0
+    height_mm = spots[floor + 1].z_mm - source.z_mm if floor + 1 < len(spots) else cloud.height_mm
+    return replace(cloud, height_mm=height_mm, raised_mm=raised_mm)
 
 
 def underside_of(cloud: Terrain) -> Pose:
-    return cloud.placed
+    return replace(cloud.placed, z_mm=cloud.placed.z_mm + cloud.raised_mm)
 
 
 def kinds_crossed(scene: Scene, line: Sight) -> set[str]:

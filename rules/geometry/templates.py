@@ -24,6 +24,7 @@ from rules.pieces import Piece, Point, Pose, check_coordinates, check_length
 from rules.terrain import Outline
 from rules.units import within
 
+_FEW_LINES = 2  # a batch is quicker for more, though any line whose reasons are wanted is then traced again
 _ARC_STEP_DEG = 0.5  # a chord then strays 0.01 mm from an arc of 1 m
 
 
@@ -33,7 +34,7 @@ class Template:
     origin: Place  # terrain shields a piece from here: the burst, or the muzzle
     aim: Place | None = None  # on the level where it lies. None is every level, as for a barrage or a flare
 
-    @property
+    @cached_property
     def region(self) -> Region:
         """All that it covers, for drawing."""
         return as_region(shapely.union_all([zone.region for zone in self.zones]))
@@ -41,18 +42,23 @@ class Template:
     def aimed_at(self, aim: Place | None) -> "Template":
         return replace(self, aim=None if aim is None else _spot(aim))
 
-    def covers(self, piece: Piece, margin_mm: float = 0.0, gap_mm: float = 0.0) -> tuple[str | None, Covered]:
-        """A piece's zone, and how much of its base is under the template. A gap in height shortens each zone."""
+    def zone_of(self, piece: Piece, margin_mm: float = 0.0, gap_mm: float = 0.0) -> str | None:
+        """The first zone that a base touches. A gap in height shortens each zone."""
         burst = pose_of(self.origin).xy
-        zones = [zone for zone in self.zones if not gap_mm or zone.reaches(burst, piece, margin_mm, gap_mm)]
-        verdicts = [(zone.name, zone.covers(piece, margin_mm)) for zone in zones]
-        touched = [name for name, covered in verdicts if covered != "clear"]
-        if not touched:
-            return None, "clear"
-        whole = any(covered == "whole" for _, covered in verdicts) or (
-            len(touched) > 1 and Zone("", self.region).covers(piece, margin_mm) == "whole"
+        touched = (zone for zone in self.zones if zone.touches(piece, margin_mm))
+        return next(
+            (zone.name for zone in touched if not gap_mm or zone.reaches(burst, piece, margin_mm, gap_mm)), None
         )
-        return touched[0], "whole" if whole else "part"
+
+    def covers(self, piece: Piece, margin_mm: float = 0.0) -> tuple[str | None, Covered]:
+        """A piece's zone, and how much of its base is under the template as a whole, as seen from above."""
+        if (name := self.zone_of(piece, margin_mm)) is None:
+            return None, "clear"
+        whole = any(zone.holds(piece, margin_mm) for zone in reversed(self.zones)) or (
+            sum(zone.touches(piece, margin_mm) for zone in self.zones) > 1
+            and Zone("", self.region).holds(piece, margin_mm)
+        )
+        return name, "whole" if whole else "part"
 
 
 @dataclass
@@ -68,6 +74,10 @@ class _Views:
     def exposures(self) -> dict[str, float]:
         shares = exposure_table(self.scene.unveiled, [self.origin], self.pieces)[0].tolist()
         return {piece.name: share for piece, share in zip(self.pieces, shares, strict=True)}
+
+    def exposure_of(self, piece: Piece) -> float:
+        in_a_batch = len(self.pieces) > _FEW_LINES and piece.name not in self.lines
+        return self.exposures[piece.name] if in_a_batch else self.line_to(piece).exposure
 
     def line_to(self, piece: Piece) -> Sight:
         if piece.name not in self.lines:
@@ -93,8 +103,7 @@ class Hit:
     @property
     def exposure(self) -> float:
         """As seen from the origin."""
-        traced = self._views.lines.get(self.piece.name)
-        return traced.exposure if traced else self._views.exposures[self.piece.name]
+        return self._views.exposure_of(self.piece)
 
     @property
     def shielded_by(self) -> str | None:
@@ -138,7 +147,7 @@ def catch(
             continue
         is_under = zone is not None
         if gap_mm := gap_to(piece):
-            (zone, covered), in_doubt = template.covers(piece, 0.0, gap_mm), _in_doubt(template, piece, gap_mm)
+            zone, in_doubt = template.zone_of(piece, 0.0, gap_mm), _in_doubt(template, piece, gap_mm)
         if zone is not None and covered != "clear":
             views.pieces.append(piece)
             found.append(Hit(piece, zone, covered, distance(origin, piece), in_doubt, gap_mm, views))
@@ -157,7 +166,7 @@ def hits(scene: Scene, template: Template, pieces: Sequence[Piece] | None = None
 
 def near_misses(template: Template, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
     """The pieces that, seen from above, are clear of a template by less than the camera's error."""
-    return tuple(p for p in _near(template, pieces) if template.covers(p)[0] is None and _in_doubt(template, p))
+    return tuple(p for p in _near(template, pieces) if template.zone_of(p) is None and _in_doubt(template, p))
 
 
 def nearby(centre: Place, radius_mm: float, pieces: Sequence[Piece]) -> list[Piece]:
@@ -170,8 +179,9 @@ def nearby(centre: Place, radius_mm: float, pieces: Sequence[Piece]) -> list[Pie
 
 def _near(template: Template, pieces: Sequence[Piece]) -> list[Piece]:
     firer = template.origin.name if isinstance(template.origin, Piece) else None
-    bounds = shapely.total_bounds([zone.region for zone in template.zones])
-    box_mm = (bounds + np.array([-1, -1, 1, 1]) * pose_of(template.origin).error_mm).tolist()
+    left, bottom, right, top = zip(*(zone.bounds for zone in template.zones), strict=True)
+    error_mm = pose_of(template.origin).error_mm
+    box_mm = min(left) - error_mm, min(bottom) - error_mm, max(right) + error_mm, max(top) + error_mm
     return [piece for piece in _within_box(box_mm, pieces) if piece.name != firer]
 
 
@@ -188,7 +198,7 @@ def _within_box(box_mm: Sequence[float], pieces: Sequence[Piece]) -> list[Piece]
 
 def _in_doubt(template: Template, piece: Piece, gap_mm: float = 0.0) -> bool:
     error_mm = math.hypot(edge_error_mm(piece), pose_of(template.origin).error_mm)
-    return error_mm > 0 and template.covers(piece, error_mm, gap_mm)[0] != template.covers(piece, -error_mm, gap_mm)[0]
+    return error_mm > 0 and template.zone_of(piece, error_mm, gap_mm) != template.zone_of(piece, -error_mm, gap_mm)
 
 
 def nested(zones: Mapping[str, Template]) -> Template:

@@ -175,7 +175,9 @@ class Case(Generic[Tables]):
 
     def look(self, observer: Place, target: Place) -> Sight:
         """Records what the one sees of the other. Whether a blocked line forbids anything is the book's to say."""
-        line = geometry.sight(self.scene, observer, target)
+        return self.record_sight(geometry.sight(self.scene, observer, target))
+
+    def record_sight(self, line: Sight) -> Sight:
         self.sight, self.exposure, self.blocked_by = line.verdict, line.exposure, line.blocked_by
         if line.close_call:
             self.close_call("The line of sight grazes something: the camera cannot tell how much is in view.")

@@ -18,7 +18,7 @@ def caught_by_centre(
     caught = []
     for hit in case.catch(template, through_floors=through_floors).hits:
         body = hit.piece if hit.piece.is_vehicle else replace(hit.piece, base=_PINPOINT)
-        zone, _ = template.covers(body, 0.0, hit.gap_mm)
+        zone = template.zone_of(body, 0.0, hit.gap_mm)
         error_mm = math.hypot(body.placed.error_mm, pose_of(template.origin).error_mm)
         on_an_edge = error_mm > 0 and any(part.covers(body, error_mm) == "part" for part in template.zones)
         if hit.close_call if body.is_vehicle else on_an_edge:

@@ -249,5 +249,7 @@ def _check_parties(action: Action, actor: Piece | None, target: Piece | None, re
         raise RulesError(f'"{action.label}" needs a target. Choose one.')
     if action.target == "point" and target is None and request.point_mm is None:
         raise RulesError(f'"{action.label}" needs a point on the table. Choose one.')
+    if request.floor is not None and request.point_mm is None:
+        raise RulesError("A floor goes with a point, and a piece is aimed at where it stands. Leave the floor out.")
     if actor and target and actor.name == target.name:
         raise RulesError(f"{actor.name} cannot be its own target. Choose another piece.")

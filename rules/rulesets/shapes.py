@@ -54,6 +54,7 @@ def fallen(aimed: Spot, landed: Spot) -> str:
 
 
 def _corners(ring: shapely.LinearRing) -> tuple[Point, ...]:
-    return tuple(
-        (x, y) for x, y in shapely.get_coordinates(ring.simplify(_DRAWING_TOLERANCE_MM))[:-1].round(1).tolist()
-    )
+    corners = shapely.get_coordinates(ring.simplify(_DRAWING_TOLERANCE_MM, preserve_topology=False))
+    # The quick way of simplifying flattens a sliver altogether.
+    corners = corners if len(corners) > 3 else shapely.get_coordinates(ring)
+    return tuple((x, y) for x, y in corners[:-1].round(1).tolist())

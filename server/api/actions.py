@@ -89,7 +89,7 @@ def _kept(knowledge: Knowledge, asked: rulings.Asked, verdict: Verdict) -> Json:
             knowledge.game.piece(name)
     template = asked.template if asked.action == "template" else None
     checked = {"actor": verdict.actor, "target": verdict.target, "weapon": verdict.weapon, "template": template}
-    floor = verdict.aim.floor if verdict.aim and asked.point_mm else asked.floor
+    floor = verdict.aim.floor if verdict.aim and asked.point_mm else None
     return asked.model_dump(mode="json") | checked | {"floor": floor}
 
 

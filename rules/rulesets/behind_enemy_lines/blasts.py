@@ -78,7 +78,7 @@ def back_blast(case: Ruling, aim: Place) -> Area:
             for zone, ring in named.items()
         }
     ).aimed_at(case.spot(firer))
-    caught = [hit for hit in case.under_template(template) if hit.exposure > 0 and not hit.piece.is_vehicle]
+    caught = [hit for hit in case.under_template(template) if not hit.piece.is_vehicle and hit.exposure > 0]
     drawn = [replace(shape, label="back-blast") for shape in shapes.zones_drawn(template)]
     return Area.of(case, (_scorched(case.part(hit.piece.name), hit, named[hit.zone]) for hit in caught), drawn)
 

@@ -276,5 +276,5 @@ def _in_lane(case: Ruling, template: Template, needs: float | None) -> list[Hit]
     return [
         Hit(hit.piece.name, hit.piece.tag, "lane", hit.covered, chance, case.is_friend(hit.piece), needs=needs)
         for hit in caught
-        if hit.exposure > 0 and not hit.piece.is_vehicle
+        if not hit.piece.is_vehicle and hit.exposure > 0
     ]

@@ -62,12 +62,13 @@ def look(case: Ruling, observer: Piece, target: Place) -> Sight:
     """Records what is in view, and forbids whatever needs a line of sight if there is none."""
     _see_over_smoke(case, observer, target)
     eye = viewpoint(case, observer, target)
-    line = case.look(eye or observer, target)
+    line = geometry.sight(case.scene, eye or observer, target)
     if isinstance(target, Piece) and line.verdict == "blocked":
         # A man who can fire from his window can be fired on there.
         shown = viewpoint(case, target, observer)
         if shown and shown is not target:
-            line = case.look(eye or observer, shown)
+            line = geometry.sight(case.scene, eye or observer, shown)
+    case.record_sight(line)
     if eye is None:
         _forbid_for_walls(case, observer)
     return line

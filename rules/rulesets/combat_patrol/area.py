@@ -1,11 +1,14 @@
 """The target area, and the count that picks each victim from it."""
 
+import math
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from rules.errors import RulesError
 from rules.geometry import bearing_deg, cohesion, distance, features, group_centre, off_facing, position
+from rules.geometry.measure import edge_error_mm
 from rules.ground import covered, footprint
 from rules.pieces import Piece, StateValue
 from rules.rulesets.combat_patrol.tables import Patrol
@@ -13,6 +16,7 @@ from rules.rulesets.combat_patrol.units import men
 from rules.rulesets.effects import Effect, SetCondition, SetState
 from rules.rulesets.play import Play
 
+_DOUBT_FACTOR = 1.25  # room for a table whose size is in doubt
 _Ground = tuple[str, int]
 """The name of a terrain item, and a floor of it."""
 
@@ -64,15 +68,21 @@ def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
         hostile = piece.side != case.actor.side or piece.side == target.side
         return present and hostile and piece.name != case.actor.name
 
-    others = men(case, tuple(piece for piece in case.game.pieces if piece.name != target.name and counts(piece)))
-    ground = _ground(case, target)
-    area = [target, *_on_ground(case, others, ground)]
+    others = [piece for piece in case.game.pieces if piece.name != target.name and counts(piece)]
+    ground, gap = _ground(case, target), case.book.rulings.area_gap
+    if ground:
+        on_it = covered(
+            case.game.terrain_item(ground[0]), np.array([piece.placed.xy for piece in others]).reshape(-1, 2)
+        )
+        near = list(compress(others, on_it))
+    else:
+        near = _perhaps_linked(target, others, case.mm(gap))
+    area = [target, *(piece for piece in men(case, tuple(near)) if _ground(case, piece) == ground)]
     if ground:
         spot, name = case.spot(target), ground[0]
         has_floors = spot.level.building == name and case.game.terrain_item(name).floors > 1
         case.explain(f"The target area is everyone {spot.whereabouts if has_floors else f'in {name}'}.", ours=True)
         return tuple(area)
-    gap = case.book.rulings.area_gap
     chains = cohesion(area, case.mm(gap), leader=target.name)
     if target.name in chains.doubtful:
         case.close_call(f"A gap between the targets is too near {gap:g} in to call. Check who is in the area.")
@@ -80,17 +90,19 @@ def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
     return tuple(piece for piece in area if piece.name in chains.chains[0])
 
 
-def _on_ground(case: Patrol, pieces: tuple[Piece, ...], ground: _Ground | None) -> list[Piece]:
-    """Those whose ground it is. None is the open."""
-    kinds = case.book.rulings.area_kinds
-    items = [item for item in case.scene.terrain if (item.name == ground[0] if ground else item.kind in kinds)]
-    points_mm = np.array([piece.placed.xy for piece in pieces]).reshape(-1, 2)
-    # One test of all the men at once leaves few to be looked at singly.
-    on_any = np.zeros(len(pieces), dtype=bool)
-    for item in items:
-        on_any |= covered(item, points_mm)
-    pairs = zip(pieces, on_any.tolist(), strict=True)
-    return [piece for piece, is_on in pairs if (_ground(case, piece) if is_on else None) == ground]
+def _perhaps_linked(target: Piece, others: list[Piece], gap_mm: float) -> list[Piece]:
+    """In the game's order, the few whom a chain of such gaps might join to the target, so that few are measured."""
+    everyone = [target, *others]
+    points_mm = np.array([piece.placed.xy for piece in everyone])
+    spreads_mm = np.array([math.hypot(p.base.length_mm, p.base.width_mm) / 2 + edge_error_mm(p) for p in everyone])
+    linked, waiting = np.arange(len(everyone)) == 0, [0]
+    while waiting:
+        last = waiting.pop()
+        apart_mm = np.hypot(*(points_mm - points_mm[last]).T) - spreads_mm - spreads_mm[last]
+        found = np.flatnonzero(~linked & (apart_mm <= _DOUBT_FACTOR * gap_mm))
+        linked[found] = True
+        waiting += found.tolist()
+    return list(compress(others, linked[1:]))
 
 
 def _ground(case: Patrol, piece: Piece) -> _Ground | None:

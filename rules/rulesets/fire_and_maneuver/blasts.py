@@ -116,12 +116,12 @@ def _in_burst(case: Sheet, arm: Arm, centre: Spot, caught: geometry.Hit) -> Hit:
     if arm.large and case.book.rulings.killing_square:
         side_mm = case.mm(KILL_ZONE)
         square = templates.box(centre, geometry.bearing_deg(case.actor, centre), side_mm, side_mm)
-        if square.covers(man, 0.0, caught.gap_mm)[0]:
+        if square.zone_of(man, 0.0, caught.gap_mm):
             return listing(case, caught, Fraction(1), note="killed outright")
     line, confined = caught.line, features.enclosure_of_both(case.scene, centre, man)
-    cover = Cover("open") if confined else cover_of(own, line, man)
     if not confined and line.verdict == "blocked" and arm.pierces[caught.zone == "outer"] <= cover_factor(case, line):
         return listing(case, caught, Fraction(0), note=f"shielded by {line.blocked_by}")
+    cover = Cover("open") if confined else cover_of(own, line, man)
     if caught.zone == "inner":
         rows.add_row(own, "blast", "inner", "geometry")
     add_cover(own, "blast", cover)

@@ -53,7 +53,8 @@ def shotgun(case: Sheet) -> Verdict:
 def _shared_fire(case: Sheet, template: Template, most_hit: int | None) -> Verdict:
     """Rolls against one number, that of the man nearest the aim point. None for `most_hit` is a shotgun's way."""
     caught = case.under_template(template)
-    candidates = [hit.piece for hit in caught if hit.exposure > 0 and not hit.piece.is_vehicle]
+    others = (hit for hit in caught if hit.piece.name != case.request.target and not hit.piece.is_vehicle)
+    candidates = [hit.piece for hit in others if hit.exposure > 0]
     candidates.sort(key=lambda man: math.dist(man.placed.xy, case.point_mm))
     target = case.target if case.request.target else next(iter(candidates), None)
     if target:

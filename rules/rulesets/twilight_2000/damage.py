@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 from rules.geometry import Crossing, Place, Sight, features, levels, off_facing, position
 from rules.pieces import Piece
@@ -59,8 +60,13 @@ class Damage:
         return math.floor(hits - armour * self.armour_factor)
 
     def chance_through(self, armour: float, least: int) -> Fraction:
-        outcomes = ((self.plus + self.times * total, chance) for total, chance in totals(self.dice).items())
-        return sum((chance for hits, chance in outcomes if self.through(hits, armour) >= least), Fraction(0))
+        return _chance_through(self, armour, least)
+
+
+@lru_cache(maxsize=1024)
+def _chance_through(damage: Damage, armour: float, least: int) -> Fraction:
+    outcomes = ((damage.plus + damage.times * total, chance) for total, chance in totals(damage.dice).items())
+    return sum((chance for hits, chance in outcomes if damage.through(hits, armour) >= least), Fraction(0))
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,9 @@ _GROWTH = ("woods", "brush", "crops")
 
 def veils(book: Tables, game: Game, mm_per_metre: float) -> Mapping[str, Veil]:
     found = {"woods": Veil.depth(book.rulings.woods_sight * mm_per_metre)}
-    for item in game.terrain:
+    for item in (item for item in game.terrain if item.kind == "smoke"):
         state = {key: str(value).lower() for key, value in item.state.items()}
-        if item.kind == "smoke" and (state.get("filler", "smoke"), state.get("density", "dense")) == ("smoke", "dense"):
+        if (state.get("filler", "smoke"), state.get("density", "dense")) == ("smoke", "dense"):
             found[item.name] = Veil.depth(0)
     return found
 

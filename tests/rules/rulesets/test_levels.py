@@ -8,9 +8,10 @@ import pytest
 
 from rules.errors import RulesError
 from rules.game import Game
-from rules.geometry import Scene, levels
+from rules.geometry import Scene, levels, position
 from rules.rulesets import Fired
 from rules.rulesets.catalogue import EXAMPLE_PATH
+from rules.rulesets.effects import applied
 from rules.terrain import Opening
 from tests.rules.rulesets.tables import INCH, Table, bars, chances, inches, man, modifiers, scenery, vehicle
 
@@ -88,6 +89,11 @@ def test_the_likeliest_level_is_the_nearest_enemys_or_the_firers_own():
 def test_a_floor_that_is_not_there_is_refused(at, floor, words):
     with pytest.raises(RulesError, match=words):
         house(FM, "hand-grenade").ask("template", at=at, floor=floor)
+
+
+def test_a_floor_without_a_point_is_refused():
+    with pytest.raises(RulesError, match="goes with a point"):
+        house(FM, "hand-grenade").ask(target="Roof", floor=0)
 
 
 def test_where_a_miss_comes_down():
@@ -267,6 +273,19 @@ def test_terrain_drawn_in_parts_counts_as_if_drawn_whole(book, rifle, kind):
         whole, *parts = (scenery(kind, 14 + (a + b) / 2, size=(b - a, 8), name=name) for name, (a, b) in spans.items())
         one, two = (Table(book, *men, *terrain).ask() for terrain in ([whole], parts))
         assert (two.possible, two.sight, two.needs, two.odds) == (one.possible, one.sight, one.needs, one.odds)
+
+
+@pytest.mark.parametrize(
+    ("book", "weapon", "asked"),
+    [(FM, "hand-grenade", {"template": "smoke"}), (BEL, "smoke-grenade", {}), (T2K, "chemical-grenade", {})],
+)
+@pytest.mark.parametrize(("floor", "name"), [(0, "Down"), (1, "Up"), (2, "Roof")])
+def test_a_cloud_rises_from_its_own_level(book, weapon, asked, floor, name):
+    table = house(book, weapon, x=12)
+    verdict = table.ask("template", at=(14.3, 10), floor=floor, **asked)
+    laid = verdict.resolve([1 if book == T2K else 3], Random(1))
+    scene = Scene(applied(table.game, laid.effects))
+    assert [man.name for man in scene.game.pieces[1:] if position(scene, man).is_in("smoke")] == [name]
 
 
 def test_the_template_command_finds_the_roof_and_takes_a_floor(tablesight, tmp_path):
