@@ -42,7 +42,7 @@ class Guesses(Batch):
 
 
 @dataclass(frozen=True)
-class _Templates:
+class Templates:
     patterns: Singles  # (grounds, p)
     solvers: Singles  # (grounds, p, 7): samples -> six steps, each times the gain, and the gain
     modules: Singles  # (p, m): how each module that differs between symbols shows
@@ -79,7 +79,7 @@ def sampled(detail: Singles, poses: Singles, uv: Singles) -> Singles:
 
 
 @cache
-def _templates(alphabet: Alphabet) -> _Templates:
+def templates_of(alphabet: Alphabet) -> Templates:
     nudges = np.array([(0, 0), (0.5, 0), (-0.5, 0), (0, 0.5), (0, -0.5)], np.float32)
     poses = np.dstack([np.broadcast_to(np.eye(2, dtype=np.float32), (len(nudges), 2, 2)), nudges])
     around = sampled(upright_patterns(alphabet), np.stack([poses] * len(GROUNDS)), _UV)
@@ -95,12 +95,12 @@ def _templates(alphabet: Alphabet) -> _Templates:
     modules, own_ink = coarse - fine, alphabet.own_ink[:, rows, columns].T
     lengths = np.sqrt(((modules.T @ modules @ own_ink) * own_ink).sum(axis=0))
     spread = modules**2 @ own_ink.var(axis=1)
-    return _Templates(around[:, 0], np.array(solvers, np.float32), modules, own_ink / lengths, spread / spread.max())
+    return Templates(around[:, 0], np.array(solvers, np.float32), modules, own_ink / lengths, spread / spread.max())
 
 
-def align(chips: Chips, starts: Singles, alphabet: Alphabet, favour: Singles) -> Guesses:
+def align(chips: Chips, starts: Singles, templates: Templates, favour: Singles) -> Guesses:
     """The best that comes of (n, grounds, k, 2, 3) starting poses. `favour` is added to each symbol's correlation."""
-    templates, (count, grounds, tries) = _templates(alphabet), starts.shape[:3]
+    count, grounds, tries = starts.shape[:3]
 
     def samples_at(poses: Singles) -> Singles:
         return sampled(chips.detail, poses.reshape(count, -1, 2, 3), _UV).reshape(count, grounds, tries, -1)

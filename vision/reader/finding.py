@@ -4,7 +4,7 @@ Straightening the picture makes every tag of one size look alike but for its ang
 makes it look alike in sun, shade and glare. The patterns for all angles span few dimensions, so the picture is
 filtered with the strongest of them alone, and the rest are computed and steered only where those respond.
 
-A tag that is steep or half hidden matches no pattern here. It is still a spot: a fine pattern of strong contrast.
+A tag that is steep or half hidden matches no pattern here. `spots.py` finds those in the same tiles.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,7 @@ from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step,
 from vision.reader.cores import on_all_cores
 from vision.reader.patches import Footprints, Grey
 from vision.reader.shapes import principal_components, squashed, turned_squares
+from vision.reader.spots import spots_in
 
 SAMPLES_PER_MODULE = 0.8
 SIZE_SPAN = 1.22  # the largest tag that one search finds, over the smallest
@@ -43,11 +44,6 @@ _CONTRAST_MODULES = 2.0
 _FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
 _STEERED_SHARE, _FEWEST_STEERED = 0.01, 150  # of a tile's samples
 _LEAST_SCORE = 0.25
-_PATTERN_SAMPLES = 5  # no run of ink or of paper in a symbol is much wider
-_SPOT_MODULES = 4.5
-_SURROUND_CELLS = 17
-_WHITENESS = 0.7  # a steep tag blurs to a white smear. More finds those sooner, and dice before toned tags
-_LEAST_CONTRAST_GREYS = 12
 
 
 @dataclass(frozen=True)
@@ -173,20 +169,6 @@ def _search_tile(tile: Singles) -> tuple[Floats, NDArray[np.intp], Floats]:
     return places[peaks].astype(float), patterns[peaks], scores[peaks].astype(float)
 
 
-def _spots_in(tile: Singles) -> tuple[Floats, Floats]:
-    """Peaks of contrast as (n, 2) samples from the tile's origin. Closing less opening is blind to a plain edge."""
-    grey, square = tile.astype(np.uint8), np.ones((_PATTERN_SAMPLES,) * 2, np.uint8)
-    swing = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square) - cv2.morphologyEx(grey, cv2.MORPH_OPEN, square)
-    swing, level = (cv2.pyrDown(plane).astype(np.float32) for plane in (swing, grey))
-    sigma = _SPOT_MODULES * SAMPLES_PER_MODULE / 2
-    brighter = cv2.GaussianBlur(level, (0, 0), sigma) - cv2.blur(level, (_SURROUND_CELLS,) * 2)
-    contrast = cv2.GaussianBlur(swing, (0, 0), sigma) + _WHITENESS * np.maximum(brighter, 0)
-    peaks = (contrast >= cv2.dilate(contrast, np.ones((5, 5), np.uint8))) & (contrast > _LEAST_CONTRAST_GREYS)
-    inner = np.s_[_BORDER // 2 : -_BORDER // 2]
-    rows, columns = np.nonzero(peaks[inner, inner])
-    return np.stack([columns, rows], axis=1) * 2.0 + _BORDER, contrast[inner, inner][rows, columns].astype(float)
-
-
 def _tiles(boxes_mm: Sequence[Floats], step_mm: float) -> Iterator[tuple[Floats, int]]:
     """Origins and sides of tiles whose insides cover the boxes."""
     for low, high in boxes_mm:
@@ -210,7 +192,7 @@ def propose(
         if tile is None:
             return np.empty((0, 4)), np.empty((0, 3))
         places, patterns, scores = _search_tile(tile)
-        spots, contrasts = _spots_in(tile)
+        spots, contrasts = spots_in(tile, _BORDER)
         return (
             np.column_stack([origin_mm + places * step_mm, patterns, scores]),
             np.column_stack([origin_mm + spots * step_mm, contrasts]),

@@ -13,15 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 from calibration.camera import Camera, Floats
 from vision.reader.alphabet import HALF_SYMBOL, Singles, blurred_ink, soft_step
 from vision.reader.occlusion import first_in_view, in_view, like_print, noise_of
-from vision.reader.patches import Batch, Footprints, Grey, Patches, cut_patches
+from vision.reader.patches import CLIPPED, Batch, Footprints, Grey, Patches, cut_patches
 from vision.symbols import MODULES
 
 _ATLAS_STEP = 1 / 3
 _ATLAS_AXIS = (np.arange(-45, 46) * _ATLAS_STEP).astype(np.float32)
 _BLUR_MODULES = (0.18, 1.8)
+_SHARPEST_PX = 0.3  # a pixel's own width blurs this much
 _BLUR_SPREAD = 1.6
 _HARMLESS_BLUR_MODULES = 0.7
-_CLIPPED = 0.92  # light above this may have been cut short in a colour channel
 _GROUND_ROUGHNESS = 0.15  # as a share of the paper's brightness
 _OUTLIER_SIGMAS = 3.0
 
@@ -31,7 +31,7 @@ _DAMPING = np.array([*[1e-3] * 4, 1e3, 1e3, 0.15**-2, *[1e-3] * _SHADING], np.fl
 _LONGEST_STEP = np.array([0.7, 0.7, 0.04, 0.08, 0.04, 0.04, 0.25], np.float32)
 # Both are measured against ray-traced truth. JPEG and sharpening tie neighbouring pixels' errors together, and some
 # error is left however many pixels there are: in modules for the shift, as shares for the rest.
-_CORRELATED_NOISE = 1.5
+_CORRELATED_NOISE = 1.7
 _MODEL_ERRORS = np.array([0.005, 0.005, 0.002, 0.0005, 0.0005, 0.0005])
 _EDGES_FROM_SHAPE = np.block(
     [
@@ -58,7 +58,7 @@ class Fits(Batch):
     @property
     def burnt_shares(self) -> Singles:
         """(n,) of each symbol's pixels that are clipped."""
-        return self._mean_inside(np.asarray(self.patches.light > _CLIPPED, np.float32))
+        return self._mean_inside(self.patches.burnt.astype(np.float32))
 
     @property
     def shares_in_view(self) -> Singles:
@@ -116,7 +116,7 @@ def _solved(terms: Singles, weight: Singles, target: Singles, stiffness: Singles
 
 def _telling(light: Singles, model: Singles) -> NDArray[np.bool_]:
     """A clipped pixel says only that the light was at least so bright, which is no news to a brighter model."""
-    return (model < light) | (light < _CLIPPED)
+    return (model < light) | (light < CLIPPED)
 
 
 @dataclass(frozen=True)
@@ -171,8 +171,9 @@ def _moved(footprints: Footprints, uv: Singles, step: Singles) -> tuple[Footprin
 
 def fit(grey: Grey, camera: Camera, footprints: Footprints, ink: Singles, usual_blur_px: ArrayLike, steps: int) -> Fits:
     """Fits (n, 21, 21) `ink`. The footprints may take any affine shape."""
-    patches = cut_patches(grey, camera, footprints)
-    blur_px = np.full(len(patches), usual_blur_px, np.float32)
+    blur_px = np.full(len(footprints), usual_blur_px, np.float32)
+    patches = cut_patches(grey, camera, footprints, blur_px)
+    blur_px = np.hypot(blur_px, patches.softening_px)
     # Anything fits a pattern that is blurred enough, so a tag may be little softer than the rest of its picture.
     softest_px = np.maximum(_BLUR_SPREAD * blur_px, _HARMLESS_BLUR_MODULES / patches.modules_per_px.mean(axis=1))
     uv, margins = patches.uv, footprints.margins.astype(np.float32)
@@ -204,6 +205,7 @@ def fit(grey: Grey, camera: Camera, footprints: Footprints, ink: Singles, usual_
         blur_px = np.minimum(blur_px * np.exp(step[:, 6]), softest_px)
         shading = shading + step[:, _SHAPE:]
     blur_px = (blur / patches.modules_per_px).mean(axis=1)
+    blur_px = np.sqrt(np.maximum(blur_px**2 - patches.softening_px**2, _SHARPEST_PX**2))
     patches = replace(patches, uv=uv)
     seen, weight = weights.for_judging(patches, model, gain, card)
     return Fits(footprints, blur_px, patches, blur, residual, weight, seen, gain, inked, terms, information)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,9 +17,13 @@ from vision.reader.alphabet import HALF_SYMBOL, Singles
 Grey = NDArray[np.uint8] | Singles  # 0 to 255; an average of frames keeps its fractions
 
 GAMMA = 2.2
+CLIPPED = 0.92  # light above this may have been cut short in a colour channel
 _HALF_PATCH = HALF_SYMBOL + 1.5
 _GRID_SIDES = (24, 36)
 _AMPLE_PX_PER_MODULE, _AMPLE_SIDE = 1.25, 28  # larger tags have pixels to spare
+# The grid takes about one pixel a module, so edges any sharper than this fall between its knots and bias the size.
+_SHARPEST_MODULES = 0.3
+_LEAST_SOFTENING_PX = 0.6
 
 
 @dataclass(frozen=True)
@@ -75,12 +80,27 @@ class Patches(Batch):
     """The pixel nearest to each knot of a square grid laid on each footprint."""
 
     light: Singles  # (n, p) linear, 1 where the sensor clips
+    burnt: NDArray[np.bool_]  # (n, p) whether it did
+    softening_px: Singles  # (n,) the blur that was added to a large, sharp tag
     uv: Singles  # (n, 2, p)
     counted: Singles  # (n, p) 0 for a pixel taken twice or outside the picture, else 1
     modules_per_px: Singles  # (n, 2) along u and v
 
 
-def cut_patches(grey: Grey, camera: Camera, footprints: Footprints) -> Patches:
+def _linear(grey: Grey) -> Singles:
+    light: Singles = (grey.astype(np.float32) / 255) ** GAMMA
+    return light
+
+
+def _softened(grey: Grey, x: NDArray[np.intp], y: NDArray[np.intp], sigma_px: float) -> Singles:
+    """The light at some pixels, as a softer lens would have given it."""
+    reach = int(3 * sigma_px) + 1
+    left, top = max(x.min() - reach, 0), max(y.min() - reach, 0)
+    crop = _linear(grey[top : y.max() + reach + 1, left : x.max() + reach + 1])
+    return np.asarray(cv2.GaussianBlur(crop, (2 * reach + 1,) * 2, sigma_px)[y - top, x - left], np.float32)
+
+
+def cut_patches(grey: Grey, camera: Camera, footprints: Footprints, blur_px: Singles) -> Patches:
     centres = footprints.table_points(np.zeros((1, 2)))[:, 0]
     pixels_from_uv = camera.pixels_per_mm(centres) @ footprints.axes_mm
     uv_from_pixels = np.linalg.inv(pixels_from_uv)
@@ -104,8 +124,16 @@ def cut_patches(grey: Grey, camera: Camera, footprints: Footprints) -> Patches:
     repeated[:, 1:] |= grid[:, 1:] == grid[:, :-1]
     repeated[:, 1:, 1:] |= grid[:, 1:, 1:] == grid[:, :-1, :-1]
     repeated[:, 1:, :-1] |= grid[:, 1:, :-1] == grid[:, :-1, 1:]
+    light = _linear(grey.take(index))
+    burnt = light > CLIPPED
+    softening_px = np.sqrt(np.maximum((_SHARPEST_MODULES * pixels_per_module) ** 2 - blur_px**2, 0))
+    softening_px[(softening_px < _LEAST_SOFTENING_PX) | ~pictured.any(axis=1)] = 0
+    for row in np.flatnonzero(softening_px):
+        light[row] = _softened(grey, index[row] % width, index[row] // width, softening_px[row])
     return Patches(
-        light=(grey.take(index).astype(np.float32) / 255) ** GAMMA,
+        light=light,
+        burnt=burnt,
+        softening_px=softening_px.astype(np.float32),
         uv=uv.astype(np.float32),
         counted=(pictured & ~repeated.reshape(index.shape)).astype(np.float32),
         modules_per_px=np.linalg.norm(uv_from_pixels, axis=2).astype(np.float32),

@@ -26,14 +26,28 @@ _KEPT = 12  # poses for each ground
 
 
 @dataclass(frozen=True)
-class _Bank:
+class PoseBank:
     shapes: Singles  # (s, 2, 2) chip coordinates from the symbol's
     basis: Singles  # (p, k)
     steering: Singles  # (k, grounds * s)
 
+    def likely_poses(self, chips: Chips) -> Singles:
+        """(n, grounds, k, 2, 3) chip coordinates from the symbol's."""
+        side = 2 * _REACH + 1
+        poses = np.empty((len(chips), len(GROUNDS), _KEPT, 2, 3), np.float32)
+        first = np.arange(len(GROUNDS))[:, None] * len(self.shapes)
+        for row, detail in enumerate(chips.detail):
+            windows = sliding_window_view(blurred(detail, _BLUR_MODULES)[::_STRIDE, ::_STRIDE], (side, side))[1:, 1:]
+            scores = windows.reshape(-1, side**2) @ self.basis @ self.steering
+            best = np.argpartition(scores.max(axis=0).reshape(len(GROUNDS), -1), -_KEPT)[:, -_KEPT:]
+            down, across = np.divmod(scores[:, first + best].argmax(axis=0), len(windows))
+            poses[row, ..., :2] = self.shapes[best]
+            poses[row, ..., 2] = ((np.dstack([across, down]) + 1 + _REACH) * _STRIDE - CENTRE) / SAMPLES_PER_MODULE
+        return poses
+
 
 @cache
-def _bank(alphabet: Alphabet) -> _Bank:
+def pose_bank(alphabet: Alphabet) -> PoseBank:
     rings = enumerate(np.arange(0, _MOST_SQUASH, _SQUASH_STEP))
     turned = turned_squares(_FACINGS)
     shapes = np.concatenate(
@@ -47,19 +61,4 @@ def _bank(alphabet: Alphabet) -> _Bank:
     patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
     basis = principal_components(patterns, _BASIS_SIZE).T
     steering = basis.T @ patterns.T
-    return _Bank(shapes, basis, steering / np.linalg.norm(steering, axis=0))
-
-
-def likely_poses(chips: Chips, alphabet: Alphabet) -> Singles:
-    """(n, grounds, k, 2, 3) chip coordinates from the symbol's."""
-    bank, side = _bank(alphabet), 2 * _REACH + 1
-    poses = np.empty((len(chips), len(GROUNDS), _KEPT, 2, 3), np.float32)
-    first = np.arange(len(GROUNDS))[:, None] * len(bank.shapes)
-    for row, detail in enumerate(chips.detail):
-        windows = sliding_window_view(blurred(detail, _BLUR_MODULES)[::_STRIDE, ::_STRIDE], (side, side))[1:, 1:]
-        scores = windows.reshape(-1, side**2) @ bank.basis @ bank.steering
-        best = np.argpartition(scores.max(axis=0).reshape(len(GROUNDS), -1), -_KEPT)[:, -_KEPT:]
-        down, across = np.divmod(scores[:, first + best].argmax(axis=0), len(windows))
-        poses[row, ..., :2] = bank.shapes[best]
-        poses[row, ..., 2] = ((np.dstack([across, down]) + 1 + _REACH) * _STRIDE - CENTRE) / SAMPLES_PER_MODULE
-    return poses
+    return PoseBank(shapes, basis, steering / np.linalg.norm(steering, axis=0))

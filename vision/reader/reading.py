@@ -10,7 +10,7 @@ from vision.reader.alphabet import Alphabet, tag_alphabet
 from vision.reader.finding import SIZE_SPAN, propose
 from vision.reader.judging import STEPS, Claims, footprints_of, judge
 from vision.reader.patches import Footprints, Grey
-from vision.reader.searching import Search, best_at_each_place
+from vision.reader.searching import Effort, Search, best_at_each_place
 from vision.sightings import Sighting
 from vision.symbols import MODULES
 
@@ -49,11 +49,14 @@ class Reader:
         if not boxes_mm:
             return []
         search = Search(grey, self.camera, self.blur_px, self.alphabet, self.listed, known)
+        area_mm2 = sum(float(np.prod(high - low)) for low, high in boxes_mm)
         left = []
         # Large tags first, as parts of one can pass for a small tag. Then small first, as each is a spot at any size.
         for module_mm, margin in reversed(list(self._searches(kinds, boxes_mm))):
+            effort = Effort.for_area(area_mm2 / (MODULES * module_mm) ** 2)
             proposals, spots_mm = propose(grey, self.camera, boxes_mm, module_mm, margin)
-            left += [(places_mm, module_mm, margin) for places_mm in (spots_mm, search.try_as_proposed(proposals))]
+            doubtful_mm = search.try_as_proposed(proposals, effort)
+            left += [(places_mm, module_mm, margin, effort) for places_mm in (spots_mm, doubtful_mm)]
         for places in reversed(left):
             search.try_every_pose(*places)
         return search.found

@@ -8,22 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats
-from vision.reader.aligning import GROUNDS, Guesses, align
+from vision.reader.aligning import GROUNDS, Guesses, align, templates_of
 from vision.reader.alphabet import Alphabet, Singles
 from vision.reader.chips import Chips, cut_chips
 from vision.reader.cores import in_shares
 from vision.reader.judging import Claims, footprints_of, judge
 from vision.reader.patches import Footprints, Grey
-from vision.reader.posing import likely_poses
+from vision.reader.posing import pose_bank
 from vision.sightings import Sighting
 from vision.symbols import MODULES
 
-# Places are tried a batch at a time, until a batch holds nothing new. Larger batches find weaker tags, and take longer.
-_PROPOSALS_A_BATCH, _SPOTS_A_BATCH = 256, 32
 _MOST_BATCHES, _MOST_PLACES = 8, 2000
 _PROPOSALS_A_SHARE, _SPOTS_A_SHARE = 64, 8  # for one thread at a time
-_TURNED = 48  # proposals that fitted the common pattern best and were not named, tried again at the other turns
-_RETRIED = 16  # proposals that looked most like a tag and were not named, tried again at every pose
 _HOPEFUL_OWN, _HOPEFUL_SCORE = 0.5, 0.95  # a guess that reaches either is worth a fit
 _FAINT_SCORE = 0.75
 _MISSING_FAVOUR = 0.08  # in correlation: about what chance gains by choosing among 999 symbols rather than 20
@@ -31,6 +27,22 @@ _UNEXPECTED_ODDS = 20  # against a tag that the game does not list, or that has 
 _FIRM_MATCH = 0.6  # a weaker reading may yet be bettered by another of the same place
 _SAME_PLACE = 0.6  # of a symbol's side, between centres
 _QUARTER_TURN = np.array([(0, -1, 0), (1, 0, 0), (0, 0, 1)], np.float32)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How many places to try. Larger numbers find weaker tags, and take longer."""
+
+    proposals: int  # in a batch; batches go on until one holds nothing new
+    turned: int  # of the unread proposals that fit the common pattern best, at the other quarter turns
+    retried: int  # of those most like a tag, at every pose
+    spots: int  # in a batch
+
+    @classmethod
+    def for_area(cls, symbols: float) -> "Effort":
+        """Chance likenesses grow with the area searched, which is given in symbols. A whole table is about 7,000."""
+        proposals = int(np.clip(12 + symbols / 28, 0, 400))
+        return cls(proposals, 2 + proposals // 6, 2 + proposals // 24, min(4 + proposals // 6, 48))
 
 
 @dataclass
@@ -45,23 +57,23 @@ class Search:
     known: Sequence[Sighting] = ()
     found: list[Sighting] = field(default_factory=list)
 
-    def try_as_proposed(self, proposals: Footprints) -> Floats:
+    def try_as_proposed(self, proposals: Footprints, effort: Effort) -> Floats:
         """Reads the tags that lie about as proposed. Gives the (n, 2) places of the likeliest that were not read."""
-        tried = self._in_batches(proposals, _PROPOSALS_A_BATCH, self.guess_near)
+        tried = self._in_batches(proposals, effort.proposals, self.guess_near)
         if not tried:
             return np.empty((0, 2))
         guesses = Guesses.joined(tried)
         # A blurred tag looks much the same at every quarter turn.
-        squares = self._unread(guesses.footprints[np.argsort(-guesses.common)])[:_TURNED]
+        squares = self._unread(guesses.footprints[np.argsort(-guesses.common)])[: effort.turned]
         if len(squares):
             self.confirm(self.guess_near(squares, quarter_turns=(1, 2, 3)))
-        return self._unread(guesses.footprints[np.argsort(-guesses.scores)]).centres_mm[:_RETRIED]
+        return self._unread(guesses.footprints[np.argsort(-guesses.scores)]).centres_mm[: effort.retried]
 
-    def try_every_pose(self, centres_mm: Floats, module_mm: float, margin: float) -> None:
+    def try_every_pose(self, centres_mm: Floats, module_mm: float, margin: float, effort: Effort) -> None:
         """Reads tags of about this size at any facing and tilt, within a few modules of these places."""
         count = len(centres_mm)
         level = Footprints(centres_mm, np.tile(np.diag([module_mm, -module_mm]), (count, 1, 1)), np.full(count, margin))
-        self._in_batches(level, _SPOTS_A_BATCH, self._guess_any_pose)
+        self._in_batches(level, effort.spots, self._guess_any_pose)
 
     def guess_near(self, footprints: Footprints, quarter_turns: Sequence[int] = (0,)) -> Guesses:
         turns = np.array([np.linalg.matrix_power(_QUARTER_TURN, quarters) for quarters in quarter_turns])
@@ -87,14 +99,16 @@ class Search:
         self.found = best_at_each_place([*self.found, *new])
 
     def _guess_any_pose(self, places: Footprints) -> Guesses:
-        return self._guess(places, _SPOTS_A_SHARE, lambda chips, _: likely_poses(chips, self.alphabet))
+        bank = pose_bank(self.alphabet)
+        return self._guess(places, _SPOTS_A_SHARE, lambda chips, _: bank.likely_poses(chips))
 
     def _guess(self, places: Footprints, share: int, starts: Callable[[Chips, Footprints], Singles]) -> Guesses:
+        templates = templates_of(self.alphabet)
         favour = np.where(self._missing(), _MISSING_FAVOUR, 0).astype(np.float32)
 
         def guess_some(rows: slice) -> Guesses:
             chips = cut_chips(self.grey, self.camera, places[rows])
-            return align(chips, starts(chips, places[rows]), self.alphabet, favour)
+            return align(chips, starts(chips, places[rows]), templates, favour)
 
         return Guesses.joined(in_shares(guess_some, len(places), share))
 

@@ -5,7 +5,7 @@ import numpy as np
 from calibration.camera import Floats
 from vision.reader.alphabet import Singles
 
-_SPARE_COMPONENTS, _POWER_STEPS = 16, 2
+_SPARE_COMPONENTS = 16
 
 
 def turned_squares(count: int) -> Floats:
@@ -25,8 +25,7 @@ def squashed(shapes: Floats, squash: float, bearings: int) -> Floats:
 
 def principal_components(patterns: Singles, count: int) -> Singles:
     """(n, p) -> (count, p) orthonormal rows, strongest first, by subspace iteration: a full SVD would delay a scan."""
-    span = np.random.default_rng(0).standard_normal((patterns.shape[1], count + _SPARE_COMPONENTS), np.float32)
-    for _ in range(_POWER_STEPS):
-        span = np.linalg.qr(patterns.T @ (patterns @ span))[0]
-    within = patterns @ span
-    return np.ascontiguousarray((span @ np.linalg.eigh(within.T @ within)[1]).T[::-1][:count], np.float32)
+    moments = patterns.T @ patterns
+    span = np.random.default_rng(0).standard_normal((len(moments), count + _SPARE_COMPONENTS))
+    span = np.linalg.qr(moments @ (moments @ span))[0]
+    return np.ascontiguousarray((span @ np.linalg.eigh(span.T @ moments @ span)[1]).T[::-1][:count], np.float32)
