@@ -8,12 +8,12 @@ import shapely
 
 from rules.geometry.cover import just_behind, position
 from rules.geometry.crossings import Crossing
-from rules.geometry.levels import Spot, is_elevated, spots_at
+from rules.geometry.levels import ELEVATED_SHARE, Spot, spots_at
 from rules.geometry.measure import Place
 from rules.geometry.scene import Scene
 from rules.geometry.sight import Sight
 from rules.ground import footprint
-from rules.pieces import Piece, Point3, Pose
+from rules.pieces import Piece, Point, Point3, Pose
 from rules.terrain import KINDS, Terrain
 from rules.units import within
 
@@ -60,10 +60,13 @@ def entered_at(scene: Scene, spot: Spot) -> tuple[Terrain, ...]:
     return tuple(item for item in position(scene, spot).inside if item.form != "ground")
 
 
-def hills_climbed(scene: Scene, piece: Piece) -> tuple[Terrain, ...]:
-    """The hills that it is up. A man on the very foot of a dome is not up it."""
-    hills = (item for item in scene.terrain_at(piece.placed.xy) if item.form == "ground")
-    return tuple(item for item in hills if not item.is_dome or is_elevated(scene, piece))
+def hills_climbed(scene: Scene, point: Point) -> tuple[Terrain, ...]:
+    """The hills that a man at a point would be up. On the very foot of a dome he is not up it."""
+    hills = [item for item in scene.terrain_at(point) if item.form == "ground"]
+    if not any(item.is_dome for item in hills):
+        return tuple(hills)
+    ground_mm, least_mm = scene.standing_mm(Pose(*point)), ELEVATED_SHARE * scene.game.man_height_mm
+    return tuple(item for item in hills if not item.is_dome or ground_mm - item.placed.z_mm >= least_mm)
 
 
 def on_roofs(scene: Scene, pieces: Iterable[Piece]) -> list[Piece]:
@@ -96,14 +99,13 @@ def kinds_crossed(scene: Scene, line: Sight) -> set[str]:
 
 
 def underfoot(scene: Scene, line: Sight) -> set[str]:
-    """The names of the hills that either end of a line is on, and of a building whose roof it is on."""
-    names = {crossing.name for crossing in line.crossings if crossing.kind == "hill" and _holds_an_end(crossing)}
-    ends = (position(scene, end) for end in (line.eye, line.aim)) if line.crossings else ()
-    return names | {where.building.name for where in ends if where.building and where.on_roof}
-
-
-def _holds_an_end(crossing: Crossing) -> bool:
-    return crossing.holds_observer or crossing.holds_target
+    """The names of the hills that either end of a line is up, and of a building whose roof it is on."""
+    names = set()
+    for end in (line.eye, line.aim) if line.crossings else ():
+        names |= {hill.name for hill in hills_climbed(scene, end[:2])}
+        if (where := position(scene, end)).building and where.on_roof:
+            names.add(where.building.name)
+    return names
 
 
 def in_the_way(scene: Scene, line: Sight) -> tuple[Crossing, ...]:

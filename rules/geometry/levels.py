@@ -16,7 +16,7 @@ from rules.surface import Level
 OFF_THE_WALL_MM = 2.0
 """What a wall stops comes down this far short of it."""
 
-_ELEVATED_SHARE = 0.5  # of a man's height. On lower ground than this he is at a hill's foot, and not up it
+ELEVATED_SHARE = 0.5  # of a man's height. On lower ground than this he is at a hill's foot, and not up it
 _MOST_BOUNCES = 4  # between houses that touch
 
 
@@ -121,7 +121,7 @@ def depression_deg(scene: Scene, origin: Place, target: Place) -> float:
 
 def is_elevated(scene: Scene, piece: Piece) -> bool:
     """Whether it is well above the table: up a hill and not just on its foot, or upstairs."""
-    return spot_of(scene, piece).z_mm >= _ELEVATED_SHARE * piece.height_mm
+    return spot_of(scene, piece).z_mm >= ELEVATED_SHARE * piece.height_mm
 
 
 def floors_between(scene: Scene, a: Place, b: Place) -> int:

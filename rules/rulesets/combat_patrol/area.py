@@ -108,7 +108,10 @@ def _perhaps_linked(target: Piece, others: list[Piece], gap_mm: float) -> list[P
 def _ground(case: Patrol, piece: Piece) -> _Ground | None:
     """The smallest terrain item that he is in, so a house counts before the hill it stands on. A roof is open."""
     where = position(case.scene, piece)
-    items = [*(item for item in where.inside if item.kind != "hill"), *features.hills_climbed(case.scene, piece)]
+    items = [
+        *(item for item in where.inside if item.kind != "hill"),
+        *features.hills_climbed(case.scene, piece.placed.xy),
+    ]
     items = [item for item in items if item.kind in case.book.rulings.area_kinds]
     if where.on_roof or not items:
         return None

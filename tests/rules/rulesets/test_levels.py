@@ -248,6 +248,15 @@ def test_a_forward_slope_gives_no_cover_and_a_reverse_slope_does(book, rifle):
     assert shot(21.8, dome(height_mm=60)) != shot(21.8)
 
 
+def test_a_dome_is_in_the_way_of_a_man_on_its_foot_but_not_of_one_up_it():
+    def counts(x):
+        hedge = scenery("hedge", 29.2, height_mm=22)
+        table = Table(FM, man("A", x, side="Blue", weapons=["k98"]), man("B", 30), hedge, dome(height_mm=24))
+        return "intervening" in modifiers(table.ask())
+
+    assert [counts(x) for x in (15.5, 16.2, 19)] == [True, True, False]
+
+
 def test_a_tank_behind_a_crest_is_hull_down():
 
     firer = man("A", 2, side="Blue", weapons=["rpg-16"])
