@@ -16,6 +16,9 @@ Floats = NDArray[np.float64]
 
 # Finer cells follow a dome more closely, and take longer to work out and to look across.
 _CELLS_TO_SUMMIT = 32
+_DOME_STEP_CELLS = (
+    4  # a longer step along a line is quicker, and cuts more off a crest: up to 0.3 mm off the usual dome
+)
 _MOST_CELLS = 40_000
 _MOST_CELL_EDGE_PAIRS = 10_000_000  # bounds the work for an outline of very many corners
 
@@ -27,6 +30,12 @@ class HeightMap:
     corner: Pose  # the knot in row 0 and column 0. Columns count along its facing, and rows to its left
     cell_mm: float
     heights: Floats  # (rows, columns), at least 2 by 2
+    step_cells: float = 1.0  # a line across it is as good as straight for so many cells
+
+    @cached_property
+    def steepest(self) -> float:
+        """It nowhere rises by more than this for each millimetre."""
+        return math.hypot(*(float(np.abs(np.diff(self.heights, axis=axis)).max()) for axis in (0, 1))) / self.cell_mm
 
     @cached_property
     def grid_from_mm(self) -> tuple[float, float, float, float]:
@@ -116,19 +125,20 @@ def _unit_dome(outline: Outline, holes: tuple[Outline, ...]) -> HeightMap:
     if region.is_empty:
         return HeightMap(Pose(0.0, 0.0), 1.0, np.zeros((2, 2)))
     left, near, right, far = region.bounds
-    cell_mm = shapely.maximum_inscribed_circle(region).length / _CELLS_TO_SUMMIT
-    edges, _ = edges_of([shapely.orient_polygons(region.simplify(cell_mm / 20))])
+    finest_mm = shapely.maximum_inscribed_circle(region).length / _CELLS_TO_SUMMIT
+    edges, _ = edges_of([shapely.orient_polygons(region.simplify(finest_mm / 20))])
     most_cells = min(_MOST_CELLS, _MOST_CELL_EDGE_PAIRS / edges.shape[1])
     # The last term bounds the grid of a sliver, which has little area but great length.
     cell_mm = max(
-        cell_mm,
+        finest_mm,
         math.sqrt((right - left) * (far - near) / most_cells),
         5 * max(right - left, far - near) / most_cells,
     )
     xs, ys = (_about_the_middle(low, high, cell_mm) for low, high in ((left, right), (near, far)))
     inward = _smooth_distance(edges, *np.meshgrid(xs, ys))
     shares = np.maximum(inward / max(inward.max(), 1e-9), -1.0)
-    return HeightMap(Pose(float(xs[0]), float(ys[0])), cell_mm, np.cos(np.pi / 2 * np.sqrt(1 - shares)))
+    step_cells = max(_DOME_STEP_CELLS * finest_mm / cell_mm, 1.0)
+    return HeightMap(Pose(float(xs[0]), float(ys[0])), cell_mm, np.cos(np.pi / 2 * np.sqrt(1 - shares)), step_cells)
 
 
 def _about_the_middle(low_mm: float, high_mm: float, cell_mm: float) -> Floats:

@@ -106,7 +106,7 @@ class Surface:
         flat = points.reshape(-1, 2)
         heights = np.zeros(len(flat))
         for index, near in self._hill_bounds.sharing_out(flat):
-            heights[near] = np.maximum(heights[near], self.hills[index].top_mm(flat[near]))
+            heights[near] = np.maximum(heights[near], self.hills[index].top_mm(flat.T.take(near, axis=1).T))
         return heights.reshape(points.shape[:-1])
 
     def top_mm(self, points_mm: ArrayLike) -> Floats:
@@ -306,7 +306,9 @@ def _stacked(items: tuple[Terrain, ...]) -> tuple[Hill, ...]:
         # A dome follows what it stands on, so that its foot has no step.
         rise = dome(item)
         under = [hill.top_mm(rise.knots_mm.reshape(-1, 2)).reshape(rise.heights.shape) for hill in beneath]
-        relief = replace(rise, heights=rise.heights + np.max(under, axis=0, initial=0.0))
+        base_mm = np.max(under, axis=0, initial=0.0)
+        step_cells = rise.step_cells if np.ptp(base_mm) == 0 else max(rise.step_cells / 2, 1.0)
+        relief = replace(rise, heights=rise.heights + base_mm, step_cells=step_cells)
         hills.append(Hill(stood, float(relief.heights.max()), relief, sheer=bool(beneath)))
     return tuple(hills)
 

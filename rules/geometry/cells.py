@@ -104,8 +104,8 @@ class Cells:
 
     def cast(self, origin: Point, ends: Floats, among: Flags | None = None) -> Spans:
         """Where the rays from `origin` to each of the (n, 2) `ends` are inside the cells, or those `among` them."""
-        wanted = self.near(np.vstack([ends, origin]))
-        chosen = np.flatnonzero((wanted if among is None else wanted & among)[self.edge_cell])
+        wanted = self.near(np.vstack([ends, origin])) if among is None else among
+        chosen = np.flatnonzero(wanted[self.edge_cell])
         if len(chosen) == 0:
             return _NO_SPANS
         x0, y0, x1, y1 = self.edges[:, chosen] - np.array([*origin, *origin])[:, None]

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rules.geometry.blocks import Role
 from rules.geometry.cells import Floats, Ints
-from rules.geometry.exposure import Shadows, lowest_slopes, rounded
+from rules.geometry.exposure import Depths, Shadows, lowest_slopes, rounded
 from rules.geometry.runs import Runs, negative_part
 from rules.geometry.strips import Views
-from rules.geometry.veils import under_tops
 from rules.pieces import Piece
 from rules.terrain import Terrain
 
@@ -50,14 +48,11 @@ def kind_and_material(owner: Terrain | Piece) -> tuple[str, str]:
     return (owner.kind, owner.made_of) if isinstance(owner, Terrain) else ("vehicle", "steel")
 
 
-def sheer_crossings(views: Views) -> Iterator[Crossing]:
-    """Woods, smoke and fences, which are measured on the one line between the centres, as with a tape."""
+def sheer_crossings(views: Views, depths: Depths) -> Iterator[Crossing]:
+    """The woods, smoke and fences on the line to one target."""
     scene, blocks, eye, target = views.scene, views.scene.blocks, views.observer, views.targets
-    among = views.among & (blocks.role == Role.SHEER)
-    if not among.any() or len((spans := blocks.cells.cast(eye.xy, target.xy, among)).ray) == 0:
-        return
+    spans, skyline = depths.spans, depths.skyline
     length_mm, owner = math.dist(eye.xy, target.xy[0]), blocks.owner[spans.cell]
-    skyline = scene.skyline(spans, np.array(eye.xy), target.xy)
     stretches = Runs.of(owner, spans.enter, np.minimum(spans.leave, 1.0), _SEAM_MM / max(length_mm, _SEAM_MM))
     stretch, slopes = stretches.holder(owner, spans.enter), skyline.slopes(eye.eye_mm)
     ends_mm = np.stack([lowest_slopes(blocks, spans, skyline, eye.eye_mm), skyline.greatest(slopes)])
@@ -65,8 +60,7 @@ def sheer_crossings(views: Views) -> Iterator[Crossing]:
     behind = Runs.of(stretch, low, np.maximum(high, low))
     shares = rounded(np.bincount(behind.lane, behind.length, len(stretches)).astype(float)).tolist()
     crests_mm = (skyline.share[_greatest_of_each(stretch[skyline.span], slopes)] * length_mm).tolist()
-    span, start, end = under_tops(blocks, spans, skyline, views.eyes[:, 2], target.foot_mm + target.height_mm)
-    inside = Runs.of(stretch[span], start, end)
+    inside = Runs.of(stretch[depths.span], depths.start, depths.end)
     parts = list(
         zip(inside.lane.tolist(), (inside.start * length_mm).tolist(), (inside.end * length_mm).tolist(), strict=True)
     )
@@ -105,7 +99,7 @@ def opaque_crossings(views: Views, cast: Shadows) -> Iterator[Crossing]:
     shares = np.bincount(behind.lane // count, behind.length * cast.strips.width[behind.lane % count], len(stretches))
 
     slopes = skyline.slopes(eye.eye_mm)
-    crest = _greatest_of_each(skyline.span, slopes)[hiding]
+    crest = skyline.highest(slopes)[hiding]
     off_centre = np.abs(cast.strips.across[ray]).round(9)
     central = np.flatnonzero(off_centre == off_centre[_greatest_of_each(stretch, -off_centre)][stretch])
     first, last, highest = (

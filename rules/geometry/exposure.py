@@ -31,6 +31,7 @@ class Shadows:
     skyline: Skyline
     low: Floats
     high: Floats
+    over_mm: Floats  # how far the shadow reaches above the top of the strip
 
     def hidden(self) -> Runs:
         """With their overlaps taken out. The lanes are the strips."""
@@ -60,7 +61,7 @@ def shadows(views: Views, strips: Strips, among: Flags) -> Shadows:
     high_mm[underfoot & (high_mm < np.minimum(_BASE_MM, height_mm / 4))] = 0.0
     low_mm = lowest_slopes(blocks, spans, skyline, eye_mm) - foot
     low, high = np.minimum(np.maximum(np.stack([low_mm, high_mm]) / height_mm, 0.0), 1.0)
-    return Shadows(strips, foot_mm, spans, skyline, low, high)
+    return Shadows(strips, foot_mm, spans, skyline, low, high, high_mm - height_mm)
 
 
 def blocking(views: Views, whose: Ints, ends: Floats, among: Flags) -> Spans:
@@ -102,25 +103,37 @@ def _open_share(
     return np.where(his_own, (radius_mm + blocks.astride_mm[cell]) / length_mm, 0.0)
 
 
-def veil_stops(views: Views) -> Iterator[tuple[Veiling, Ints, Floats]]:
-    """The targets that each veil hides, and the share of the way to each at which it does so.
+@dataclass(frozen=True)
+class Depths:
+    """What is seen through on the way to each target. It is measured on one line, to his head, as with a tape."""
 
-    Woods are measured on one line, from the eye to the top of the target's head, as with a tape.
-    """
-    scene, targets, everyone = views.scene, views.targets, np.arange(len(views.targets))
-    for veiling in scene.veilings:
-        if not views.among[veiling.cells].any():
-            continue
-        spans = views.cast(scene.blocks.cells, everyone, targets.xy, veiling.among(scene.blocks) & views.among)
-        if len(spans.ray) == 0:
-            continue
-        skyline = scene.skyline(spans, views.origins(everyone), targets.xy)
-        span, start, end = under_tops(
-            scene.blocks, spans, skyline, views.eyes[:, 2], targets.foot_mm + targets.height_mm
+    spans: Spans
+    skyline: Skyline
+    span: Ints  # with `start` and `end`, the parts of the spans that the lines are inside
+    start: Floats
+    end: Floats
+
+    @staticmethod
+    def of(views: Views, among: Flags) -> "Depths | None":
+        """None where no line crosses any of the blocks `among`."""
+        scene, targets, everyone = views.scene, views.targets, np.arange(len(views.targets))
+        if not among.any() or len((spans := views.cast(scene.blocks.cells, everyone, targets.xy, among)).ray) == 0:
+            return None
+        skyline, heads_mm = (
+            scene.skyline(spans, views.origins(everyone), targets.xy),
+            targets.foot_mm + targets.height_mm,
         )
-        heart = None if veiling.heart is None else views.cast(veiling.heart, everyone, targets.xy)
-        length_mm = np.hypot(*(targets.xy - views.eyes[:, :2]).T)
-        yield veiling, *veiling.stops(spans, Runs.of(spans.ray[span], start, end), length_mm, heart)
+        return Depths(spans, skyline, *under_tops(scene.blocks, spans, skyline, views.eyes[:, 2], heads_mm))
+
+    def stops(self, views: Views) -> Iterator[tuple[Veiling, Ints, Floats]]:
+        """The targets that each veil hides, and the share of the way to each at which it does so."""
+        ends, length_mm = views.targets.xy, np.hypot(*(views.targets.xy - views.eyes[:, :2]).T)
+        for veiling in views.scene.veilings:
+            veiled = veiling.among(views.scene.blocks)[self.spans.cell]
+            if (part := veiled[self.span]).any():
+                inside = Runs.of(self.spans.ray[self.span[part]], self.start[part], self.end[part])
+                heart = None if veiling.heart is None else views.cast(veiling.heart, np.arange(len(ends)), ends)
+                yield veiling, *veiling.stops(self.spans.where(veiled), inside, length_mm, heart)
 
 
 def exposures(scene: Scene, observer: Body, targets: Targets) -> Floats:
@@ -130,36 +143,50 @@ def exposures(scene: Scene, observer: Body, targets: Targets) -> Floats:
 
 def in_view(views: Views) -> Floats:
     shares, undecided = np.zeros(len(views.targets)), np.ones(len(views.targets), dtype=bool)
-    for _, hidden, _ in veil_stops(views):
+    veiled = np.zeros(len(views.among), dtype=bool)
+    for veiling in views.scene.veilings:
+        veiled[veiling.cells] = True
+    depths = Depths.of(views, veiled & views.among)
+    for _, hidden, _ in depths.stops(views) if depths else ():
         undecided[hidden] = False
     if undecided.sum() > _FEW:
         which = np.flatnonzero(undecided)
         undecided[which[_plainly_hidden(views.only(which))]] = False
     if len(which := np.flatnonzero(undecided)):
-        cast = opaque_shadows(views.only(which))
-        runs = cast.hidden()
-        hidden_share = runs.length * cast.strips.width[runs.lane]
-        shares[which] = 1 - np.bincount(cast.strips.target[runs.lane], hidden_share, len(which))
+        shares[which] = 1.0
+        if cast := opaque_shadows(views.only(which)):
+            runs = cast.hidden()
+            hidden_share = runs.length * cast.strips.width[runs.lane]
+            shares[which] -= np.bincount(cast.strips.target[runs.lane], hidden_share, len(which))
     return rounded(shares)
 
 
-def opaque_shadows(views: Views) -> Shadows:
-    """All that hides the targets, woods and smoke apart."""
+def opaque_shadows(views: Views) -> Shadows | None:
+    """All that hides the targets, woods and smoke apart. None where there is nothing that could."""
     among = views.among & (views.scene.blocks.role != Role.SHEER)
-    return shadows(views, Silhouettes(views).strips(among), among)
+    return shadows(views, Silhouettes(views).strips(among), among) if among.any() else None
 
 
 def rounded(shares: Floats) -> Floats:
     # The nudge keeps shares such as 0.4375 from rounding up or down by chance.
-    return np.round(shares + 1e-7, _DECIMALS)
+    return (shares + 1e-7).round(_DECIMALS)
 
 
 def _plainly_hidden(views: Views) -> Ints:
-    """Figures whose two edges are wholly behind one convex block, which must then hide all between."""
+    """Figures whose two edges are wholly behind one block that must then hide all between.
+
+    A convex block must, and so must a slope that overtops both edges by more than it could dip between them.
+    """
     blocks = views.scene.blocks
-    among = views.among & blocks.convex & (blocks.role != Role.SHEER) & (blocks.role != Role.INNER)
+    sloping = blocks.underfoot & (blocks.relief > 0)
+    among = views.among & (blocks.convex | sloping) & (blocks.role != Role.SHEER) & (blocks.role != Role.INNER)
+    if not among.any():
+        return np.empty(0, dtype=np.intp)
     cast = shadows(views, Silhouettes(views).edges(), among)
-    whole = cast.spans.where((cast.low == 0) & (cast.high == 1))
-    pairs, count = np.unique(whole.ray // 2 * len(among) + whole.cell, return_counts=True)
-    hidden: Ints = pairs[count == 2] // max(len(among), 1)
+    dip_mm = views.scene.reliefs.steepest[blocks.relief[cast.spans.cell]] * views.targets.width_mm[cast.spans.ray // 2]
+    whole = cast.spans.where((cast.low == 0) & (cast.over_mm >= dip_mm))
+    # A hollow outline may be crossed twice on the way to one edge.
+    ray, cell = np.divmod(np.unique(whole.ray * len(among) + whole.cell), len(among))
+    pairs, count = np.unique(ray // 2 * len(among) + cell, return_counts=True)
+    hidden: Ints = pairs[count == 2] // len(among)
     return np.asarray(hidden[views.targets.length_mm[hidden] == 0])

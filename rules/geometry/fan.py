@@ -45,7 +45,8 @@ class Fan:
         return np.asarray(self.offsets + self.origin)
 
     def points(self, ray: Ints, share: Floats) -> Floats:
-        return np.asarray(self.offsets[ray] * share[:, None] + self.origin)
+        """(n, 2), stored x by x and then y by y, which is several times quicker to work on."""
+        return np.asarray(self.offsets.T.take(ray, axis=1) * share + np.array(self.origin)[:, None]).T
 
     def cast(self, cells: Cells, stops: Floats, among: Flags | None = None) -> Spans:
         """The spans that start before each ray's stop."""
@@ -58,15 +59,13 @@ class Fan:
         shares = (np.reshape(bounds, (2, 1, 2)) - self.origin) / offsets
         return np.asarray(shares.max(axis=0).min(axis=1).clip(0.0, 1.0))
 
-    def past_corners(self, cells: Cells, among: Flags, stops: Floats) -> "Fan":
-        """With more rays: at each corner that is nearer than the stops beside it, and both sides of an outermost."""
-        x0, y0, x1, y1 = cells.edges[:, among[cells.edge_cell]] - np.tile(self.origin, 2)[:, None]
+    def past_corners(self, edges: Floats, wanted: Flags) -> "Fan":
+        """With a ray beside the start of each wanted edge of some rings, and on both sides of an outermost corner."""
+        x0, y0, x1, y1 = edges - np.tile(self.origin, 2)[:, None]
         angle, anticlockwise = np.arctan2(y0, x0), x0 * y1 - y0 * x1 > 0
-        after = np.searchsorted(self.angles_rad, angle) % len(self)
-        near = np.hypot(x0, y0) < np.maximum(stops[after], stops[after - 1]) * self.reach_mm
         # The first corner of each ring follows the last edge of another, and is taken as outermost.
         outermost = (anticlockwise != np.roll(anticlockwise, 1)) | (x0 != np.roll(x1, 1)) | (y0 != np.roll(y1, 1))
-        more = np.concatenate([angle[near] - _BESIDE_RAD, angle[near & outermost] + _BESIDE_RAD])
+        more = np.concatenate([angle[wanted] - _BESIDE_RAD, angle[wanted & outermost] + _BESIDE_RAD])
         angles = np.sort(np.concatenate([self.angles_rad, (more + np.pi) % (2 * np.pi) - np.pi]))
         return Fan(self.origin, self.reach_mm, angles[np.diff(angles, prepend=-4.0) > _BESIDE_RAD / 2])
 

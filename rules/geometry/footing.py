@@ -12,14 +12,14 @@ from rules.geometry.runs import Runs, counted_out
 from rules.geometry.scene import Scene, sunk_mm
 from rules.ground import Region, footprint
 from rules.surface import Level
+from rules.terrain import Terrain
 
 _BESIDE_MM = 1e-3  # the ground is read this far to each side of a step
-_ROOF_STEP_MM = 4.0  # a longer step cuts more off a ridge
 
 
 @dataclass(frozen=True)
 class Patch:
-    """Part of a floor or a roof."""
+    """A plane part of a floor or a roof."""
 
     region: Region
     level: Level
@@ -37,8 +37,7 @@ class Footing:
         """Stretches of the rays on each of which the feet of a man so tall rise evenly, and their two heights."""
         scene, surface = self.scene, self.scene.surface
         patches = fan.cast(self._cells, stops)
-        steps_mm = np.array([_ROOF_STEP_MM if self._pitched(patch.level) else np.inf for patch in self.patches])
-        knots = [_knots(patches, steps_mm, stops, fan.reach_mm)]
+        knots = [_knots(patches, np.full(len(self.patches), np.inf), stops, fan.reach_mm)]
         if self.ground:
             hill_steps_mm = dict(
                 zip((hill.item.name for hill in surface.hills), scene.reliefs.step_mm[1:], strict=True)
@@ -55,7 +54,7 @@ class Footing:
 
         foot_mm = np.zeros(len(places))
         if self.ground:
-            foot_mm[patch < 0] = surface.ground_mm(points[patch < 0])
+            foot_mm = surface.ground_mm(points)
             depths_mm = np.array([sunk_mm((item,), Level(0.0), height_mm) for item in scene.terrain])
             holes = uneven.where(dug[uneven.cell])
             dug_mm = _painted(places, holes, depths_mm[holes.cell], 0.0)
@@ -66,15 +65,34 @@ class Footing:
             down_mm = sunk_mm(surface.buildings, level, height_mm) or (dug_mm[on] if level.floor == 0 else 0.0)
             foot_mm[on] = surface.level_mm(level, points[on]) - down_mm
         stands = (patch >= 0) | self.ground
-        first = np.flatnonzero((ray[1:] == ray[:-1]) & stands[1:] & stands[:-1])
+        # The short stretch across each step is no place to stand.
+        wide = np.diff(share) > 3 * _BESIDE_MM / fan.reach_mm
+        first = np.flatnonzero((ray[1:] == ray[:-1]) & wide & stands[1:] & stands[:-1])
         return Runs(ray[first], share[first], share[first + 1]), foot_mm[first], foot_mm[first + 1]
+
+    def highest_mm(self, height_mm: float) -> float:
+        """The feet of a man so tall are nowhere higher than this."""
+        surface = self.scene.surface
+        ridges_mm = {item.name: item.placed.z_mm + item.tall_mm for item in surface.buildings}
+        levels = {patch.level for patch in self.patches}
+        heights_mm = [
+            ridges_mm[level.building]
+            if level.building and level.roof
+            else level.z_mm - sunk_mm(surface.buildings, level, height_mm)
+            for level in levels
+        ]
+        return max([0.0, *heights_mm, *(hill.summit_mm for hill in surface.hills if self.ground)])
 
     @cached_property
     def _cells(self) -> Cells:
         return Cells.of([patch.region for patch in self.patches])
 
-    def _pitched(self, level: Level) -> bool:
-        return level.roof and level.building is not None and len(self.scene.surface.roof(level.building)) > 1
+
+def patches_of(scene: Scene, building: Terrain, level: Level) -> list[Patch]:
+    """All of one floor or roof."""
+    if level.roof:
+        return [Patch(facet.region, level) for facet in scene.surface.roof(building.name)]
+    return [Patch(footprint(building), level)]
 
 
 def storeys(scene: Scene) -> list[list[Patch]]:
@@ -84,7 +102,7 @@ def storeys(scene: Scene) -> list[list[Patch]]:
         for level in scene.surface.storeys(item.name, item.placed.xy):
             if level.floor == len(found):
                 found.append([])
-            found[level.floor].append(Patch(footprint(item), level))
+            found[level.floor].extend(patches_of(scene, item, level))
     return found
 
 

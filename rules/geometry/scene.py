@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -56,10 +57,10 @@ class Body:
     def top_mm(self) -> float:
         return self.foot_mm + self.height_mm
 
-    def moved_to(self, xy: Point) -> "Body":
-        """The same body a short way off, up or down its slope."""
-        rise_mm = self.slope[0] * (xy[0] - self.xy[0]) + self.slope[1] * (xy[1] - self.xy[1])
-        return replace(self, xy=xy, foot_mm=self.foot_mm + rise_mm)
+    @property
+    def half_span_mm(self) -> float:
+        """No part of it is further than this from its centre, seen from above."""
+        return math.hypot(self.width_mm, self.length_mm) / 2 + _SPECK_MM
 
 
 class _Landscape:
@@ -132,7 +133,9 @@ class Scene:
     @cached_property
     def unveiled(self) -> "Scene":
         """The table as a fragment meets it: smoke and leaves hide a man, but do not shield him."""
-        return Scene(self.game)
+        bare = copy(self)
+        bare.veils, bare.veilings = None, ()
+        return bare
 
     def without(self, name: str) -> "Scene":
         """The same scene with no vehicle of that name, so that one on the move does not hide behind itself."""

@@ -8,12 +8,14 @@ from typing import Literal
 
 import numpy as np
 
+from rules.geometry.blocks import Role
 from rules.geometry.cells import Floats
 from rules.geometry.crossings import Crossing as Crossing
 from rules.geometry.crossings import opaque_crossings, rising_above, sheer_crossings
-from rules.geometry.exposure import Shadows, exposures, in_view, opaque_shadows, rounded, veil_stops
-from rules.geometry.measure import Place, bearing_deg, edge_error_mm, off_facing, step
-from rules.geometry.scene import Body, Scene
+from rules.geometry.doubt import jostled
+from rules.geometry.exposure import Depths, Shadows, exposures, opaque_shadows, rounded
+from rules.geometry.measure import Place, edge_error_mm, off_facing
+from rules.geometry.scene import Scene
 from rules.geometry.strips import HEAD, TRUNK, Targets, Views
 from rules.pieces import Piece, Point3
 
@@ -83,19 +85,20 @@ def verdict_of(exposure: float) -> Verdict:
 def sight(scene: Scene, observer: Place, target: Place) -> Sight:
     """From a piece's eye, or from a point such as a burst, to a piece's body or a point."""
     eye, body = scene.body(observer), scene.body(target)
-    among = scene.blocks.cells.along(eye.xy, body.xy, _half_width_mm(body))
+    among = scene.blocks.cells.along(eye.xy, body.xy, body.half_span_mm)
     views = Views.of(scene, eye, Targets.of(scene, [body]), among)
-    cast = opaque_shadows(views)
-    crossings = tuple(sorted([*sheer_crossings(views), *opaque_crossings(views, cast)], key=_nearest_first))
+    cast, depths = opaque_shadows(views), Depths.of(views, among & (scene.blocks.role == Role.SHEER))
+    found = [*(sheer_crossings(views, depths) if depths else ()), *(opaque_crossings(views, cast) if cast else ())]
+    crossings = tuple(sorted(found, key=_nearest_first))
     exposure, parts = _in_view(cast, target)
     length_mm = math.dist(eye.xy, body.xy)
 
     solid = [crossing for crossing in crossings if crossing.opaque]
     most = max(solid, key=lambda crossing: crossing.share, default=None)
     hidden_by, stop_mm = None, length_mm
-    if most and exposure < 1:
+    if cast and most and exposure < 1:
         hidden_by, stop_mm = most.name, _stop_mm(views, cast, most) if exposure == 0 else most.start_mm
-    if veiled := _veiled(views, crossings, length_mm):
+    if depths and (veiled := _veiled(views, depths, crossings, length_mm)):
         if exposure > 0 or veiled[0] < stop_mm:
             stop_mm, hidden_by = veiled
         exposure, parts = 0.0, dict.fromkeys(parts, 0.0)
@@ -113,7 +116,7 @@ def sight(scene: Scene, observer: Place, target: Place) -> Sight:
         eye=start,
         aim=aim,
         length_mm=length_mm,
-        _jostled=partial(_jostled, scene, observer, target, eye, body),
+        _jostled=partial(jostled, views, body, cast, edge_error_mm(observer), edge_error_mm(target)),
     )
 
 
@@ -138,16 +141,11 @@ def _nearest_first(crossing: Crossing) -> tuple[float, str]:
     return round(crossing.start_mm, 4), crossing.name
 
 
-def _half_width_mm(body: Body) -> float:
-    return math.hypot(body.width_mm, body.length_mm) / 2 + 1e-3
-
-
-def _in_view(cast: Shadows, target: Place) -> tuple[float, dict[str, float]]:
+def _in_view(cast: Shadows | None, target: Place) -> tuple[float, dict[str, float]]:
     parts: Mapping[str, tuple[float, float, float, float]] = {}
     if isinstance(target, Piece):
         parts = _VEHICLE if target.is_vehicle else _PRONE if target.posture == "prone" else _UPRIGHT
-    runs = cast.hidden()
-    if len(runs) == 0:
+    if cast is None or len(runs := cast.hidden()) == 0:
         return 1.0, dict.fromkeys(parts, 1.0)
     # (parts, runs)
     inner, outer, bottom, top = np.array([_WHOLE, *parts.values()]).T[..., None]
@@ -169,33 +167,13 @@ def _stop_mm(views: Views, cast: Shadows, crossing: Crossing) -> float:
     return float(rising_above(views, cast, 0.5)[0][span]) * math.dist(views.observer.xy, views.targets.xy[0])
 
 
-def _veiled(views: Views, crossings: Sequence[Crossing], length_mm: float) -> tuple[float, str] | None:
+def _veiled(views: Views, depths: Depths, crossings: Sequence[Crossing], length_mm: float) -> tuple[float, str] | None:
     """How far the line gets before it has crossed too much of woods or smoke, and the item that it is then in."""
-    if not any(crossing.depth_mm > 0 for crossing in crossings):
-        return None
     stops = []
-    for veiling, _, shares in veil_stops(views):
+    for veiling, _, shares in depths.stops(views):
         if len(shares):
             stop_mm = float(shares.min()) * length_mm
             names = {views.scene.owners[owner].name for owner in views.scene.blocks.owner[veiling.cells].tolist()}
             reached = [c for c in crossings if c.name in names and c.end_mm > stop_mm + 1e-6]
             stops.append((round(stop_mm, 6), reached[0].name if reached else min(names)))
     return min(stops, default=None)
-
-
-def _jostled(scene: Scene, observer: Place, target: Place, eye: Body, body: Body) -> list[float]:
-    """The exposures with both ends moved by their errors, and by that of the scenery near the line."""
-    cells, errors_mm = scene.blocks.cells, [edge_error_mm(observer), edge_error_mm(target)]
-    near = cells.along(eye.xy, body.xy, 2 * _half_width_mm(body) + max(errors_mm) + scene.block_error_mm.max(initial=0))
-    scenery_mm = float(scene.block_error_mm[near].max(initial=0.0))
-    eye_mm, body_mm = (math.hypot(error_mm, scenery_mm) for error_mm in errors_mm)
-    if eye_mm == body_mm == 0 or not near.any():
-        return []
-    ahead_deg = bearing_deg(observer, target)
-    turns = [ahead_deg + turn for turn in (0, 90, 180, 270)]
-    bodies = Targets.of(scene, [body.moved_to(step(body.xy, turn, body_mm)) for turn in turns])
-    eyes = [eye.moved_to(step(eye.xy, turn, eye_mm)) for turn in turns]
-    which_eye, which_body = np.divmod(np.arange(len(eyes) * len(bodies)), len(bodies))
-    eyes_mm = np.array([(*moved.xy, moved.eye_mm) for moved in eyes])[which_eye]
-    among = cells.along(eye.xy, body.xy, _half_width_mm(body) + max(eye_mm, body_mm))
-    return [float(share) for share in in_view(Views.of(scene, eye, bodies[which_body], among, eyes_mm))]

@@ -11,7 +11,6 @@ from rules.geometry.runs import counted_out
 from rules.pieces import Pose
 from rules.relief import HeightMap, interpolated, within_grid
 
-_CELLS_A_STEP = 2  # a longer step along a line is quicker, and cuts more off a crest: 0.1 mm off the usual dome
 _NO_RELIEF = HeightMap(Pose(0.0, 0.0), np.inf, np.zeros((2, 2)))
 
 
@@ -35,6 +34,11 @@ class Skyline:
         """(knots,) -> (spans,)."""
         return np.maximum.reduceat(values, self.first) if len(self.first) else values
 
+    def highest(self, values: Floats) -> Ints:
+        """(knots,) -> (spans,): the knot with the greatest value."""
+        peaks = np.flatnonzero(values == self.greatest(values)[self.span])
+        return peaks[np.searchsorted(peaks, self.first)]
+
     @property
     def pieces(self) -> Ints:
         """The knots that have another after them in their span."""
@@ -47,7 +51,8 @@ class Reliefs:
     def __init__(self, maps: Sequence[HeightMap | None]) -> None:
         """They are numbered from 1. Number 0, and any that is None, is level at 0."""
         grids = [grid or _NO_RELIEF for grid in (None, *maps)]
-        self.step_mm = np.array([_CELLS_A_STEP * grid.cell_mm for grid in grids])
+        self.step_mm = np.array([grid.step_cells * grid.cell_mm for grid in grids])
+        self.steepest = np.array([grid.steepest for grid in grids])
         self._heights = np.concatenate([grid.heights.ravel() for grid in grids])
         self._first = np.cumsum([0, *(grid.heights.size for grid in grids[:-1])])
         self._shape = np.array([grid.heights.shape for grid in grids])

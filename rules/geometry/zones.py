@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import shapely
 from shapely import Polygon
 
-from rules.geometry.blocks import Role
 from rules.geometry.fan import SPECK_MM2, Fan
-from rules.geometry.footing import Footing, Patch, storeys
-from rules.geometry.horizon import Heads, Sweep
+from rules.geometry.footing import Footing, Patch, patches_of, storeys
+from rules.geometry.horizon import Heads, Sweep, fan_past_corners
 from rules.geometry.measure import Place, base_outline, pose_of
 from rules.geometry.scene import EYE_SHARE, Scene
 from rules.geometry.templates import sector
@@ -96,30 +96,24 @@ def _swept(scene: Scene, place: Place, field: Region, reach_mm: float, *, lookin
     """The parts of a field from which a line joins a man's head to the place's eye, or his eye to its top."""
     if field.is_empty:
         return FireZone(field, field, {})
-    source, man_mm, blocks = scene.body(place), scene.game.man_height_mm, scene.blocks
+    source, man_mm = scene.body(place), scene.game.man_height_mm
     source_mm, stature_mm = (source.eye_mm, man_mm) if looking_out else (source.top_mm, EYE_SHARE * man_mm)
-    bounds, highest_mm = field.envelope.buffer(_OVERRUN_MM).bounds, scene.surface.highest_mm + man_mm
-
-    # A first, rough sweep finds how far the view reaches, so that corners beyond it need no rays of their own.
-    fan = Fan.even(source.xy, 1.001 * reach_mm + _OVERRUN_MM, _RAYS)
-    rough = Sweep(
-        scene, fan, source, source_mm, fan.leaving(bounds), (blocks.role != Role.INNER) & (blocks.relief == 0)
-    )
-    stops = np.minimum(rough.stops(highest_mm), fan.leaving(bounds))
-    fan = fan.past_corners(blocks.cells, ~(blocks.underfoot & (blocks.relief > 0)), stops)
-    stops = fan.leaving(bounds)
-    sweep = Sweep(scene, fan, source, source_mm, stops, np.ones(len(blocks.owner), dtype=bool))
-    stops = np.minimum(stops, sweep.stops(highest_mm))
+    bounds, fan = field.envelope.buffer(_OVERRUN_MM).bounds, Fan.even(source.xy, 1.001 * reach_mm + _OVERRUN_MM, _RAYS)
+    fan = fan_past_corners(scene, fan, source, source_mm, fan.leaving(bounds), man_mm)
+    sweep = Sweep(scene, fan, source, source_mm, fan.leaving(bounds), looking_out=looking_out)
 
     def in_view(footing: Footing) -> Region:
-        runs, start_mm, end_mm = footing.along(fan, stops, man_mm)
+        stops = sweep.horizon.stops(len(fan), footing.highest_mm(man_mm) + stature_mm - source_mm)
+        runs, start_mm, end_mm = footing.along(fan, np.minimum(stops, fan.leaving(bounds)), man_mm)
         heads = Heads(runs, start_mm + stature_mm - source_mm, end_mm + stature_mm - source_mm)
-        return _tidy(fan.region(sweep.in_view(heads, looking_out=looking_out)) & field)
+        return _tidy(fan.region(sweep.in_view(heads)) & field)
 
     lowest, *upper = storeys(scene)
     visible = in_view(Footing(scene, [*lowest, *_occupied(scene, place)], ground=True))
     upstairs = [
-        part for patches in upper for part in _by_building(in_view(Footing(scene, patches, ground=False)), patches)
+        part
+        for patches in upper
+        for part in _by_building(scene, in_view(Footing(scene, patches, ground=False)), patches)
     ]
     upstairs.sort(key=lambda storey: (storey.building, storey.floor))
     return FireZone(visible, _tidy(field - visible), {}, tuple(upstairs))
@@ -129,19 +123,21 @@ def _occupied(scene: Scene, source: Place) -> Iterator[Patch]:
     """The source's storey all over its building, and then each man's under his base where that is another."""
     buildings, own = {item.name: item for item in scene.surface.buildings}, scene.level_under(pose_of(source))
     if own.building and own.floor:
-        yield Patch(footprint(buildings[own.building]), own)
+        yield from patches_of(scene, buildings[own.building], own)
     for piece in sorted(scene.game.in_play, key=lambda piece: piece.placed.z_mm):
         level = scene.level_under(piece.placed)
         if level.building and level.floor != (own.floor if level.building == own.building else 0):
-            yield Patch(as_region(base_outline(piece) & footprint(buildings[level.building])), level)
+            for patch in patches_of(scene, buildings[level.building], level):
+                yield Patch(as_region(base_outline(piece) & patch.region), level)
 
 
-def _by_building(seen: Region, patches: list[Patch]) -> Iterator[Storey]:
-    parts = np.array(polygons_of(seen), dtype=object)
-    for patch in patches:
-        near = shapely.MultiPolygon(list(parts[shapely.intersects(parts, patch.region)]))
-        if not near.is_empty and patch.level.building and not (visible := _tidy(near & patch.region)).is_empty:
-            yield Storey(patch.level.building, patch.level.floor, patch.level.roof, visible)
+def _by_building(scene: Scene, seen: Region, patches: list[Patch]) -> Iterator[Storey]:
+    parts, levels = np.array(polygons_of(seen), dtype=object), {patch.level.building: patch.level for patch in patches}
+    for item in scene.surface.buildings if len(parts) else ():
+        if (level := levels.get(item.name)) and len(near := parts[shapely.intersects(parts, footprint(item))]):
+            visible = _tidy(shapely.MultiPolygon(list(near)) & footprint(item))
+            if not visible.is_empty:
+                yield Storey(item.name, level.floor, level.roof, visible)
 
 
 def _table(scene: Scene) -> Polygon:
@@ -155,4 +151,6 @@ def _beyond_table_mm(scene: Scene, point: Point) -> float:
 def _tidy(shape: shapely.Geometry) -> Region:
     parts = shapely.get_parts(shape)
     large = parts[shapely.area(parts) > SPECK_MM2]
-    return as_region(large[0] if len(large) == 1 else shapely.MultiPolygon(list(large)))
+    if len(large) == 0:
+        return shapely.MultiPolygon()
+    return cast(Region, large[0] if len(large) == 1 else shapely.multipolygons(large))
