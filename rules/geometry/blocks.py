@@ -26,6 +26,7 @@ FOOTING_MM = -1e4
 """What stands on the ground goes on down to here, so that nobody in a hole sees under it."""
 
 _HAIR_MM = 1e-7  # other outlines are grown by this, so that their edges count as inside at any angle
+_CRACK_MM = 1.0  # woods traced edge to edge are one wood, though the tracing leaves this much between them
 _SLAB_MM = 1.0
 _RIM_MM = 1.0
 _THICKNESSES_ASTRIDE = 1.5  # a square rock is 1.41 times its thickness from corner to corner
@@ -131,6 +132,8 @@ def terrain_blocks(terrain: Sequence[Terrain], surface: Surface) -> Iterator[Blo
         if item.tall_mm == 0:
             continue
         upright = Block(owner, footprint(item), FOOTING_MM, item.tall_mm, Role.SHEER)
+        if item.form == "volume":
+            upright = replace(upright, region=_joined_up(item, [other for other in terrain if other.kind == item.kind]))
         match item.form:
             case "dug":
                 rim = as_region(grown(upright.region, _RIM_MM) - holes)
@@ -145,6 +148,17 @@ def terrain_blocks(terrain: Sequence[Terrain], surface: Surface) -> Iterator[Blo
                 yield from _draped(upright, surface)
             case "shell":
                 yield from _shell_blocks(owner, item, surface)
+
+
+def _joined_up(item: Terrain, alike: Sequence[Terrain]) -> Region:
+    """A footprint, with any crack filled that tracing has left between it and others of its kind."""
+    own, others = footprint(item), np.array([footprint(other) for other in alike if other is not item], dtype=object)
+    if len(others := others[shapely.dwithin(others, own, _CRACK_MM)]) == 0:
+        return own
+    both = shapely.union_all([own, *others])
+    closed = both.buffer(_CRACK_MM / 2, join_style="mitre").buffer(-_CRACK_MM / 2, join_style="mitre")
+    cracks = [part for part in polygons_of((closed - both) & own.buffer(_CRACK_MM)) if part.area > SEAL_MM]
+    return as_region(shapely.union_all([own, *cracks]))
 
 
 def _draped(block: Block, surface: Surface) -> Iterator[Block]:

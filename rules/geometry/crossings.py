@@ -10,11 +10,11 @@ from rules.geometry.cells import Floats, Ints
 from rules.geometry.exposure import Depths, Shadows, lowest_slopes, rounded
 from rules.geometry.runs import Runs, negative_part
 from rules.geometry.strips import Views
+from rules.geometry.veils import SEAM_MM
 from rules.pieces import Piece
 from rules.terrain import Terrain
 
 _CLEAR_SPACE_MM = 10.0  # parts of one item that are further apart along the line are two crossings
-_SEAM_MM = 1e-3  # between the blocks of a wood that runs up a hill
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def sheer_crossings(views: Views, depths: Depths) -> Iterator[Crossing]:
     scene, blocks, eye, target = views.scene, views.scene.blocks, views.observer, views.targets
     spans, skyline = depths.spans, depths.skyline
     length_mm, owner = math.dist(eye.xy, target.xy[0]), blocks.owner[spans.cell]
-    stretches = Runs.of(owner, spans.enter, np.minimum(spans.leave, 1.0), _SEAM_MM / max(length_mm, _SEAM_MM))
+    stretches = Runs.of(owner, spans.enter, np.minimum(spans.leave, 1.0), SEAM_MM / max(length_mm, SEAM_MM))
     stretch, slopes = stretches.holder(owner, spans.enter), skyline.slopes(eye.eye_mm)
     ends_mm = np.stack([lowest_slopes(blocks, spans, skyline, eye.eye_mm), skyline.greatest(slopes)])
     low, high = np.minimum(np.maximum((ends_mm + eye.eye_mm - target.foot_mm) / target.height_mm, 0.0), 1.0)

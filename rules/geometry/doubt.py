@@ -36,7 +36,8 @@ def jostled(views: Views, body: Body, cast: Shadows | None, eye_error_mm: float,
     eyes = np.column_stack([eye.xy + eye_steps, eye.eye_mm + eye_steps @ eye.slope])
     bodies = views.targets[np.zeros(len(eyes), dtype=np.intp)]
     bodies = replace(bodies, xy=body.xy + body_steps, foot_mm=body.foot_mm + body_steps @ body.slope)
-    shares: list[float] = in_view(Views.of(scene, eye, bodies, near, eyes)).tolist()
+    hidden = cast is not None and len(np.unique(cast.spans.ray[cast.high - cast.low == 1])) == len(cast.strips.width)
+    shares: list[float] = in_view(Views.of(scene, eye, bodies, near, eyes), mostly_hidden=hidden).tolist()
     return shares
 
 

@@ -138,10 +138,13 @@ class Depths:
 
 def exposures(scene: Scene, observer: Body, targets: Targets) -> Floats:
     """The share of each target that is in view."""
-    return in_view(Views.of(scene, observer, targets, np.ones(len(scene.blocks.owner), dtype=bool)))
+    reach_mm = float(np.hypot(targets.width_mm, targets.length_mm).max(initial=0.0))
+    near = scene.blocks.cells.near(np.vstack([targets.xy, observer.xy]), reach_mm)
+    return in_view(Views.of(scene, observer, targets, near), mostly_hidden=len(targets) > _FEW)
 
 
-def in_view(views: Views) -> Floats:
+def in_view(views: Views, *, mostly_hidden: bool) -> Floats:
+    """The share of each target that is in view. Where most may be hidden, it pays to weed those out first."""
     shares, undecided = np.zeros(len(views.targets)), np.ones(len(views.targets), dtype=bool)
     veiled = np.zeros(len(views.among), dtype=bool)
     for veiling in views.scene.veilings:
@@ -149,7 +152,7 @@ def in_view(views: Views) -> Floats:
     depths = Depths.of(views, veiled & views.among)
     for _, hidden, _ in depths.stops(views) if depths else ():
         undecided[hidden] = False
-    if undecided.sum() > _FEW:
+    if mostly_hidden and undecided.any():
         which = np.flatnonzero(undecided)
         undecided[which[_plainly_hidden(views.only(which))]] = False
     if len(which := np.flatnonzero(undecided)):

@@ -10,8 +10,7 @@ import numpy as np
 
 from rules.geometry.blocks import Role
 from rules.geometry.cells import Floats
-from rules.geometry.crossings import Crossing as Crossing
-from rules.geometry.crossings import opaque_crossings, rising_above, sheer_crossings
+from rules.geometry.crossings import Crossing, opaque_crossings, rising_above, sheer_crossings
 from rules.geometry.doubt import jostled
 from rules.geometry.exposure import Depths, Shadows, exposures, opaque_shadows, rounded
 from rules.geometry.measure import Place, edge_error_mm, off_facing

@@ -16,7 +16,8 @@ from rules.ground import polygons_of
 from rules.terrain import Terrain
 from rules.units import SAME_LENGTH_MM
 
-_CRACK_MM = 1.0  # woods traced edge to edge are one wood, though the tracing leaves this much between them
+SEAM_MM = 1e-3
+"""Spans that are this close along a line are of one wood."""
 
 
 @dataclass(frozen=True)
@@ -101,9 +102,9 @@ def veiling_of(terrain: Sequence[Terrain], blocks: Blocks, veils: Mapping[str, V
     for (_, veil), owners in groups.items():
         cells, heart = np.flatnonzero(np.isin(blocks.owner, owners) & (blocks.role == Role.SHEER)), None
         if veil.fringe_mm:
-            whole = shapely.union_all(shapely.buffer(blocks.cells.regions[cells], _CRACK_MM / 2, join_style="mitre"))
+            whole = shapely.union_all(blocks.cells.regions[cells])
             # A little further, as limits are inclusive.
-            heart = Cells.of(polygons_of(whole.buffer(-_CRACK_MM / 2 - veil.fringe_mm - SEAL_MM)))
+            heart = Cells.of(polygons_of(whole.buffer(-veil.fringe_mm - SEAL_MM)))
         found.append(Veiling(veil, cells, heart))
     return tuple(veiling for veiling in found if len(veiling.cells))
 
@@ -127,8 +128,8 @@ def under_tops(
 
 def _woods(spans: Spans, length_mm: Floats) -> Runs:
     """The stretches of rays that are in one wood, however many items it was drawn as."""
-    crack = _CRACK_MM / np.maximum(length_mm[spans.ray], SAME_LENGTH_MM)
-    return Runs.of(spans.ray, spans.enter, np.minimum(spans.leave, 1.0), crack)
+    seam = SEAM_MM / np.maximum(length_mm[spans.ray], SAME_LENGTH_MM)
+    return Runs.of(spans.ray, spans.enter, np.minimum(spans.leave, 1.0), seam)
 
 
 def _first_in(woods: Runs, within: Spans) -> Floats:

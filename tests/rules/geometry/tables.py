@@ -24,6 +24,11 @@ def item(kind, x, y, size=None, name=None, facing=0, **more):
     return Terrain(name or kind, kind, outline, pose=Pose(x, y, 0, facing), **more)
 
 
+def dome(x, y, radius, height, name=None):
+    outline = tuple((radius * math.cos(n * math.tau / 72), radius * math.sin(n * math.tau / 72)) for n in range(72))
+    return item("hill", x, y, name=name, outline=outline, height_mm=height, profile="dome")
+
+
 def scene(*things, veils=None):
     pieces = tuple(thing for thing in things if isinstance(thing, Piece))
     terrain = tuple(thing for thing in things if isinstance(thing, Terrain))
