@@ -1,6 +1,5 @@
-"""The shape of hills and roofs as lines, for whatever draws them: maps, the report and the simulated table."""
+"""The shape of hills and roofs as lines, for the maps of the pages and the report."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,7 +7,6 @@ from functools import lru_cache
 import cv2
 import numpy as np
 import shapely
-from shapely.affinity import rotate, translate
 
 from rules import ground
 from rules.game import Game
@@ -17,7 +15,7 @@ from rules.relief import Floats, ridge
 from rules.surface import Surface, surface_of
 from rules.terrain import Outline, Terrain
 
-LIGHT_DEG = 135.0  # maps are lit from the top left
+_TO_LIGHT = (-1.0, 1.01)  # from the top left, and not quite along the ridge of a house that stands at 135 degrees
 
 # More of each gives smoother hills, and a longer message to every phone at every change.
 _MOST_LEVELS = 6
@@ -74,21 +72,10 @@ class _Grid:
                 )
 
 
-def own_slopes(building: Terrain) -> tuple[ground.Region, ground.Region]:
-    """The parts of a building's plan to the left and to the right of its ridge, in its own frame."""
-    plan, (ridge_mm, _) = ground.own_footprint(building.outline, building.holes), ridge(building)
-    back, right, front, left = shapely.LineString(building.outline).bounds
-    return (
-        ground.as_region(plan.intersection(shapely.box(back, ridge_mm, front, left))),
-        ground.as_region(plan.intersection(shapely.box(back, right, front, ridge_mm))),
-    )
-
-
 def shaded_slope(building: Terrain) -> ground.Region:
-    """The side of a pitched roof that faces away from a map's light, on the table."""
-    pose, (left, right) = building.placed, own_slopes(building)
-    left_is_lit = math.sin(math.radians(LIGHT_DEG - pose.facing_deg)) > 0
-    return translate(rotate(right if left_is_lit else left, pose.facing_deg, origin=(0, 0)), *pose.xy)
+    """The part of a roof that faces away from a map's light."""
+    facets = Surface([building]).roof(building.name)
+    return ground.as_region(shapely.union_all([facet.region for facet in facets if np.dot(facet.slope, _TO_LIGHT) > 0]))
 
 
 def ridge_lines(building: Terrain) -> list[tuple[Point, Point]]:

@@ -1,6 +1,5 @@
-"""Uneven ground: a grid of heights, where a whole picture's rays first meet it, and how things lean on it."""
+"""A grid of heights, and where a whole picture's rays first meet it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -74,11 +73,3 @@ class Heights:
             above, over = np.where(clear, z_mm, above), np.where(clear, gap, over)
             below, under = np.where(clear, below, z_mm), np.where(clear, under, gap)
         return np.asarray(z_mm, np.float32)
-
-
-def tilted_axes(facing_deg: float, slope: tuple[float, float] = (0.0, 0.0)) -> Floats:
-    """As rows, the directions ahead, to the left and up of a thing on a slope. From above it keeps its facing."""
-    cos, sin = math.cos(math.radians(facing_deg)), math.sin(math.radians(facing_deg))
-    ahead, up = np.array([cos, sin, cos * slope[0] + sin * slope[1]]), np.array([-slope[0], -slope[1], 1])
-    axes = np.array([ahead, np.cross(up, ahead), up])
-    return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))

@@ -9,13 +9,10 @@ import shapely
 from rules import ground
 from rules.game import Game
 from rules.pieces import Piece, Point, Pose
-from rules.relief import rise_mm
 from rules.surface import Level, Surface
 from rules.terrain import Outline, Terrain
 from server.fixings import Fixing, tag_fixing
-from server.relief import own_slopes
 from vision import simulator as sim
-from vision.heights import tilted_axes
 
 _UNIFORMS = [(128, 118, 76), (104, 116, 124), (146, 96, 72), (84, 112, 84)]
 _COLOURS = {
@@ -64,9 +61,7 @@ def model_of(piece: Piece, game: Game, tone: str = "white") -> tuple[sim.Thing, 
     if piece.tag is None:
         return (body,)
     fixing = tag_fixing(piece, game)
-    own_mm = np.array([-fixing.behind_mm, fixing.left_mm, fixing.lift_mm])
-    x_mm, y_mm, z_mm = (own_mm @ tilted_axes(pose.facing_deg, slope) + (*pose.xy, pose.z_mm)).tolist()
-    tag = _tag(piece.tag, fixing, Pose(x_mm, y_mm, z_mm, pose.facing_deg), slope, tone)
+    tag = _tag(piece.tag, fixing, Pose(*fixing.tag_mm(pose, slope), pose.facing_deg), slope, tone)
     return body, _lying_on(tag, game.surface, level)
 
 
@@ -122,7 +117,7 @@ def _scenery(item: Terrain, game: Game) -> Iterator[sim.Thing]:
     elif item.form == "ground":
         yield sim.Prism(outline, item.tall_mm, z_mm=pose.z_mm, skirt_mm=8)
     elif item.eaves_mm is not None:
-        yield from _roofs(item)
+        yield from _roofs(item, surface)
     elif item.kind == "building" and (plan := ground.enclosed(item.outline)).equals(plan.envelope):
         back, right, front, left = plan.bounds
         centre, size_mm = pose.table_from_own((plan.centroid.x, plan.centroid.y)), (front - back, left - right)
@@ -151,14 +146,13 @@ def _following_ground(outline: Outline, height_mm: float, colour: tuple[int, int
     return sim.Prism(outline, 0, colour, z_mm=z_mm + height_mm)
 
 
-def _roofs(building: Terrain) -> Iterator[sim.Roof]:
-    """The part of a building to each side of its ridge."""
-    pose = building.placed
-    for slope in own_slopes(building):
-        for part in ground.polygons_of(slope):
-            own = [(x, y) for x, y in part.exterior.coords[:-1]]
-            corners = tuple((*pose.table_from_own(at), pose.z_mm + float(rise_mm(building, at))) for at in own)
-            yield sim.Roof(corners, pose.z_mm, pose.facing_deg)
+def _roofs(building: Terrain, surface: Surface) -> Iterator[sim.Roof]:
+    pose, roof = building.placed, Level(0.0, building.name, building.floors, roof=True)
+    for facet in surface.roof(building.name):
+        for part in ground.polygons_of(facet.region):
+            plan = shapely.get_coordinates(part.exterior)[:-1]
+            corners = np.column_stack([plan, surface.level_mm(roof, plan)]).tolist()
+            yield sim.Roof(tuple((x, y, z) for x, y, z in corners), pose.z_mm, pose.facing_deg)
 
 
 def _tree_places(woods: Terrain, game: Game) -> Iterator[Point]:

@@ -8,7 +8,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from rules import geometry
-from rules.ground import as_region
+from rules.game import Game
+from rules.ground import as_region, footprint
 from rules.pieces import Piece
 from rules.rulesets import Request, to_json
 from server.errors import ServerError
@@ -52,8 +53,7 @@ def zone(known: Knowledge, asked: Zone) -> Drawn:
     by_rank: dict[int, list[BaseGeometry]] = defaultdict(list)
     names: dict[int, set[str]] = defaultdict(set)
     for piece in pieces:
-        fire = _fire_zone(known, piece, asked.weapon)
-        for rank, (name, region) in enumerate((fire.bands or {"in sight": fire.visible}).items()):
+        for rank, (name, region) in enumerate(_bands(known, piece, asked.weapon).items()):
             by_rank[rank].append(region)
             names[rank] |= set() if region.is_empty else {name}
     drawn: list[Figure] = []
@@ -111,18 +111,39 @@ def _unit(known: Knowledge, asked: Zone) -> list[Piece]:
     return pieces
 
 
-def _fire_zone(known: Knowledge, piece: Piece, weapon: str | None) -> geometry.FireZone:
-    """Of an unarmed piece, what it sees."""
-    if weapon or known.ruleset.offers(piece).get("shot"):
-        return known.ruleset.fire_zone(known.situation, piece.name, weapon)
-    return geometry.fire_zone(known.scene, known.ruleset.posed(piece))
+def _bands(known: Knowledge, piece: Piece, weapon: str | None) -> dict[str, BaseGeometry]:
+    """What a piece covers in each range band, nearest first. Of an unarmed piece, what it sees."""
+    if not (weapon or known.ruleset.offers(piece).get("shot")):
+        return {"in sight": _from_above(geometry.fire_zone(known.scene, known.ruleset.posed(piece)), known.game)}
+    fire = known.ruleset.fire_zone(known.situation, piece.name, weapon)
+    if not fire.bands:
+        return {"in sight": _from_above(fire, known.game)}
+    (covered, aloft), bands = _tops(fire, known.game), dict[str, BaseGeometry]()
+    radii_mm = known.ruleset.rings(known.situation, piece.name, weapon).bands_mm
+    for name, band in fire.bands.items():
+        within = shapely.Point(piece.placed.xy).buffer(radii_mm[name], quad_segs=64)
+        bands[name], aloft = as_region(band.difference(covered).union(aloft & within)), aloft.difference(within)
+    return bands
+
+
+def _from_above(fire: geometry.FireZone, game: Game) -> BaseGeometry:
+    covered, aloft = _tops(fire, game)
+    return as_region(fire.visible.difference(covered).union(aloft))
+
+
+def _tops(fire: geometry.FireZone, game: Game) -> tuple[BaseGeometry, BaseGeometry]:
+    """Light falls only on a building's roof or top floor: all such ground, and the part of it that is in view."""
+    tall = [item for item in game.terrain if item.pose and item.form == "shell" and (item.roofed or item.floors > 1)]
+    top_floors = {item.name: item.floors if item.roofed else item.floors - 1 for item in tall}
+    in_view = [storey.visible for storey in fire.upstairs if storey.floor == top_floors.get(storey.building)]
+    return as_region(shapely.union_all([footprint(item) for item in tall])), as_region(shapely.union_all(in_view))
 
 
 def _arcs_of(known: Knowledge, piece: Piece) -> Iterator[BaseGeometry]:
     ruleset, situation = known.ruleset, known.situation
     offers = ruleset.offers(piece)
     if offers.get("shot") and ruleset.rings(situation, piece.name).arc_deg < 360:
-        yield ruleset.fire_zone(situation, piece.name).visible
+        yield _from_above(ruleset.fire_zone(situation, piece.name), known.game)
     # A standing order is a template that leaves a switch of its own name on. It turns with the model.
     orders = {
         template: weapon
@@ -134,4 +155,5 @@ def _arcs_of(known: Knowledge, piece: Piece) -> Iterator[BaseGeometry]:
         ahead_mm = geometry.step(piece, piece.turret_facing_deg, _AHEAD_MM)
         request = Request(action="template", actor=piece.name, weapon=weapon, template=template, point_mm=ahead_mm)
         order = figures.area_of(to_json(ruleset.rule(situation, request).shapes))
-        yield as_region(order.intersection(geometry.fire_zone(known.scene, known.ruleset.posed(piece)).visible))
+        seen = _from_above(geometry.fire_zone(known.scene, known.ruleset.posed(piece)), known.game)
+        yield as_region(order.intersection(seen))

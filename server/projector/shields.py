@@ -19,8 +19,7 @@ from rules.surface import Surface
 from rules.terrain import Terrain, rectangle
 from server.battle import State
 from server.camera.view import TableView
-from server.fixings import Fixing, tag_fixing
-from vision.heights import tilted_axes
+from server.fixings import Fixing, axes_on_slope, tag_fixing
 
 _LEEWAY_MM = 3.0
 _ERROR_BY_HAND_MM = 2.0
@@ -92,11 +91,10 @@ def shields_for(state: State, view: TableView) -> tuple[Shield, ...]:
 def _over_piece_tag(surface: Surface, fixing: Fixing, edge_mm: float, pose: Pose) -> Shield:
     """The tag leans with its base. At the foot of a slope its tab bends up, and over a crest it may droop."""
     level = surface.level_near(pose.xy, pose.z_mm)
-    own_mm = np.add(rectangle(edge_mm, edge_mm), (-fixing.behind_mm, fixing.left_mm))
-    axes = tilted_axes(pose.facing_deg, surface.slope(pose.xy, level))
-    stiff = np.insert(own_mm, 2, fixing.lift_mm, axis=1) @ axes + (*pose.xy, pose.z_mm)
+    slope = surface.slope(pose.xy, level)
+    stiff = _card_mm(fixing.tag_mm(pose, slope), edge_mm, pose.facing_deg, slope)
     under_mm = surface.level_mm(level, stiff[:, :2])
-    bends = (np.abs(under_mm - stiff[:, 2]) < _MOST_BEND_MM) & (fixing.lift_mm == 0)
+    bends = (np.abs(under_mm - stiff[:, 2]) < _MOST_BEND_MM) & fixing.on_tab
     return _shield([*stiff, *np.column_stack([stiff[:, :2], under_mm])[bends]])
 
 
@@ -106,8 +104,13 @@ def _over_terrain_tag(surface: Surface, fixing: Fixing, edge_mm: float, pose: Po
     at = pose.table_from_own((-fixing.behind_mm, fixing.left_mm))
     z_mm = (pose.z_mm if level else float(surface.ground_mm(at))) + fixing.lift_mm
     under = surface.level_near(at, z_mm)
-    axes = tilted_axes(pose.facing_deg, surface.slope(at, under))
-    return _shield(np.array(rectangle(edge_mm, edge_mm)) @ axes[:2] + (*at, max(z_mm, under.z_mm)))
+    return _shield(_card_mm((*at, max(z_mm, under.z_mm)), edge_mm, pose.facing_deg, surface.slope(at, under)))
+
+
+def _card_mm(centre_mm: Point3, edge_mm: float, facing_deg: float, slope: Point) -> Floats:
+    """The (4, 3) corners of a square that lies on a slope."""
+    ahead_and_left = axes_on_slope(np.radians(facing_deg), np.array(slope))[:2]
+    return np.asarray(np.array(rectangle(edge_mm, edge_mm)) @ ahead_and_left + centre_mm)
 
 
 def _shield(corners_mm: ArrayLike) -> Shield:

@@ -88,8 +88,12 @@ def action(game: Game, declared: events.Declared, outcome: events.Outcome | None
         yield from _scatter(game, declared.to_mm, area_of(aimed), area_of(landed))
     caught = {declared.target, *(hit["name"] for hit in declared.verdict.get("hits", ()))}
     if landed:
-        struck = area_of([shape for shape in landed if shape["style"] != "safe"])
-        caught = {piece.name for piece in game.in_play if base_outline(piece).intersects(struck)}
+        caught = {piece.name for piece in game.in_play if _is_under(landed, piece, game)}
+    for shape in landed or aimed:
+        if (level := shape.get("level")) and not area_of([shape]).is_empty:
+            # Light falls on the roof whatever the floor, so a word must tell.
+            yield Words(figures.middle_of(area_of([shape])), level)
+            break
     yield from (figures.ring(piece, WHITE) for piece in game.in_play if piece.name in caught)
 
 
@@ -128,7 +132,14 @@ def _sight_line(known: Knowledge, scene: geometry.Scene, verdict: Verdict) -> li
 def _summary(verdict: Verdict) -> str:
     distance = f"{verdict.range.value:g} {verdict.range.unit}" if verdict.range else None
     doubt = "close call" if verdict.close_calls else None
-    return " · ".join(filter(None, [distance, "blocked" if verdict.sight == "blocked" else verdict.band, doubt]))
+    band = "blocked" if verdict.sight == "blocked" else verdict.band
+    return " · ".join(filter(None, [distance, band, verdict.aim.level if verdict.aim else None, doubt]))
+
+
+def _is_under(shapes: Shapes, piece: Piece, game: Game) -> bool:
+    floor = game.surface.level_near(piece.placed.xy, piece.placed.z_mm).floor
+    struck = [shape for shape in shapes if shape["style"] != "safe" and shape.get("floor") in (None, floor)]
+    return base_outline(piece).intersects(area_of(struck))
 
 
 def _scatter(game: Game, aim_mm: Point, aimed: BaseGeometry, landed: BaseGeometry) -> Iterator[Figure]:

@@ -7,11 +7,12 @@ from typing import Literal
 
 import shapely
 
+from rules import ground
 from rules.pieces import Point, Pose
+from rules.relief import ridge
 from rules.terrain import Outline, Terrain
 from server.api.asking import Name
 from server.errors import ServerError
-from server.relief import own_slopes
 from server.setup.edit import Bench, Edit, Edited
 from server.setup.shapes import squared, tidy
 
@@ -85,11 +86,21 @@ def keeping_tag_place(old: Terrain, new: Terrain) -> Terrain:
 def _tag_places(building: Terrain) -> dict[TagPlace, Point]:
     places: dict[TagPlace, Point] = {"ridge": tidy(_middle(building.outline))}
     sides: tuple[TagPlace, ...] = "left", "right"
-    for side, slope in zip(sides, own_slopes(building), strict=True):
+    for side, slope in zip(sides, _slopes(building), strict=True):
         if not slope.is_empty:
             middle = slope.centroid if slope.contains(slope.centroid) else slope.representative_point()
             places[side] = tidy((middle.x, middle.y))
     return places
+
+
+def _slopes(building: Terrain) -> tuple[ground.Region, ground.Region]:
+    """The parts of a building's plan to the left and to the right of its ridge, in its own frame."""
+    plan, (ridge_mm, _) = ground.own_footprint(building.outline, building.holes), ridge(building)
+    back, right, front, left = shapely.LineString(building.outline).bounds
+    return (
+        ground.as_region(plan.intersection(shapely.box(back, ridge_mm, front, left))),
+        ground.as_region(plan.intersection(shapely.box(back, right, front, ridge_mm))),
+    )
 
 
 def _middle(outline: Outline) -> Point:

@@ -140,4 +140,5 @@ def test_contours_follow_the_ground_that_each_role_may_know(tmp_path):
             for contour in contours:
                 corners_mm = np.concatenate(list(rings_of(contour["path"])))
                 assert surface.ground_mm(corners_mm) == pytest.approx(contour["z_mm"], abs=1.5)
-            assert contours[-1]["z_mm"] == pytest.approx(surface.ground_mm(knoll.pose.xy) * 0.92, rel=0.1)
+            summit_mm = surface.ground_mm(np.mgrid[200:500:4, 200:500:4].T).max()
+            assert 0.9 * summit_mm < contours[-1]["z_mm"] < summit_mm

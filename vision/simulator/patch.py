@@ -11,7 +11,7 @@ from vision.simulator.parts import AMBIENT, Paint, Sprite, polygon_cover, worn_c
 from vision.simulator.view import Box, Image, View, floats
 
 _MARCH_MM = 8.0
-_BARE_SLOPE = 0.9  # ground this steep would be worn as bare as a cliff
+_BARE_SLOPE = 0.4  # ground this steep would be worn as bare as a cliff
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,6 @@ import segno
 from numpy.typing import ArrayLike
 
 from calibration.camera import Floats
-from vision.heights import tilted_axes
 from vision.simulator.mats import Colour
 from vision.simulator.parts import Face, Part, Point, Print, Rod
 from vision.simulator.view import floats
@@ -64,6 +63,14 @@ def anticlockwise(corners_mm: ArrayLike) -> Floats:
     """(n, 2) or (n, 3) corners, in the order that runs anticlockwise seen from above."""
     corners = np.array(corners_mm, float)
     return corners[::-1] if cv2.contourArea(floats(corners[:, :2].copy()), oriented=True) < 0 else corners
+
+
+def tilted_axes(facing_deg: float, slope: Point = (0.0, 0.0)) -> Floats:
+    """As rows, the directions ahead, to the left and up of a thing on a slope. From above it keeps its facing."""
+    cos, sin = math.cos(math.radians(facing_deg)), math.sin(math.radians(facing_deg))
+    ahead, up = np.array([cos, sin, cos * slope[0] + sin * slope[1]]), np.array([-slope[0], -slope[1], 1])
+    axes = np.array([ahead, np.cross(up, ahead), up])
+    return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
 
 
 def _lighter(colour: Colour, factor: float) -> Colour:

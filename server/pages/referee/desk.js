@@ -12,6 +12,7 @@ import { Play } from "../shared/play/play.js";
 import { CameraView } from "./camera-view.js";
 import { Prompts } from "./prompts.js";
 import { firstPlace, MODES, PLAY } from "./sections.js";
+import { sizeDoubtCard } from "./size-doubt.js";
 import { topBar } from "./top-bar.js";
 
 /**
@@ -85,7 +86,7 @@ export class Desk {
     });
     patch(part("top"), topBar(this));
     patch(part("rail"), this.#rail());
-    patch(part("prompts"), this.#prompts.cards());
+    patch(part("prompts"), sizeDoubtCard(this.live.state), this.#prompts.cards());
     patch(part("onward"), this.#onward());
     if (this.setup || !section.usesSetup) this.#mounted.get(section).draw?.();
     this.#camera.update();

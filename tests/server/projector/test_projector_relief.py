@@ -9,16 +9,19 @@ import shapely
 from calibration.projector import Matches, fit_projector
 from rules.pieces import Piece, Pose
 from rules.terrain import Terrain, rectangle
+from server.access import role_with_id
 from server.battle import State
 from server.camera.view import TableView
 from server.demo.models import scene_of
-from server.projector import figures
+from server.projector import fields, figures
 from server.projector.figures import Patch
 from server.projector.picture import picture_of
 from server.projector.rig import tops_of
 from server.projector.shields import shields_for
+from server.projector.showings import Zone
 from server.setup.shapes import oval
 from tests.server.projector.hall import CAMERA, GAME, PROJECTOR, TABLE_MM, TRUE_MAP, WINDOW_PX, light_at
+from tests.server.running import running
 
 DOMES = (
     Terrain("Down", "hill", oval(420, 330), height_mm=60, profile="dome", tag=201, pose=Pose(240, 370)),
@@ -84,3 +87,12 @@ def test_calibration_finds_the_table_and_the_lens_among_domes(terrain):
     for point_mm in [(100, 100, 0), (800, 500, 0), (240, 370, 60), (660, 400, 110)]:
         landed_mm = PROJECTOR.camera.table_from_pixels(fitted.projector_from_table(point_mm), point_mm[2])
         assert landed_mm == pytest.approx(point_mm, abs=1.5)
+
+
+def test_a_zone_lights_the_near_slope_of_a_roof_and_not_the_far_one(tmp_path):
+    hall = Terrain("Hall", "building", rectangle(200, 200), height_mm=160, eaves_mm=50, pose=Pose(340, 420))
+    with running(tmp_path, replace(GAME, terrain=(hall,), pieces=GAME.pieces[:2])) as table:
+        drawn = fields.zone(table.host.known_to(role_with_id("spectator")), Zone(kind="zone", piece="Brook"))
+    lit = drawn.fields[0].region
+    assert [lit.contains(shapely.Point(340, y_mm)) for y_mm in (250, 350, 500)] == [True, True, False]
+    assert lit.contains(shapely.box(260, 330, 420, 400))

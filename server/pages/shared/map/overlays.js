@@ -5,6 +5,7 @@ import { sideClass } from "../sides.js";
 import { areaData, bearing, between, bounds, circleData, lineData, pair, placeOf, step } from "./plane.js";
 
 const BAND_COLOURS = 5;
+const HATCH_MM = 14;
 
 /** Its children are measured in screen pixels from the point, and stay upright however the map is turned. */
 export function pinned(point, ...children) {
@@ -39,6 +40,20 @@ export function bandClass(index) {
 
 export function area(polygons, classes) {
   return s("path.area", { class: classes, d: areaData(polygons) });
+}
+
+/** The parts of upper floors and roofs that are in view, hatched one way and the other. `look` is "zone" or "watched". */
+export function upstairs(storeys, look) {
+  return (storeys ?? []).map(({ roof, visible }) => {
+    const id = `hatch-${look}-${roof ? "roof" : "floor"}`;
+    const tile = { id, width: HATCH_MM, height: HATCH_MM, patternUnits: "userSpaceOnUse" };
+    return s(
+      "g.upstairs",
+      { class: look },
+      s("pattern", { ...tile, patternTransform: `rotate(${roof ? 45 : -45})` }, s("rect", { width: HATCH_MM, height: HATCH_MM / 3 })),
+      s("path", { d: areaData(visible), fill: `url(#${id})` }),
+    );
+  });
 }
 
 /** Range rings, as far round as the weapon's arc. */

@@ -6,7 +6,7 @@ import { areaData, bounds, circleData, contains, lineData, pair, ringsOf, step }
 const FORMS_BOTTOM_UP = ["ground", "flat", "dug", "volume", "screen", "solid", "shell"];
 const MOST_MARKS = 400;
 const WALL_MM = 3;
-const CONTOUR_LIFT_MM = 2.2;
+const CONTOUR_LIFT_MM = 3;
 
 const DETAILS = {
   woods: trees,
