@@ -77,7 +77,8 @@ def test_from_an_empty_folder_to_a_logged_shot(tmp_path, browse):
 
         referee.press("Next: Terrain", "Building")
         expect(page.locator("#map.over-picture")).to_be_visible()
-        type_in(page, "Ridge height", "8 cm")
+        referee.press("Flat")
+        type_in(page, "Height", "8 cm")
         roof_mm = [(625, 350, 80), (775, 450, 80)]
         referee.drag(*camera.table_from_pixels(camera.pixels_from_table(roof_mm))[:, :2].tolist())
         house = eventually(lambda: api.state["terrain"])[0]
