@@ -9,6 +9,7 @@ from vision.reader.reading import TagKind
 from vision.surveying import Brief
 
 _SOME_TERRAIN = Terrain("unlisted", "building")
+_UNDRAWN_MM = 120.0  # tags are looked for this high whatever is drawn, as the terrain may not be entered yet
 
 
 def brief_of(game: Game, lens: Lens | None = None, hand_held: bool = False) -> Brief:
@@ -21,6 +22,6 @@ def brief_of(game: Game, lens: Lens | None = None, hand_held: bool = False) -> B
     highest_mm: dict[tuple[float, float], float] = {}
     for fixing in fixings:
         kind = fixing.size_mm, fixing.margin_mm
-        highest_mm[kind] = max(highest_mm.get(kind, roof_mm), ground_mm + fixing.lift_mm)
+        highest_mm[kind] = max(highest_mm.get(kind, _UNDRAWN_MM), roof_mm, ground_mm + fixing.lift_mm)
     kinds = tuple(TagKind(*kind, highest) for kind, highest in sorted(highest_mm.items()))
     return Brief(layout_of(game, lens, hand_held), kinds, frozenset(item.tag for item in tagged if item.tag))

@@ -22,7 +22,7 @@ _OWN_MODULES = HALF_SYMBOL + 3.5  # further out lie the base and the neighbours
 _AXIS = np.arange(-12, 13, dtype=np.float32)
 _UV = np.stack([*np.meshgrid(_AXIS, _AXIS), np.ones((len(_AXIS),) * 2, np.float32)]).reshape(3, -1)
 _STEPS = 5
-_OVERSTEP = 1.2  # far from the truth the linear model asks for too little
+_CULLING_STEP, _SURVIVORS = 1, 4  # from then on, only so many poses for each ground are followed
 _REACH_MODULES = np.array([7, 7, 1], np.float32)  # no step moves a finder by much more than a module
 _DETAIL_BLURS = (0.55, 1.5)  # in modules: a chip's detail is about the difference of these
 
@@ -100,17 +100,20 @@ def templates_of(alphabet: Alphabet) -> Templates:
 
 def align(chips: Chips, starts: Singles, templates: Templates, favour: Singles) -> Guesses:
     """The best that comes of (n, grounds, k, 2, 3) starting poses. `favour` is added to each symbol's correlation."""
-    count, grounds, tries = starts.shape[:3]
+    count, grounds = starts.shape[:2]
 
     def samples_at(poses: Singles) -> Singles:
-        return sampled(chips.detail, poses.reshape(count, -1, 2, 3), _UV).reshape(count, grounds, tries, -1)
+        return sampled(chips.detail, poses.reshape(count, -1, 2, 3), _UV).reshape(*poses.shape[:3], -1)
 
     poses = starts
-    for _ in range(_STEPS):
+    for step in range(_STEPS):
         solved = samples_at(poses) @ templates.solvers
-        steps = (_OVERSTEP * solved[..., :6] / np.maximum(solved[..., 6:], 1e-3)).reshape(poses.shape)
+        steps = (solved[..., :6] / np.maximum(solved[..., 6:], 1e-3)).reshape(poses.shape)
         steps /= np.sqrt(((steps * _REACH_MODULES) ** 2).sum(axis=(-2, -1), keepdims=True)).clip(1)
         poses = poses - poses[..., :2] @ steps
+        if step == _CULLING_STEP and poses.shape[2] > _SURVIVORS:
+            strongest = np.argpartition(solved[..., 6], -_SURVIVORS)[..., -_SURVIVORS:]
+            poses = np.take_along_axis(poses, strongest[..., None, None], axis=2)
 
     samples = samples_at(poses)
     patterns = templates.patterns / np.linalg.norm(templates.patterns, axis=1, keepdims=True)

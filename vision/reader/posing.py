@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from vision.reader.aligning import GROUNDS, sampled, upright_patterns
 from vision.reader.alphabet import Alphabet, Singles
@@ -21,8 +22,10 @@ _STRIDE = 2  # in samples, both between shifts and within a pattern
 _REACH = 9  # of a pattern from its centre, in strides
 _BLUR_MODULES = 0.9  # of a chip, before every other sample is dropped
 _PATTERN_BLUR_MODULES = 1.3  # more, as a pattern stands for the poses around it too
-_BASIS_SIZE = 64
-_KEPT = 12  # poses for each ground
+_BASIS_SIZE = 96
+_SCOUT_STEP, _SHIFTS = 11, 8  # the step shares no factor with the facings, so that the scouts face every way
+_KEPT_LEVEL, _KEPT_TILTED = 8, 12  # poses for each ground
+_LEVEL_SQUASHES = 2
 
 
 @dataclass(frozen=True)
@@ -30,20 +33,42 @@ class PoseBank:
     shapes: Singles  # (s, 2, 2) chip coordinates from the symbol's
     basis: Singles  # (p, k)
     steering: Singles  # (k, grounds * s)
+    scouts: Singles  # (k, few): some of those columns, which pick the shifts worth trying with all
 
     def likely_poses(self, chips: Chips) -> Singles:
         """(n, grounds, k, 2, 3) chip coordinates from the symbol's."""
-        side = 2 * _REACH + 1
-        poses = np.empty((len(chips), len(GROUNDS), _KEPT, 2, 3), np.float32)
-        first = np.arange(len(GROUNDS))[:, None] * len(self.shapes)
-        for row, detail in enumerate(chips.detail):
+        side, grounds = 2 * _REACH + 1, len(GROUNDS)
+        poses = np.empty((len(chips), grounds, _KEPT_LEVEL + _KEPT_TILTED, 2, 3), np.float32)
+        first = np.arange(grounds)[:, None] * len(self.shapes)
+        for row, (detail, level) in enumerate(zip(chips.detail, self._level_shapes(chips), strict=True)):
             windows = sliding_window_view(blurred(detail, _BLUR_MODULES)[::_STRIDE, ::_STRIDE], (side, side))[1:, 1:]
-            scores = windows.reshape(-1, side**2) @ self.basis @ self.steering
-            best = np.argpartition(scores.max(axis=0).reshape(len(GROUNDS), -1), -_KEPT)[:, -_KEPT:]
-            down, across = np.divmod(scores[:, first + best].argmax(axis=0), len(windows))
+            projected = windows.reshape(-1, side**2) @ self.basis
+            as_level = projected @ self.steering[:, (first + level).ravel()]
+            scouted = projected @ self.scouts
+            shifts = np.union1d(*(_best(scores.max(axis=1), _SHIFTS) for scores in (as_level, scouted)))
+            scores = projected[shifts] @ self.steering
+            by_shape = scores.max(axis=0).reshape(grounds, -1)
+            # What shows of a half-hidden tag looks like a squashed one, so level poses have places kept for them.
+            best_level = level[_best(by_shape[:, level], _KEPT_LEVEL)]
+            by_shape[:, level] = -np.inf
+            best = np.hstack([best_level, _best(by_shape, _KEPT_TILTED)])
+            down, across = np.divmod(shifts[scores[:, first + best].argmax(axis=0)], len(windows))
             poses[row, ..., :2] = self.shapes[best]
             poses[row, ..., 2] = ((np.dstack([across, down]) + 1 + _REACH) * _STRIDE - CENTRE) / SAMPLES_PER_MODULE
         return poses
+
+    def _level_shapes(self, chips: Chips) -> NDArray[np.intp]:
+        """(n, m): for each chip, the shapes at every facing that are most like a level tag's."""
+        level = np.linalg.inv(chips.table_from_chip)
+        level /= np.linalg.norm(level, 2, axis=(1, 2), keepdims=True)
+        # A shape's product with its transpose does not depend on the facing.
+        wanted, held = (shapes @ shapes.transpose(0, 2, 1) for shapes in (level, self.shapes[::_FACINGS]))
+        nearest = _best(-np.linalg.norm(held - wanted[:, None], axis=(2, 3)), _LEVEL_SQUASHES)
+        return (nearest[..., None] * _FACINGS + np.arange(_FACINGS)).reshape(len(chips), -1)
+
+
+def _best(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
+    return np.argpartition(scores, -count)[..., -count:]
 
 
 @cache
@@ -61,4 +86,5 @@ def pose_bank(alphabet: Alphabet) -> PoseBank:
     patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
     basis = principal_components(patterns, _BASIS_SIZE).T
     steering = basis.T @ patterns.T
-    return PoseBank(shapes, basis, steering / np.linalg.norm(steering, axis=0))
+    steering /= np.linalg.norm(steering, axis=0)
+    return PoseBank(shapes, basis, steering, np.ascontiguousarray(steering[:, ::_SCOUT_STEP]))

@@ -18,7 +18,7 @@ from vision.reader.posing import pose_bank
 from vision.sightings import Sighting
 from vision.symbols import MODULES
 
-_MOST_BATCHES, _MOST_PLACES = 8, 2000
+_MOST_PLACES = 2000
 _PROPOSALS_A_SHARE, _SPOTS_A_SHARE = 64, 8  # for one thread at a time
 _HOPEFUL_OWN, _HOPEFUL_SCORE = 0.5, 0.95  # a guess that reaches either is worth a fit
 _FAINT_SCORE = 0.75
@@ -33,10 +33,10 @@ _QUARTER_TURN = np.array([(0, -1, 0), (1, 0, 0), (0, 0, 1)], np.float32)
 class Effort:
     """How many places to try. Larger numbers find weaker tags, and take longer."""
 
-    proposals: int  # in a batch; batches go on until one holds nothing new
+    proposals: int  # in a row that hold nothing new, before the rest are given up
     turned: int  # of the unread proposals that fit the common pattern best, at the other quarter turns
     retried: int  # of those most like a tag, at every pose
-    spots: int  # in a batch
+    spots: int  # in a row, likewise
 
     @classmethod
     def for_area(cls, symbols: float) -> "Effort":
@@ -59,7 +59,7 @@ class Search:
 
     def try_as_proposed(self, proposals: Footprints, effort: Effort) -> Floats:
         """Reads the tags that lie about as proposed. Gives the (n, 2) places of the likeliest that were not read."""
-        tried = self._in_batches(proposals, effort.proposals, self.guess_near)
+        tried = self._until_barren(proposals, effort.proposals, self.guess_near)
         if not tried:
             return np.empty((0, 2))
         guesses = Guesses.joined(tried)
@@ -73,7 +73,7 @@ class Search:
         """Reads tags of about this size at any facing and tilt, within a few modules of these places."""
         count = len(centres_mm)
         level = Footprints(centres_mm, np.tile(np.diag([module_mm, -module_mm]), (count, 1, 1)), np.full(count, margin))
-        self._in_batches(level, effort.spots, self._guess_any_pose)
+        self._until_barren(level, effort.spots, self._guess_any_pose)
 
     def guess_near(self, footprints: Footprints, quarter_turns: Sequence[int] = (0,)) -> Guesses:
         turns = np.array([np.linalg.matrix_power(_QUARTER_TURN, quarters) for quarters in quarter_turns])
@@ -112,16 +112,20 @@ class Search:
 
         return Guesses.joined(in_shares(guess_some, len(places), share))
 
-    def _in_batches(self, waiting: Footprints, size: int, guess: Callable[[Footprints], Guesses]) -> list[Guesses]:
+    def _until_barren(
+        self, waiting: Footprints, patience: int, guess: Callable[[Footprints], Guesses]
+    ) -> list[Guesses]:
+        """Tries places in order, until so many in a row have held nothing new."""
         tried: list[Guesses] = []
-        waiting = self._unread(waiting[:_MOST_PLACES])[: size * _MOST_BATCHES]
-        while len(waiting := self._unread(waiting)):
-            before = len(self.found)
-            tried.append(guess(waiting[:size]))
+        waiting, size = waiting[:_MOST_PLACES], patience
+        while size and len(waiting := self._unread(waiting)):
+            before = list(self.found)
+            batch, waiting = waiting[:size], waiting[size:]
+            tried.append(guess(batch))
             self.confirm(tried[-1])
-            waiting = waiting[size:]
-            if len(self.found) == before:
-                break
+            gained = list(compress(self.found, _clear_of(before, footprints_of(self.found))))
+            hits = _overlaps(tried[-1].footprints, footprints_of(gained)).argmax(axis=0)
+            size = patience - (len(batch) - 1 - int(hits.max())) if gained else 0
         return tried
 
     def _unread(self, footprints: Footprints) -> Footprints:
