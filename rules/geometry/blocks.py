@@ -110,7 +110,7 @@ def vehicle_block(owner: int, vehicle: Piece, surface: Surface) -> Block:
     pose = vehicle.placed
     level = surface.level_under(pose.xy, pose.z_mm)
     z_mm, slope = max(pose.z_mm, level.z_mm), surface.slope(pose.xy, level)
-    bottom_mm = FOOTING_MM if level.floor == 0 and z_mm < level.z_mm + 1 else z_mm
+    bottom_mm = z_mm - math.hypot(*slope) * math.hypot(vehicle.base.length_mm, vehicle.base.width_mm) / 2
     return Block(owner, base_outline(vehicle), bottom_mm, z_mm + vehicle.height_mm, Role.BULK, 0, slope, pose.xy)
 
 
