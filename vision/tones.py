@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from vision.errors import VisionError
 
-# Red, green and blue, as in CSS. A darker tone hides better on its mat, and leaves the reader less contrast.
+# Red, green and blue, as in CSS. A darker tone hides better on its mat, and leaves the reader less contrast:
+# none should be darker than 165 in grey.
 TONES: Mapping[str, tuple[int, int, int]] = {
     "white": (255, 255, 255),
     "sand": (208, 186, 138),

@@ -41,20 +41,22 @@ def bare_table():
 
 def photographed(table, sheet, corners_by_tag):
     """Each card is cut out and laid on the mat, in a row, and given the blur and noise of a camera."""
-    fine = 3
-    light = (cv2.resize(table, None, fx=fine, fy=fine) / np.float32(255)) ** 2.2
-    paper = 0.04 + 0.8 * (sheet / np.float32(255)) ** 2.2
+    fine, reach_px, picture = 4, 64, table.copy()
+    linear = np.float32((np.arange(256) / 255) ** 2.2)
     for index, card in enumerate(cards_of(GAME)):
-        corners_mm = corners_by_tag[card.number]
-        grown = card.square_mm / card.size_mm
-        cut = (corners_mm.mean(axis=0) + (corners_mm - corners_mm.mean(axis=0)) * grown) * DOTS_PER_MM - 0.5
+        middle_mm = corners_by_tag[card.number].mean(axis=0)
+        cut = (middle_mm + (corners_by_tag[card.number] - middle_mm) * card.square_mm / card.size_mm) * DOTS_PER_MM
         laid = sim.Tag(card.number, (120 + 85 * index, 200), facing_deg=25 + 70 * index, size_mm=card.square_mm)
-        to = (CAMERA.pixels_from_table(laid.corners_mm) + 0.5) * fine - 0.5
-        warp = cv2.getPerspectiveTransform(np.float32(cut), np.float32(to))
+        left, top = CAMERA.pixels_from_table(laid.centre_mm).astype(int) - reach_px
+        box = picture[top : top + 2 * reach_px, left : left + 2 * reach_px]
+        to = (CAMERA.pixels_from_table(laid.corners_mm) - (left, top) + 0.5) * fine - 0.5
+        light = linear[cv2.resize(box, None, fx=fine, fy=fine)]
+        warp = cv2.getPerspectiveTransform(np.float32(cut - 0.5), np.float32(to))
         mask = cv2.fillPoly(np.zeros(light.shape[:2], np.uint8), [np.rint(to).astype(np.int32)], 1)
-        cv2.copyTo(cv2.warpPerspective(paper, warp, light.shape[1::-1]), mask, light)
-    seen = cv2.GaussianBlur(cv2.resize(light, table.shape[1::-1], interpolation=cv2.INTER_AREA), (0, 0), 0.7)
-    return (seen ** (1 / 2.2) * 255 + np.random.default_rng(0).normal(0, 3, seen.shape)).clip(0, 255).astype(np.uint8)
+        cv2.copyTo(0.04 + 0.8 * linear[cv2.warpPerspective(sheet, warp, light.shape[1::-1])], mask, light)
+        seen = cv2.GaussianBlur(cv2.resize(light, box.shape[1::-1], interpolation=cv2.INTER_AREA), (0, 0), 0.7)
+        box[:] = (seen ** (1 / 2.2) * 255 + np.random.default_rng(index).normal(0, 3, seen.shape)).clip(0, 255)
+    return picture
 
 
 @pytest.mark.parametrize("tone", sorted(TONES.keys() - {"white"}))
@@ -63,8 +65,8 @@ def test_a_toned_card_is_read_by_a_phone_and_by_the_camera_and_the_marks_stay_wh
     marks, sheet = in_colour(pdf)
     found = pages_of(pdf, DOTS_PER_MM)[1].tags()
     assert sorted(found) == [11, 12, 13, 201]
-    assert np.ptp(marks, axis=2).max() == 0
-    assert np.median(marks) == 255
+    assert (marks[..., :2] == marks[..., 1:]).all()
+    assert np.median(marks[::8, ::8]) == 255
 
     left, top = found[11][0]
     card = sheet[round((top - 20.5) * DOTS_PER_MM) : round((top + 18.5) * DOTS_PER_MM)]
