@@ -63,11 +63,11 @@ def deck_of(surface: Surface, level: Level) -> Deck | None:
 
 
 @lru_cache(maxsize=1024)
-def solid_walls(building: Terrain, floor: int) -> Region:
-    """The walls of one storey that nobody gets through: all but its doors and windows."""
+def walls_without(building: Terrain, floor: int, ways_in: tuple[str, ...] = ("door", "window")) -> Region:
+    """The walls of one storey, with gaps only at these kinds of opening."""
     unbroken, bays = storey_walls(building, floor)
-    slits = [grown(bay) for gap, bay in bays if gap.kind == "slit"]
-    return grown(as_region(shapely.union_all([unbroken, *slits])), SEAL_MM)
+    shut = [grown(bay) for gap, bay in bays if gap.kind not in ways_in]
+    return grown(as_region(shapely.union_all([unbroken, *shut])), SEAL_MM)
 
 
 @lru_cache(maxsize=64)

@@ -12,14 +12,14 @@ from rules.errors import RulesError
 from rules.geometry.blocks import SEAL_MM, grown
 from rules.geometry.buildings import WALL_MM, storey_walls, wall_ring
 from rules.geometry.cells import Floats
-from rules.geometry.decks import JOINT_MM, Deck, solid_walls
+from rules.geometry.decks import JOINT_MM, Deck, walls_without
 from rules.geometry.measure import base_outline
 from rules.geometry.patches import Patch, Slope, clearance_mm, with_margin
 from rules.geometry.scene import Scene
 from rules.geometry.slopes import Upland, uplands
 from rules.geometry.trails import HAZARDS
 from rules.ground import Region, as_region, footprint
-from rules.pieces import Piece
+from rules.pieces import Piece, Point
 from rules.surface import Surface
 from rules.terrain import Terrain
 
@@ -134,12 +134,27 @@ def roof_patches(surface: Surface, deck: Deck, costs: MoveCosts) -> list[Patch]:
     ]
 
 
-def with_scaled(
-    patches: Sequence[Patch], building: Terrain, costs: MoveCosts, wall_mm: float, stairs_mm: float = 0.0
-) -> list[Patch]:
-    """For a man who may climb this building: he goes right up to its walls, which cost so much."""
-    others = [patch for patch in patches if patch.name != building.name or patch.family != "obstacle"]
-    return others + _bare_walls(building, 0, wall_mm, costs, stairs_mm)
+def without_margin(patches: Sequence[Patch], building: Terrain, costs: MoveCosts) -> list[Patch]:
+    """For a man who climbs this building, and so goes right up to its walls."""
+    return _all_but(patches, building) + _bare_walls(building, 0, costs.fee_mm(building), costs)
+
+
+def with_climb(patches: Sequence[Patch], building: Terrain, costs: MoveCosts, start: Point) -> list[Patch]:
+    """For a search to or from this building's roof: a door leads to the stairs, and anywhere else is climbed."""
+    if grown(wall_ring(building), SEAL_MM).intersects(shapely.Point(start)):
+        # On the very edge he is over the wall, but has yet to pay for it.
+        face = as_region(grown(footprint(building), 3 * SEAL_MM) - grown(footprint(building), 2 * SEAL_MM))
+        return [*_all_but(patches, building), Patch(building.name, building.kind, face, costs.wall_mm(building))]
+    stairs_mm = building.floors * costs.storey_mm
+    doors = [
+        replace(door, fee_mm=door.fee_mm + stairs_mm) for door in _openings(building, 0, costs) if door.kind == "door"
+    ]
+    walls = Patch(building.name, building.kind, walls_without(building, 0, ("door",)), costs.wall_mm(building))
+    return [*_all_but(patches, building), walls, *doors]
+
+
+def _all_but(patches: Sequence[Patch], building: Terrain) -> list[Patch]:
+    return [patch for patch in patches if patch.name != building.name or patch.family != "obstacle"]
 
 
 def _price(prices: Mapping[str, float], item: Terrain, usual: float) -> float:
@@ -229,10 +244,9 @@ def _walls(building: Terrain, fee_mm: float, room_mm: float, lanes: tuple[Terrai
     return Patch(building.name, building.kind, region, fee_mm, core=core)
 
 
-def _bare_walls(building: Terrain, floor: int, fee_mm: float, costs: MoveCosts, stairs_mm: float = 0.0) -> list[Patch]:
-    openings = [patch for patch in _openings(building, floor, costs) if patch.kind != "slit"]
-    walls = Patch(building.name, building.kind, solid_walls(building, floor), fee_mm)
-    return [walls, *(replace(patch, fee_mm=patch.fee_mm + stairs_mm) for patch in openings)]
+def _bare_walls(building: Terrain, floor: int, fee_mm: float, costs: MoveCosts) -> list[Patch]:
+    walls = Patch(building.name, building.kind, walls_without(building, floor), fee_mm)
+    return [walls, *(patch for patch in _openings(building, floor, costs) if patch.kind != "slit")]
 
 
 def _openings(building: Terrain, floor: int, costs: MoveCosts) -> Iterator[Patch]:

@@ -19,7 +19,7 @@ from rules.geometry.going import (
     ground_patches,
     hill_patches,
     roof_patches,
-    with_scaled,
+    with_climb,
 )
 from rules.geometry.measure import Distance, Place, pose_of
 from rules.geometry.patches import clearance_mm, eased
@@ -115,8 +115,7 @@ def _ground_map(
     patches = ground_patches(scene, mover, costs, points, reach_mm) + hill_patches(scene, costs, points, reach_mm)
     for level in levels:
         if _may_scale(mover, level):
-            building = building_of(surface, level)
-            patches = with_scaled(patches, building, costs, costs.wall_mm(building), level.floor * costs.storey_mm)
+            patches = with_climb(patches, building_of(surface, level), costs, stops[0])
     if deck := deck_of(surface, levels[0]):
         patches += roof_patches(surface, deck, costs)
     for index, stop in enumerate(stops):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 
 from rules.geometry.cells import Floats
@@ -47,17 +48,30 @@ class Patch:
 
     @cached_property
     def waypoints(self) -> Floats:
-        """(n, 2): just outside the corners of an obstacle, or all along the edge of an area, on its cheaper side."""
+        """(n, 3, 2): where a way may bend. For each, its place and the two sides that a way must not point between.
+
+        They lie just outside the corners of an obstacle, or all along the edge of an area on its cheaper side. Only
+        what cannot be crossed has sides, which are unit vectors; the rest have zeros.
+        """
         if self.factor != 1:
             edge = self.region.buffer(_STAND_OFF_MM if self.factor > 1 else -_STAND_OFF_MM, join_style="mitre")
-            return np.unique(shapely.get_coordinates(shapely.segmentize(edge, _EDGE_SPACING_MM)), axis=0)
-        if self.slope:
-            return _outer_corners(
-                self.region.simplify(_FOOT_TOLERANCE_MM).buffer(_FOOT_TOLERANCE_MM, join_style="mitre")
-            )
-        if self.opening or self.fee_mm == 0:
-            return np.empty((0, 2))
-        return _outer_corners(self.region.buffer(_STAND_OFF_MM, join_style="mitre"))
+            points = np.unique(shapely.get_coordinates(shapely.segmentize(edge, _EDGE_SPACING_MM)), axis=0)
+        elif self.slope:
+            foot = self.region.simplify(_FOOT_TOLERANCE_MM).buffer(_FOOT_TOLERANCE_MM, join_style="mitre")
+            points = _outer_corners(foot)[:, 0]
+        elif self.opening or self.fee_mm == 0:
+            points = np.empty((0, 2))
+        else:
+            corners = _outer_corners(self.region.buffer(_STAND_OFF_MM, join_style="mitre"))
+            if self.fee_mm == np.inf:
+                return corners
+            points = corners[:, 0]
+        return free_waypoints(points)
+
+
+def free_waypoints(points: ArrayLike) -> Floats:
+    """(n, 2) points -> (n, 3, 2) waypoints that a way may meet from any side."""
+    return np.pad(np.asarray(points, float)[:, None], ((0, 0), (0, 2), (0, 0)))
 
 
 def clearance_mm(base: Base) -> float:
@@ -115,11 +129,13 @@ def can_sidestep(line: BaseGeometry, patches: Sequence[Patch], room_mm: float) -
 
 
 def _outer_corners(shape: BaseGeometry) -> Floats:
-    """A shortest way bends only round corners that jut out."""
-    found = [np.empty((0, 2))]
+    """(n, 3, 2): each corner that juts out, and the directions of its two sides. A shortest way bends at no other."""
+    found = [np.empty((0, 3, 2))]
     for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape))):
         corners = shapely.get_coordinates(ring)
         after = np.diff(corners, axis=0)
-        before = np.roll(after, 1, axis=0)
-        found.append(corners[:-1][before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0] > 1e-9])
+        after /= np.maximum(np.hypot(*after.T), 1e-12)[:, None]
+        back = -np.roll(after, 1, axis=0)
+        juts = after[:, 0] * back[:, 1] - after[:, 1] * back[:, 0] > 1e-9
+        found.append(np.stack([corners[:-1], after, back], axis=1)[juts])
     return np.vstack(found)

@@ -8,7 +8,7 @@ import numpy as np
 from rules.geometry.cells import Flags
 from rules.geometry.cost_map import CostMap
 from rules.geometry.decks import JOINT_MM
-from rules.geometry.going import MoveCosts, deck_patches, ground_patches, with_scaled
+from rules.geometry.going import MoveCosts, deck_patches, ground_patches, without_margin
 from rules.geometry.lines import Line, Passage, chains
 from rules.geometry.patches import Patch, can_sidestep, clearance_mm, eased
 from rules.geometry.scene import Scene
@@ -56,7 +56,7 @@ def _patches(scene: Scene, trail: Trail, stretch: Stretch, costs: MoveCosts) -> 
     patches = ground_patches(scene, mover, costs, np.array(stretch.line.points), clearance_mm(mover.base))
     for climb in trail.climbs:
         if climb.wall_mm is not None:
-            patches = with_scaled(patches, climb.building, costs, costs.fee_mm(climb.building))
+            patches = without_margin(patches, climb.building, costs)
     patches = eased(patches, start, clearance_mm(mover.base), is_start=True)
     for stop in (*bends, end) if mover.is_vehicle else (end,):
         patches = eased(patches, stop, clearance_mm(mover.base), is_start=False)

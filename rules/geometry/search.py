@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import shapely
 
-from rules.geometry.cells import Floats
+from rules.geometry.cells import Flags, Floats
 from rules.geometry.cost_map import CostMap
+from rules.geometry.patches import free_waypoints
 from rules.ground import Region, as_region
 from rules.pieces import Point
 
 _FAN_RAYS = 96
+_GRAZE_MM = 0.2  # more than waypoints stand off, so that a way from between one and its wall still finds it
 
 
 def cheapest_bends(
@@ -29,12 +31,10 @@ def cheapest_bends(
         ground = map_within(span_mm / 2)
         if _is_cut_off(ground, start, end, table_mm):
             return None
-        waypoints = _waypoints(ground, table_mm)
-        waypoints = waypoints[np.hypot(*(waypoints - start).T) + np.hypot(*(waypoints - end).T) <= span_mm]
-        nodes = np.vstack([start, end, waypoints])
-        plain_mm = (
-            np.hypot(*(nodes - end).T) if bound_mm == first_bound_mm else _round_barriers_mm(ground, nodes, table_mm)
-        )
+        waypoints = _waypoints(ground, start, table_mm)
+        waypoints = waypoints[_apart_mm(waypoints, start) + _apart_mm(waypoints, end) <= span_mm]
+        nodes = np.vstack([free_waypoints([start, end]), waypoints])
+        plain_mm = _apart_mm(nodes, end) if bound_mm == first_bound_mm else _round_barriers_mm(ground, nodes, table_mm)
         is_last = span_mm >= 2 * math.hypot(*table_mm) + straight_mm
         forerunners = {}
         for node, _, previous in _search(ground, nodes, math.inf if is_last else bound_mm, plain_mm):
@@ -42,7 +42,7 @@ def cheapest_bends(
             if node == 1:
                 bends: list[Point] = []
                 while (node := forerunners[node]) != 0:
-                    bends.insert(0, (float(nodes[node, 0]), float(nodes[node, 1])))
+                    bends.insert(0, _place(nodes[node]))
                 return bends
         if is_last:
             return None
@@ -51,11 +51,11 @@ def cheapest_bends(
 
 def within_budget(ground: CostMap, start: Point, budget_mm: float, table_mm: Point) -> Region:
     """Everywhere that can be reached from a point."""
-    least_factor, waypoints = ground.least_factor(start), _waypoints(ground, table_mm)
-    nodes = np.vstack([start, waypoints[np.hypot(*(waypoints - start).T) <= budget_mm / least_factor]])
+    least_factor, waypoints = ground.least_factor(start), _waypoints(ground, start, table_mm)
+    nodes = np.vstack([free_waypoints([start]), waypoints[_apart_mm(waypoints, start) <= budget_mm / least_factor]])
     fans = []
     for node, spent_mm, _ in _search(ground, nodes, budget_mm, np.zeros(len(nodes))):
-        origin, left_mm = (nodes[node, 0], nodes[node, 1]), budget_mm - spent_mm
+        origin, left_mm = _place(nodes[node]), budget_mm - spent_mm
         fans.append(_fan(ground, origin, left_mm, min(left_mm / least_factor, 2 * sum(table_mm))))
     return as_region(shapely.union_all(fans))
 
@@ -72,34 +72,51 @@ def _is_cut_off(ground: CostMap, start: Point, end: Point, table_mm: Point) -> b
 
 
 def _round_barriers_mm(ground: CostMap, nodes: Floats, table_mm: Point) -> Floats:
-    """How far each node is from node 1, round the barriers that part it from node 0.
+    """How far at least each node is from node 1, round the barriers that part it from node 0.
 
     No real way is shorter, so a search that is guided by this need not try all the ground on the wrong side of them.
     """
-    start, end = ((float(x), float(y)) for x, y in nodes[:2])
+    start, end = map(_place, nodes[:2])
     regions = ground.cells.regions
     barring = np.isinf(ground.fee_mm) & ~ground.cells.holding(start)
     joined = np.zeros(len(regions), dtype=bool)
     added = barring & shapely.intersects(regions, shapely.LineString([start, end]))
     if not added.any():
-        return np.asarray(np.hypot(*(nodes - end).T))
+        return _apart_mm(nodes, end)
     while added.any():
         joined |= added
         added = barring & ~joined & shapely.intersects(regions[:, None], regions[added]).any(axis=1)
     barriers = CostMap([ground.patches[index] for index in np.flatnonzero(joined)])
-    corners = np.vstack([end, _waypoints(barriers, table_mm)])
+    corners = np.vstack([free_waypoints([end]), _waypoints(barriers, end, table_mm)])
     lengths_mm = np.full(len(nodes), np.inf)
     for corner, spent_mm, _ in _search(barriers, corners, math.inf, np.zeros(len(corners))):
-        x, y = corners[corner]
-        nearer = np.flatnonzero(spent_mm + np.hypot(*(nodes - (x, y)).T) < lengths_mm)
+        if spent_mm > lengths_mm[0]:  # All that is not yet measured is at least as far as this.
+            return np.asarray(np.maximum(np.minimum(lengths_mm, spent_mm), _apart_mm(nodes, end)))
+        place = _place(corners[corner])
+        onward = _grazes(nodes[:, 0] - place, corners[corner, None])
+        nearer = np.flatnonzero(onward & (spent_mm + _apart_mm(nodes, place) < lengths_mm))
         if len(nearer):
-            lengths_mm[nearer] = np.minimum(lengths_mm[nearer], spent_mm + barriers.cost_mm((x, y), nodes[nearer]))
+            lengths_mm[nearer] = np.minimum(lengths_mm[nearer], spent_mm + barriers.cost_mm(place, nodes[nearer, 0]))
     return lengths_mm
 
 
-def _waypoints(ground: CostMap, table_mm: Point) -> Floats:
-    points = np.vstack([np.empty((0, 2)), *(patch.waypoints for patch in ground.patches)])
-    return points[(points >= 0).all(axis=1) & (points <= table_mm).all(axis=1)]
+def _waypoints(ground: CostMap, start: Point, table_mm: Point) -> Floats:
+    """(n, 3, 2), as `Patch.waypoints`. A way that starts inside a patch comes at its corners from any side."""
+    held = ground.cells.holding(start)
+    lists = (
+        free_waypoints(patch.waypoints[:, 0]) if inside else patch.waypoints
+        for patch, inside in zip(ground.patches, held, strict=True)
+    )
+    waypoints = np.vstack([np.empty((0, 3, 2)), *lists])
+    return waypoints[((waypoints[:, 0] >= 0) & (waypoints[:, 0] <= table_mm)).all(axis=1)]
+
+
+def _apart_mm(nodes: Floats, point: Point) -> Floats:
+    return np.asarray(np.hypot(*(nodes[:, 0] - point).T))
+
+
+def _place(node: Floats) -> Point:
+    return float(node[0, 0]), float(node[0, 1])
 
 
 def _search(ground: CostMap, nodes: Floats, bound_mm: float, away_mm: Floats) -> Iterator[tuple[int, float, int]]:
@@ -107,7 +124,7 @@ def _search(ground: CostMap, nodes: Floats, bound_mm: float, away_mm: Floats) ->
 
     `away_mm` is how far each node is at least from the goal.
     """
-    least_factor = ground.least_factor((nodes[0, 0], nodes[0, 1]))
+    least_factor, points = ground.least_factor(_place(nodes[0])), nodes[:, 0]
     to_go_mm = away_mm * least_factor
     spent_mm, previous = np.full(len(nodes), np.inf), np.zeros(len(nodes), dtype=int)
     spent_mm[0] = 0.0
@@ -119,12 +136,20 @@ def _search(ground: CostMap, nodes: Floats, bound_mm: float, away_mm: Floats) ->
             return
         waiting[node] = False
         yield node, float(spent_mm[node]), int(previous[node])
-        at_best_mm = spent_mm[node] + np.hypot(*(nodes - nodes[node]).T) * least_factor
+        legs = points - points[node]
+        at_best_mm = spent_mm[node] + np.hypot(*legs.T) * least_factor
         hopeful = np.flatnonzero(waiting & (at_best_mm < spent_mm - 1e-6) & (at_best_mm + to_go_mm <= bound_mm))
+        hopeful = hopeful[_grazes(legs[hopeful], nodes[hopeful]) & _grazes(legs[hopeful], nodes[node, None])]
         if len(hopeful):
-            offer_mm = spent_mm[node] + ground.cost_mm((nodes[node, 0], nodes[node, 1]), nodes[hopeful])
+            offer_mm = spent_mm[node] + ground.cost_mm(_place(nodes[node]), points[hopeful])
             better = offer_mm < spent_mm[hopeful] - 1e-6
             spent_mm[hopeful[better]], previous[hopeful[better]] = offer_mm[better], node
+
+
+def _grazes(legs: Floats, nodes: Floats) -> Flags:
+    """Whether each leg has both sides of a corner on one hand. A way that does not could cut that corner."""
+    left_mm = legs[:, None, 0] * nodes[:, 1:, 1] - legs[:, None, 1] * nodes[:, 1:, 0]
+    return np.asarray((left_mm.min(axis=1) > -_GRAZE_MM) | (left_mm.max(axis=1) < _GRAZE_MM))
 
 
 def _fan(ground: CostMap, origin: Point, budget_mm: float, span_mm: float) -> Region:

@@ -1,8 +1,8 @@
 """A move with its levels: where it is on the ground, where on an upper floor or a roof, and where it climbs.
 
 Only the line and its two ends are ever known, so one rule gives the rest: a man keeps his level for as long as he
-can. Between a roof and the ground he takes the stairs if his line goes through a door or a window, and otherwise
-climbs the wall that it crosses.
+can. Between a roof and the ground he takes the stairs if his line goes through a door, and otherwise climbs the
+wall that it crosses.
 """
 
 import math
@@ -16,7 +16,7 @@ from rules.errors import RulesError
 from rules.geometry.blocks import grown
 from rules.geometry.buildings import WALL_MM
 from rules.geometry.cells import Cells, Floats
-from rules.geometry.decks import JOINT_MM, Deck, Storey, building_of, deck_of, solid_walls
+from rules.geometry.decks import JOINT_MM, Deck, Storey, building_of, deck_of, walls_without
 from rules.geometry.lines import Line, chains
 from rules.geometry.measure import Place, base_core, pose_of
 from rules.geometry.slopes import Rises, rises
@@ -115,7 +115,7 @@ class Trail:
         cells, runs = Cells.of([grown(footprint(area)) for area in areas]), []
         for line in self.on_ground:
             parts = [part for share in np.linspace(-1, 1, 5) for part in line.passages(cells, left_mm=share * half_mm)]
-            for chain in chains(sorted(parts, key=lambda part: part.start_mm)):
+            for chain in chains(sorted(parts, key=lambda part: part.start_mm), JOINT_MM):
                 runs.append(line.part(chain[0].start_mm, max(part.end_mm for part in chain)))
         return runs
 
@@ -228,7 +228,7 @@ def _roof_alone(surface: Surface, roof: Level) -> Deck:
 
 def _aloft_mm(line: Line, deck: Deck) -> float:
     """How far a line goes before it meets the deck's edge or a solid wall of it. Infinite if it never does."""
-    walls = [solid_walls(storey.building, storey.level.floor) for storey in deck.storeys if not storey.level.roof]
+    walls = [walls_without(storey.building, storey.level.floor) for storey in deck.storeys if not storey.level.roof]
     passages = line.passages([deck.region, *walls])
     edge_mm = next((part.end_mm for part in passages if part.index == 0 and part.start_mm == 0), 0.0)
     wall_mm = next((part.start_mm for part in passages if part.index and part.start_mm > 0), math.inf)
@@ -240,7 +240,7 @@ def _way_down(surface: Surface, line: Line, storey: Storey, edge_mm: float, *, m
     building = storey.building
     indoors = line.passages([grown(footprint(building), -WALL_MM - _CLEAR_MM)])
     stairs_mm = max((min(part.end_mm, edge_mm) for part in indoors if part.start_mm <= edge_mm), default=0.0)
-    if not (may_scale and solid_walls(building, 0).intersects(line.part(stairs_mm, edge_mm).shape)):
+    if not (may_scale and walls_without(building, 0, ("door",)).intersects(line.part(stairs_mm, edge_mm).shape)):
         return Climb(building, stairs_mm, storey.level.floor)
     outside = line.passages([grown(footprint(building), _CLEAR_MM)])
     foot_mm = next((max(part.end_mm, edge_mm) for part in outside if part.end_mm >= edge_mm), edge_mm)

@@ -1,39 +1,51 @@
-"""Aiming at a floor or a roof from a phone."""
+"""Moving a man to a floor or a roof from a phone, and giving a piece an oval base."""
 
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
-from rules.pieces import Pose
-from tests.server.running import GAME, running
-
-IN_THE_MILL = GAME.with_piece(
-    replace(GAME.piece("Ames"), pose=Pose(400, 450)),
-    replace(GAME.piece("Kohl"), pose=Pose(505, 450, 85, 180)),
-    replace(GAME.piece("Dorn"), pose=Pose(530, 440, 0, 180)),
-)
+from rules.game_file import load_game
+from rules.pieces import Base
+from tests.pages.browsing import LAPTOP
+from tests.pages.test_referee_setup import type_in
+from tests.server.running import GAME, eventually, running
 
 
-def test_a_tap_on_a_building_offers_its_levels(tmp_path, browse):
-    with running(tmp_path, IN_THE_MILL) as table:
+def test_a_man_is_moved_on_to_a_pitched_roof_and_along_it(tmp_path, browse):
+    game = GAME.with_terrain(replace(GAME.terrain_item("Mill"), eaves_mm=60)).with_piece(
+        GAME.piece("Ames").at(530, 360)
+    )
+    with running(tmp_path, game) as table:
+        table.referee.change("turn", turn=1)
         phone = browse(table.link("side:Blue"))
-        levels = phone.panel.get_by_role("group", name="Level")
         phone.tap("Ames")
-        phone.press("Actions")
-        phone.page.locator('[data-action="template"]').click()
-        phone.tap_at((505, 455))
-        phone.page.get_by_label("Weapon", exact=True).select_option(label="Hand grenade")
-        expect(levels.get_by_role("button")).to_have_text(["Ground floor", "Floor 1", "Roof"])
-        expect(levels.get_by_role("button", pressed=True)).to_have_text("Roof")
-        expect(phone.panel).to_contain_text("Aimed at the roof. Catches Kohl.")
+        phone.press("Move")
+        phone.tap_at((515, 430))
+        expect(phone.button("Ground floor")).to_have_attribute("aria-pressed", "true")
+        phone.press("Roof")
+        expect(phone.panel.locator(".note")).to_contain_text("climbs the wall of Mill")
+        phone.press("Move here")
+        eventually(lambda: table.referee.piece("Ames")["pose"]["z_mm"] == pytest.approx(75, abs=2))
 
-        phone.press("Ground floor")
-        expect(phone.panel).to_contain_text("Aimed at the ground floor. Catches Dorn.")
-        phone.tap_at((220, 700))
-        expect(levels).to_be_hidden()
-        phone.tap_at((505, 455))
-        expect(levels.get_by_role("button", pressed=True)).to_have_text("Roof")
+        expect(phone.panel).to_contain_text("Tap the map to try a move.")
+        phone.tap_at((610, 450))
+        expect(phone.button("Roof")).to_have_attribute("aria-pressed", "true")
+        phone.press("Move here")
+        eventually(lambda: table.referee.piece("Ames")["pose"]["z_mm"] == pytest.approx(85, abs=2))
 
-        phone.press("Floor 1", "Declare")
-        expect(phone.button("Roll for me")).to_be_visible()
-        assert table.player("Blue").state["declared"][0]["request"]["floor"] == 1
+
+def test_an_oval_is_typed_or_chosen_and_is_kept_in_a_saved_force(tmp_path, browse):
+    with running(tmp_path) as table:
+        desk = browse(table.link("referee"), LAPTOP)
+        desk.page.goto(desk.page.url.split("#")[0] + "#setup/forces")
+        desk.page.reload()
+        desk.page.locator(".roster-row", has_text="Ames").click()
+        type_in(desk.page, "Base", "60x35 oval")
+        expect(desk.button("Oval")).to_have_attribute("aria-pressed", "true")
+        for shape in ("Rectangle", "Oval"):
+            desk.press(shape)
+            eventually(lambda shape=shape: table.referee.piece("Ames")["base"]["shape"] == shape.lower())
+        desk.button("Save this force").first.click()
+        eventually(lambda: any(tmp_path.rglob("Blue.toml")))
+        assert load_game(next(tmp_path.rglob("Blue.toml"))).piece("Ames").base == Base.oval(60, 35)

@@ -246,6 +246,10 @@ def test_a_roof_is_reached_and_left_by_the_stairs_or_the_wall_whichever_is_cheap
         assert within.covers(shapely.Point(outside)) and not beyond.covers(shapely.Point(outside))
 
 
+def test_a_man_on_the_very_edge_of_a_roof_has_still_to_climb_down():
+    assert reach(scene(HOUSE), man(301, 400, 80), 100, CLIMBING).bounds[0] == approx(300, abs=0.1)
+
+
 def test_a_move_from_upstairs_is_stopped_on_the_right_floor_and_its_parts_add_up():
     table, mover, path = scene(HOUSE), man(330, 400, 40), [(600, 400)]
     for at_mm, z_mm in ((100, 40), (200, 0)):

@@ -1,6 +1,6 @@
 // Where a piece can go, trying a move before making it, and moving or placing it by hand.
 
-import { angleStepper, dropDown, field } from "../controls.js";
+import { angleStepper, choice, dropDown, field } from "../controls.js";
 import { h } from "../dom.js";
 import { area, handle } from "../map/overlays.js";
 import { contains, placeOf } from "../map/plane.js";
@@ -13,22 +13,41 @@ const ON_A_PIECE_PX = 9;
 
 export function moveTab(play, name) {
   let goal = null;
+  /** The floor that was chosen, and in which building. Until one is, a piece keeps its own level where it can. */
+  let chosen = null;
   let dragging = false;
   const aim = (point) => {
     goal = point;
+    if (!point) chosen = null;
     play.redraw();
+  };
+  const floor = () => {
+    const building = buildingAt(play, goal);
+    return building && building.name === chosen?.building ? chosen.floor : undefined;
   };
 
   async function go(kind) {
-    if (await play.change(kind, { name, to_mm: goal })) aim(null);
+    if (await play.change(kind, { name, to_mm: goal, floor: floor() })) aim(null);
+  }
+
+  function floorChoice(usual) {
+    const building = buildingAt(play, goal);
+    const choose = (floor) => {
+      chosen = { building: building.name, floor };
+      play.redraw();
+    };
+    const levels = building ? levelsOf(building) : [];
+    return levels.length > 1 && choice(`Where in ${building.name}`, levels, floor() ?? usual, choose, "chips wrapped");
   }
 
   function plan(piece) {
-    if (!piece.pose || !play.state.you.may_measure) return {};
-    const route = play.ask("path", { piece: name, to_mm: goal }, `plan/${name}`);
-    const threats = dragging ? {} : play.ask("threats", { piece: name, point_mm: goal }, JSON.stringify([name, goal]));
+    if (!piece.pose || !play.state.you.may_measure) return { body: floorChoice(piece.pose ? null : 0) };
+    const route = play.ask("path", { piece: name, to_mm: goal, floor: floor() }, `plan/${name}`);
+    const there = { piece: name, point_mm: goal, floor: floor() };
+    const threats = dragging ? {} : play.ask("threats", there, JSON.stringify(there));
     return {
       body: [
+        floorChoice(route.answer?.floor),
         h(
           ".answer",
           { "aria-busy": !route.fresh },
@@ -143,16 +162,32 @@ function byHand(play, piece) {
 
 /** Buildings to go into, or once inside one, its floors and openings. */
 function indoors(play, { name, pose }) {
-  const buildings = play.state.terrain.filter((item) => item.form === "shell" && item.pose);
-  const inside = pose && buildings.find((item) => contains(item.polygons, placeOf(pose)));
-  const places = inside ? placesIn(inside) : buildings.map((item) => [{ building: item.name }, item.name]);
+  const inside = pose && buildingAt(play, placeOf(pose));
+  const places = inside ? placesIn(inside) : buildingsOf(play).map((item) => [{ building: item.name }, item.name]);
   const label = inside ? `In ${inside.name}` : "Into a building";
   const go = (place) => place && play.change(pose ? "move" : "place", { name, ...place });
   return places.length > 0 && field(label, null, dropDown(label, [[null, "Choose…"], ...places], null, go));
 }
 
-function placesIn({ name, floors, roofed, openings }) {
-  const levels = Array.from({ length: floors + roofed }, (_, floor) => [{ floor }, storeyName(floor, floors)]);
+function buildingsOf(play) {
+  return play.state.terrain.filter((item) => item.form === "shell" && item.pose);
+}
+
+/** Where buildings overlap, the floors are those of the tallest. */
+function buildingAt(play, point) {
+  const top = (item) => item.pose.z_mm + item.height_mm;
+  return buildingsOf(play)
+    .filter((item) => contains(item.polygons, point))
+    .sort((a, b) => top(b) - top(a) || (a.name < b.name ? 1 : -1))[0];
+}
+
+function levelsOf({ floors, roofed }) {
+  return Array.from({ length: floors + roofed }, (_, floor) => [floor, storeyName(floor, floors)]);
+}
+
+function placesIn(building) {
+  const { name, floors, openings } = building;
+  const levels = levelsOf(building).map(([floor, words]) => [{ floor }, words]);
   const gaps = openings.map(({ kind, floor, outward_deg: outward }, opening) => [
     { building: name, opening },
     `${capitalised(kind)} ${opening + 1}, ${storeyName(floor, floors).toLowerCase()}, facing ${Math.round(outward)}°`,

@@ -9,17 +9,26 @@ import * as parts from "./parts.js";
 import { rulingScreen } from "./ruling.js";
 
 const DRAWN_STEP_MM = 5;
+const IN_A_LIST = new Intl.ListFormat("en-GB");
+const CROSSES = (name) => `crosses ${name}`;
+const WAYS = {
+  door: (name) => `goes through a door of ${name}`,
+  window: (name) => `goes through a window of ${name}`,
+  stairs: () => "takes the stairs",
+  climb: (name) => `climbs the wall of ${name}`,
+  hill: (name) => `goes up ${name}`,
+};
 
 export function routeCost(play, route) {
   const { barred_by: barredBy, too_long: tooLong, total_mm: total, allowance_mm: allowance } = route;
   if (barredBy) return note("bad", h("b", `${barredBy} is in the way.`));
   const limit = allowance === null ? "" : ` This turn: ${play.length(total)} of ${play.length(allowance)}.`;
-  const crossed = route.crossed.map(({ name }) => name);
+  const ways = new Set(route.crossed.map(({ name, kind }) => (WAYS[kind] ?? CROSSES)(name)));
   return note(
     tooLong ? "bad" : route.close_call ? "warn" : "good",
     h("b", `${tooLong ? "Too far: " : ""}${play.length(route.length_mm)}`),
     route.cost_mm - route.length_mm > 1 ? `, costing ${play.length(route.cost_mm)}.` : ".",
-    crossed.length > 0 && ` It crosses ${[...new Set(crossed)].join(", ")}.`,
+    ways.size > 0 && ` It ${IN_A_LIST.format(ways)}.`,
     limit,
     route.close_call && " It is too close to call.",
   );
