@@ -1,6 +1,7 @@
 """Calibrates from a picture that lacks corner marks, by the marks and the unmoved tags that it does show."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -30,11 +31,13 @@ from vision.surveying import Brief, read_table
 
 FEWEST_ANCHORS = 4
 _ENOUGH_DECODED = 8
+_ENOUGH_LEVEL = 6  # with so many, tags on slopes are left out, since the fit takes every tag to lie level
 _MOST_PAIRED = 40
 _FIXED_VOTES = 3  # a mark or a terrain item against one piece
 _ANCHOR_SLACK_MM, _MARK_SLACK_MM = 0.7, 0.4
 _ROUGH_MM, _ROUGH_SHARE, _ROUGH_DEG = 5.0, 0.02, 6.0  # how well anchors agree before the camera is fitted to them
 _UNMOVED_MM = 2.0
+_ERRORS_ALLOWED = 2.0  # more takes more small moves for the fit's own error, and less makes false ones
 
 _CURE = "Take it again from further back, with a corner mark or more terrain in view."
 
@@ -48,6 +51,7 @@ class Anchor:
     size_mm: float
     fixed: bool  # terrain and marks seldom move
     error_mm: float = 0.0  # of that place
+    level: bool = True
 
 
 def register_photo(
@@ -62,7 +66,8 @@ def register_photo(
         except MissingMarksError:
             if not anchors:
                 raise
-    return register_by_anchors(grey, brief, anchors)
+    known = replace(brief.layout.known, partial=True)
+    return register_by_anchors(grey, replace(brief, layout=replace(brief.layout, known=known)), anchors)
 
 
 def register_by_anchors(
@@ -78,9 +83,14 @@ def register_by_anchors(
     counts = Counter(sighting.number for sighting in seen)
     known = [sighting for sighting in seen if sighting.number in anchors and counts[sighting.number] == 1]
     _check_enough(len(known))
+    level = [sighting for sighting in known if anchors[sighting.number].level]
+    known = level if len(level) >= _ENOUGH_LEVEL else known
     floating = _fit_to_shapes(known, anchors, floating, brief)
     unmoved, camera = _agreeing([sighting.seen_through(floating) for sighting in known], anchors)
     fit, unmoved = fit_to_places(unmoved, anchors, camera, brief)
+    # The rough camera is least sure of far and raised tags, and may have left out some that have not moved.
+    if more := [tag for tag in known if _may_have_stayed(tag, anchors[tag.number], fit, unmoved)]:
+        fit, unmoved = fit_to_places(unmoved + more, anchors, fit.camera, brief)
     used_marks = tuple(sorted(sighting.number for sighting in unmoved if sighting.number in MARKS))
     calibration = TableCalibration(fit, table_mm, brief.layout.known.print_scale or fit.apparent_scale, used_marks)
     seen = [sighting.seen_through(fit.camera) for sighting in seen]
@@ -114,7 +124,7 @@ def _look(
 
 def _fit_to_shapes(seen: Sequence[Sighting], anchors: Mapping[int, Anchor], start: Camera, brief: Brief) -> Camera:
     landmarks = [_landmark(tag, anchors[tag.number], np.inf) for tag in seen]
-    return fit_camera(landmarks, start, brief.layout.known, free_scale=False).camera
+    return fit_camera(landmarks, start, brief.layout.known, free_scale=False, rough=True).camera
 
 
 def _landmark(tag: Sighting, anchor: Anchor, slack_mm: float) -> Landmark:
@@ -152,6 +162,16 @@ def _agreeing(seen: Sequence[Sighting], anchors: Mapping[int, Anchor]) -> tuple[
     return list(itertools.compress(seen, best)), _carried(seen[0].camera, turn, shift)
 
 
+def _may_have_stayed(tag: Sighting, anchor: Anchor, fit: CameraFit, used: Sequence[Sighting]) -> bool:
+    """For a tag that the fit does not rest on: whether it is as near its old place as the fit can tell."""
+    if anchor.facing_deg is None or any(other.number == tag.number for other in used):
+        return False
+    pose = tag.seen_through(fit.camera).at_height(anchor.centre_mm[2])
+    allowed_mm = _UNMOVED_MM + _ERRORS_ALLOWED * float(fit.error_mm(anchor.centre_mm))
+    askew_deg = abs((pose.facing_deg - anchor.facing_deg + 180) % 360 - 180)
+    return math.dist(pose.centre_mm, anchor.centre_mm[:2]) < allowed_mm and askew_deg < _ROUGH_DEG
+
+
 def _carried(camera: Camera, turn: complex, shift: complex) -> Camera:
     cos, sin = np.cos(np.angle(turn)), np.sin(np.angle(turn))
     centre = turn * complex(*camera.centre_mm[:2]) + shift
@@ -169,11 +189,16 @@ def fit_to_places(
         landmarks = [
             mark_landmark(tag.number, tag.corners_px, brief.layout.table_mm)
             if anchors[tag.number].facing_deg is None
-            else _landmark(tag, anchors[tag.number], _MARK_SLACK_MM if tag.number in MARKS else _ANCHOR_SLACK_MM)
+            else _landmark(tag, anchors[tag.number], _slack_mm(tag.number, anchors[tag.number]))
             for tag in seen
         ]
         fit = fit_camera(landmarks, camera, brief.layout.known)
-        misses_mm = np.linalg.norm(fit.offsets_mm, axis=1)
-        if misses_mm.max() < _UNMOVED_MM:
+        allowed_mm = [max(_UNMOVED_MM, anchors[tag.number].error_mm) for tag in seen]
+        misses = np.linalg.norm(fit.offsets_mm, axis=1) / allowed_mm
+        if misses.max() < 1:
             return fit, seen
-        seen, camera = [tag for index, tag in enumerate(seen) if index != misses_mm.argmax()], fit.camera
+        seen, camera = [tag for index, tag in enumerate(seen) if index != misses.argmax()], fit.camera
+
+
+def _slack_mm(number: int, anchor: Anchor) -> float:
+    return _MARK_SLACK_MM if number in MARKS else max(_ANCHOR_SLACK_MM, anchor.error_mm / 2)

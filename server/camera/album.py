@@ -48,7 +48,7 @@ class Album:
             state, before = self._battle.state, self.told
             placement = place(state.game, photo.calibration, photo.sightings, state.playing)
             sharp = sharp_enough(photo, placement.located)
-            findings = self._recorder.findings(sharp, live=False)
+            findings = self._recorder.findings(sharp, "close-up" if photo.is_close_up else "photo")
             missing = not_found(state, photo.calibration.camera, placement)
             newly_missing = [name for name in missing if state.items[name].tag not in before.missed]
             strangers = len(placement.unknown.keys() - before.unknown.keys())

@@ -1,5 +1,6 @@
 """Follows one battle through frames and photos. It has no thread and no clock of its own."""
 
+import math
 from dataclasses import replace
 
 from calibration.camera import Lens
@@ -7,6 +8,7 @@ from calibration.marks import CORNER_MARKS
 from calibration.table import TableCalibration
 from rules.game import Game
 from rules.pieces import Piece, Pose
+from rules.terrain import Terrain
 from server.battle import Author, Battle, State
 from server.battle.settling import placed_by
 from server.camera.album import Album
@@ -16,14 +18,16 @@ from server.camera.placing import Located, locate_all, unfound_hills_warning
 from server.camera.questions import Asked, questions
 from server.camera.recording import Recorder
 from server.camera.view import Seen, TableView
-from server.fixings import tag_fixing
+from server.fixings import Fixing, tag_fixing
 from vision.anchoring import Anchor, register_photo
 from vision.pictures import Picture, grey_of
 from vision.quality import exposure_warning
 from vision.sightings import Sighting
 from vision.tracking import Track, Tracker
 
-_IN_THE_AIR_S = 1.5  # a tag that looks too large for any ground may be in a hand, so it has to wait
+# A tag that looks too large for any ground may be in a hand, so it has to wait: longer while an arm is in view.
+_IN_THE_AIR_S, _IN_A_HAND_S = 0.5, 1.5
+_STEEPEST_LEVEL = 0.05  # a slope; a tag on a steeper one does not look square from above
 
 
 class Follower:
@@ -199,9 +203,7 @@ class Follower:
         for item in state.game.items:
             if item.tag is not None and (pose := self._recorder.tag_rests_at(item)):
                 fixing = tag_fixing(item, state.game, print_scale)
-                anchors[item.tag] = Anchor(
-                    fixing.tag_mm(pose), pose.facing_deg, fixing.size_mm, not isinstance(item, Piece), pose.error_mm
-                )
+                anchors[item.tag] = _anchor(item, pose, fixing, state.game)
         return anchors
 
     def _follow(self, tracker: Tracker, calibration: TableCalibration) -> None:
@@ -215,13 +217,14 @@ class Follower:
         self._doubled = frozenset(tag for tag, places in on_table.items() if sum(t.twin for t, _, _ in places) > 1)
 
         ready, self._unknown = {}, {}
+        waiting_s = _IN_A_HAND_S if tracker.arm_in_view else _IN_THE_AIR_S
         for tag, places in on_table.items():
             track, name, found = max(places, key=lambda place: place[0].seen_s)
             in_view = tracker.in_view(track)
             if name is None:
                 self._unknown |= {tag: found.pose} if in_view else {}
                 continue
-            if len(places) == 1 and track.present and not (found.doubt and self._now_s - track.since_s < _IN_THE_AIR_S):
+            if len(places) == 1 and track.present and not (found.doubt and self._now_s - track.since_s < waiting_s):
                 ready[name] = found
             self._note_seen(name, Seen(None if in_view else track.seen_s, in_view))
         followed = {name for places in on_table.values() for _, name, _ in places}
@@ -234,7 +237,7 @@ class Follower:
         state, (judged_on, judged) = self._battle.state, self._judged
         self._judged = state, ready
         new = {name: found for name, found in ready.items() if state is not judged_on or judged.get(name) is not found}
-        findings = self._recorder.findings(new, live=True)
+        findings = self._recorder.findings(new, "camera")
         moves = [finding for finding in findings if finding.is_a_move]
         for together in ([one for one in findings if not one.is_a_move], *([move] for move in moves)):
             self._recorder.record(together, self._now_s if self._video_time else None)
@@ -259,3 +262,11 @@ class Follower:
             names = {item.tag: item.name for item in state.game.items}
             for found in locate_all(state.game, calibration, new, state.playing):
                 self._located[found.sighting] = names.get(found.sighting.number), found
+
+
+def _anchor(item: Piece | Terrain, pose: Pose, fixing: Fixing, game: Game) -> Anchor:
+    surface = game.surface
+    tag_mm = fixing.tag_mm(pose, surface.slope(pose.xy, surface.level_near(pose.xy, pose.z_mm)))
+    slope = surface.slope(tag_mm[:2], surface.level_near(tag_mm[:2], tag_mm[2]))
+    level = math.hypot(*slope) <= _STEEPEST_LEVEL
+    return Anchor(tag_mm, pose.facing_deg, fixing.size_mm, isinstance(item, Terrain), pose.error_mm, level)

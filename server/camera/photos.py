@@ -104,6 +104,7 @@ def objection(
     """
     known = [item for item in state.game.items if item.pose and item.pose.error_mm and not item.hidden]
     pieces = {item.name for item in known if isinstance(item, Piece) and item.in_play}
+    pieces |= {one.name for one in findings if one.meaning == "moved" and not state.items[one.name].hidden}
     terrain = {item.name for item in known if isinstance(item, Terrain)}
     changed = {one.name for one in findings if one.meaning in ("moved", "placed", "strayed")}
     moved, lost, shifted = len(changed & pieces), len(pieces & set(missing)), len(changed & terrain)

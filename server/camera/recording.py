@@ -25,6 +25,7 @@ from vision.pictures import Picture
 _PHOTO_PX = 1600  # along the table's longer side
 _ROCKING_REVERSALS = 2  # one may be a player who thinks better of a nudge
 
+Source = Literal["camera", "photo", "close-up"]
 Meaning = Literal["placed", "moved", "turned", "refined", "remeasured", "put_back", "strayed", "noted"]
 """`remeasured` is an old picture under a corrected calibration, `strayed` is locked terrain seen somewhere else, and
 `noted` is a tag at a new place that changes nothing in the game."""
@@ -62,14 +63,14 @@ class Recorder:
             return None
         return item.pose if _follows(state, item, rest) else rest.seen.pose
 
-    def findings(self, located: Mapping[str, Located], live: bool) -> list[Finding]:
+    def findings(self, located: Mapping[str, Located], source: Source) -> list[Finding]:
         """What these sightings would mean, terrain first. Nothing is recorded or remembered."""
         self.rests.catch_up()
         state, findings = self._battle.state, []
         for item in sorted(state.game.items, key=lambda item: isinstance(item, Piece)):
             if found := located.get(item.name):
                 seen = Observed(found.pose, found.rays, found.doubt)
-                if finding := self._finding(state, item, seen, live):
+                if finding := self._finding(state, item, seen, source):
                     findings.append(finding)
         return findings
 
@@ -83,12 +84,12 @@ class Recorder:
             self._remember(state, finding, action)
         return action
 
-    def _finding(self, state: State, item: Piece | Terrain, seen: Observed, live: bool) -> Finding | None:
+    def _finding(self, state: State, item: Piece | Terrain, seen: Observed, source: Source) -> Finding | None:
         name, rest = item.name, self.rests.get(item.name)
         if name in state.put_back and state.is_back(name, seen.pose):
             return Finding(name, "put_back", seen)
         if rest and not has_moved(rest.seen, seen, tag_fixing(item, state.game).lift_mm):
-            return self._refinement(state, item, rest, seen, live)
+            return self._refinement(state, item, rest, seen, source)
         if name in state.put_back or (isinstance(item, Piece) and item.casualty):
             return Finding(name, "noted", seen)
         if item.pose is None:
@@ -114,7 +115,7 @@ class Recorder:
         )
 
     def _refinement(
-        self, state: State, item: Piece | Terrain, rest: Rest, seen: Observed, live: bool
+        self, state: State, item: Piece | Terrain, rest: Rest, seen: Observed, source: Source
     ) -> Finding | None:
         """For a tag that has not moved by more than a nudge."""
         name, locked = item.name, item.casualty if isinstance(item, Piece) else state.playing
@@ -124,10 +125,13 @@ class Recorder:
         shown = Observed(item.placed)
         if sighted := state.sighted.get(name):
             shown = Observed(item.placed, sighted.rays, self.rests.doubts({name: sighted.rays})[name])
-        rocking = live and rest.reversals >= _ROCKING_REVERSALS
+        rocking = source == "camera" and rest.reversals >= _ROCKING_REVERSALS
         if has_shifted(shown, seen, tag_fixing(item, state.game).lift_mm):
             return Finding(name, "refined", replace(seen, pose=_spanning(seen.pose, item.placed)) if rocking else seen)
-        return Finding(name, "refined", seen) if not rocking and is_better(shown, seen) else None
+        # A close-up is fitted to the places that it would sharpen, so its small error is no news.
+        if rocking or source == "close-up":
+            return None
+        return Finding(name, "refined", seen) if is_better(shown, seen) else None
 
     def _event(self, state: State, finding: Finding, together: Sequence[Finding]) -> events.Event | None:
         name, pose, rays = finding.name, finding.seen.pose, finding.seen.rays

@@ -21,7 +21,7 @@ _LEAST_SHIFT_MM, _LEAST_SHIFT_DEG = 0.5, 0.5  # less would fill the log with noi
 _READING_MM = 1.0  # that two pictures may differ by, besides their calibrations
 _HEIGHT_DOUBT_MM = 80.0  # a hill or a storey that a place may have missed
 _SAME_VIEWPOINT_MM = 10.0  # a camera that sways keeps its calibration's errors
-_MUCH_BETTER = 0.5  # of the error; nearer to 1, each photo would rewrite places that are good enough
+_MUCH_BETTER, _LEAST_GAIN_MM = 0.5, 1.0  # of the error; with less to gain, each photo would rewrite good places
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def has_shifted(before: Observed, after: Observed, lift_mm: float) -> bool:
 def is_better(before: Observed, after: Observed) -> bool:
     """Whether a second sighting of something that lies still is worth keeping in place of the first."""
     old, new = before.pose, after.pose
-    sharper = new.error_mm < _MUCH_BETTER * old.error_mm and old.error_mm - new.error_mm > _LEAST_SHIFT_MM
+    sharper = new.error_mm < _MUCH_BETTER * old.error_mm and old.error_mm - new.error_mm > _LEAST_GAIN_MM
     cleared = bool(before.doubt) and not after.doubt and new.error_mm <= old.error_mm
     return before.rays is None or sharper or cleared or (old.scale_error > 0) != (new.scale_error > 0)
 

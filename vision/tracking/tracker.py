@@ -1,5 +1,6 @@
 """Keeps the last settled sighting of every tag up to date, reading only where the picture has changed."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ _STEADY_CHECK_S = 3.0  # for a drift too slow to show as a change
 _AT_REST_S = 5.0
 _CALIBRATE_RETRY_S = 1.0
 _SECOND_LOOK_GAP_S = 1.0
+_FIRST_AVERAGE_S = 0.7  # a tag that the first frame misses must be found before it is moved, or the move has no start
 _TWIN_MEMORY_S = 5.0
 _BLOCKS_A_FRAME = 150
 
@@ -54,6 +56,7 @@ class Tracker:
         self._tracks: list[Track] = []
         self._changes: Changes
         self._t_s = self._retry_s = self._checked_s = self._read_again_s = self._swayed_s = -np.inf
+        self._search_again_s = np.inf
         self._marks_moved = False
         self._moved_marks: list[Sighting] = []
 
@@ -94,6 +97,10 @@ class Tracker:
             self.registration, self.marks_seen, self._swayed_s = bumped, bumped.calibration.marks, self._t_s
             self._changes.glance(grey)
         self._changes.take_in(grey, self._t_s)
+        if self._t_s >= self._search_again_s:
+            self._search_again_s = np.inf
+            if self.brief.listed - {track.sighting.number for track in self._tracks}:
+                self._changes.ask_for_all()
         if self._marks_moved:
             self._marks_moved = False
             try:
@@ -137,6 +144,7 @@ class Tracker:
 
     def _start(self, grey: NDArray[np.uint8], registration: Registration) -> None:
         self._adopt(grey, registration)
+        self._search_again_s = self._t_s + _FIRST_AVERAGE_S
         self._tracks = [self._new_track(found, settled=True) for found in read_table(grey, registration, self.brief)]
 
     def _resume(self, grey: NDArray[np.uint8], registration: Registration) -> None:
@@ -222,12 +230,20 @@ class Tracker:
         known += () if self.marks_may_move else registration.marks
         for found in self.brief.reader(registration).search(self._changes.average, kinds, boxes_mm, known):
             if found.number not in MARKS:
-                self._tracks.append(self._new_track(found))
+                self._take_up(found)
             elif self.marks_may_move and _is_new(found, [*registration.marks, *self._moved_marks]):
                 self._marks_moved = True
                 self._moved_marks = [mark for mark in self._moved_marks if mark.number != found.number] + [found]
         for window in windows:
             self._changes.mark_read(window)
+
+    def _take_up(self, found: Sighting) -> None:
+        """A search can find a tag, where it always lay, that a quick look has just missed."""
+        same = (t for t in self._tracks if t.sighting.number == found.number and not has_shifted(t.sighting, found))
+        if track := next(same, None):
+            track.present, track.latest, track.seen_s = True, found, self._t_s
+        else:
+            self._tracks.append(self._new_track(found))
 
     def _settle(self) -> None:
         for track in self._tracks:
@@ -242,13 +258,19 @@ class Tracker:
 
     def _left_behind(self, tracks: Sequence[Track]) -> list[Track]:
         """Of the places of one number, those that it has left. A covered twin is remembered for a while."""
-        *older, newest = sorted(tracks, key=lambda track: track.seen_s)
+        *older, newest = sorted(tracks, key=lambda track: (track.seen_s, track.latest.match))
+        misread = [track for track in older if _overlap(track.sighting, newest.sighting)]  # one tag, read twice
+        older = [track for track in older if track not in misread]
         for track in older:
             if track.present and track.seen_s > max(newest.since_s, track.since_s):
                 track.twin = newest.twin = True
         left = [old for old in older if not old.present and self._t_s - old.seen_s > _TWIN_MEMORY_S * old.twin]
         newest.twin &= len(left) < len(older)
-        return left
+        return left + misread
+
+
+def _overlap(one: Sighting, other: Sighting) -> bool:
+    return math.dist(one.centre_mm, other.centre_mm) < one.at_height(0).size_mm / 2
 
 
 def _is_new(mark: Sighting, marks: Sequence[Sighting]) -> bool:

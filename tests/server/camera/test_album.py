@@ -84,7 +84,7 @@ def test_a_tab_that_rocks_under_a_live_camera_ends_with_an_error_that_covers_it(
     for swing in range(20):
         photo = drawn(shifted(TABLE, ["Man 0"], by_deg=3 * (swing % 2)).without("Man 9"))
         located = place(battle.state.game, photo.calibration, photo.sightings).located
-        recorder.record(recorder.findings(located, live=True), None)
+        recorder.record(recorder.findings(located, "camera"), None)
     assert battle.state.number - logged <= 4 and not battle.state.moves
     assert 3 < battle.state.game.piece("Man 0").placed.error_deg < 4
 

@@ -113,6 +113,8 @@ def test_a_live_camera_makes_no_move_of_it_either(tmp_path):
     with Battle.start(tmp_path / "a.battle", ROSTER.without("Hill")) as battle:
         rig = Rig(battle)
         rig.start_play()
+        rig.film(0.6, frame_s=0.3)
+        rig.news()
         assert rig.error_mm("Dunn") > 30
         battle.record(events.TerrainAdded(replace(MODELS.terrain_item("Hill"), tag=None)), author=REFEREE)
         rig.film(0.3)
