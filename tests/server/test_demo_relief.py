@@ -6,8 +6,11 @@ import pytest
 import zxingcpp
 
 from rules.game import Game
+from rules.game_file import load_game
 from rules.pieces import Base, Piece, Pose
+from rules.rulesets import scenario_path
 from rules.terrain import Terrain, rectangle
+from server.demo import script
 from server.demo.models import scene_of
 from vision import simulator as sim
 from vision.simulator.canvas import Canvas
@@ -68,3 +71,10 @@ def test_tags_lean_with_the_ground_and_are_seen_where_their_corners_are(tone):
 def test_the_same_game_gives_an_equal_scene_so_that_nothing_is_drawn_again():
     assert scene_of(HILLS) == scene_of(HILLS)
     assert set(scene_of(HILLS).things) == set(scene_of(HILLS).things)
+
+
+def test_the_demo_has_a_pitched_roof_and_a_man_whose_next_step_is_on_a_slope():
+    game = load_game(scenario_path("fire-and-maneuver"))
+    assert any(item.eaves_mm for item in game.terrain)
+    steps = [script.advance(game, piece) for piece in game.in_play if piece.placed.z_mm > 0]
+    assert any(step and step.z_mm > 0 and np.hypot(*game.surface.slope(step.xy)) > 0.2 for step in steps)
