@@ -1,12 +1,11 @@
 """Which level a point is on, and what a difference of level does to a burst, a line of fire or an arm's reach."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 
 import shapely
 
 from rules.errors import RulesError
-from rules.geometry.cover import position
 from rules.geometry.measure import Place, bearing_deg, distance, in_contact, pose_of, step
 from rules.geometry.scene import Scene
 from rules.ground import footprint
@@ -59,15 +58,13 @@ def spot_of(scene: Scene, place: Place) -> Spot:
     """Where a piece or a point rests. A point with no height is on the ground, or the ground floor."""
     if isinstance(place, Spot):
         return place
-    pose, where = pose_of(place), position(scene, place)
-    level = Level(where.z_mm, where.building.name if where.building else None, where.floor, where.on_roof)
-    kept = {entry.name: getattr(pose, entry.name) for entry in fields(Pose)}
-    return Spot(**kept | {"z_mm": where.z_mm}, level=level)
+    pose = pose_of(place)
+    return Spot(**vars(pose) | {"z_mm": scene.standing_mm(pose)}, level=scene.level_under(pose))
 
 
 def spots_at(scene: Scene, point: Point) -> tuple[Spot, ...]:
     """Every level at a point, lowest first."""
-    return tuple(Spot(*point, level.z_mm, level=level) for level in scene.game.surface.levels(point))
+    return tuple(Spot(*point, level.z_mm, level=level) for level in scene.surface.levels(point))
 
 
 def spot_on_floor(scene: Scene, point: Point, floor: int | str) -> Spot:
@@ -111,7 +108,7 @@ def _short_of(scene: Scene, building: str, start: Point, end: Point) -> Point:
 
 def rise_mm(scene: Scene, low: Place, high: Place) -> float:
     """How far the second stands above the first. Below is negative."""
-    return spot_of(scene, high).z_mm - spot_of(scene, low).z_mm
+    return scene.standing_mm(pose_of(high)) - scene.standing_mm(pose_of(low))
 
 
 def depression_deg(scene: Scene, origin: Place, target: Place) -> float:
@@ -126,7 +123,7 @@ def is_elevated(scene: Scene, piece: Piece) -> bool:
 
 def floors_between(scene: Scene, a: Place, b: Place) -> int:
     """How many floors and roofs of one building lie between two places in it or on it."""
-    first, second = spot_of(scene, a).level, spot_of(scene, b).level
+    first, second = scene.level_under(pose_of(a)), scene.level_under(pose_of(b))
     return abs(first.floor - second.floor) if first.building and first.building == second.building else 0
 
 

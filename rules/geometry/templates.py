@@ -142,9 +142,9 @@ def catch(
 
     found, misses, off_level = [], [], []
     for piece in _near(template, scene.game.in_play if pieces is None else pieces):
-        (zone, covered), in_doubt = template.covers(piece), _in_doubt(template, piece)
-        if zone is None and not in_doubt:
+        if template.zone_of(piece, _error_mm(template, piece)) is None:
             continue
+        (zone, covered), in_doubt = template.covers(piece), _in_doubt(template, piece)
         is_under = zone is not None
         if gap_mm := gap_to(piece):
             zone, in_doubt = template.zone_of(piece, 0.0, gap_mm), _in_doubt(template, piece, gap_mm)
@@ -196,8 +196,12 @@ def _within_box(box_mm: Sequence[float], pieces: Sequence[Piece]) -> list[Piece]
     return [piece for piece in pieces if is_near(piece)]
 
 
+def _error_mm(template: Template, piece: Piece) -> float:
+    return math.hypot(edge_error_mm(piece), pose_of(template.origin).error_mm)
+
+
 def _in_doubt(template: Template, piece: Piece, gap_mm: float = 0.0) -> bool:
-    error_mm = math.hypot(edge_error_mm(piece), pose_of(template.origin).error_mm)
+    error_mm = _error_mm(template, piece)
     return error_mm > 0 and template.zone_of(piece, error_mm, gap_mm) != template.zone_of(piece, -error_mm, gap_mm)
 
 

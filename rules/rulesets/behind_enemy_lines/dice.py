@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Annotated, TypeVar
 
 from pydantic import Field
@@ -31,6 +32,7 @@ def spoken(span: str) -> str:
     return f"{span[:-1]} or less" if span.endswith("-") else span
 
 
+@lru_cache(maxsize=256)
 def chance(span: str, modifier: float = 0) -> Fraction:
     return sum((share for roll, share in odds.totals(2).items() if holds(span, roll + modifier)), Fraction(0))
 

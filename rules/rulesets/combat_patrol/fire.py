@@ -97,7 +97,9 @@ def _look(case: Patrol, views: dict[Piece, View]) -> list[Piece]:
     shown = case.target if case.target in seen or not seen else max(seen, key=lambda man: views[man].exposure)
     best = views[shown]
     case.sight, case.exposure, case.blocked_by = best.verdict, best.exposure, best.blocked_by
-    if all(views[man].line.close_call for man in seen) and any(each.line.close_call for each in views.values()):
+    # A man shut in a building is unseen, however fine the line to him.
+    traced = (each.line for each in views.values() if not each.shut_in_by)
+    if all(views[man].line.close_call for man in seen) and any(line.close_call for line in traced):
         case.close_call("The line of sight is too fine to call. Check it by eye.")
     if not seen:
         if best.shut_in_by and not best.line.blocked_by:

@@ -57,6 +57,8 @@ def is_moving(case: Patrol, piece: Piece, *, as_target: bool = False) -> bool:
     if (pace := case.state(piece, "pace")).is_set:
         return pace.text == "moving"
     turn = case.situation.turn
+    if not (case.situation.moves_of(piece.name) or case.situation.moves_of(piece.name, turn - 1)):
+        return False
     if as_target and not any(_has_acted(case, other) for other in case.muster(piece)):
         turn -= 1
     activated = case.state(piece, "activated_turn").whole == turn
