@@ -1,6 +1,5 @@
 """The target area, and the count that picks each victim from it."""
 
-import math
 from dataclasses import dataclass
 from itertools import compress
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from rules.errors import RulesError
 from rules.geometry import bearing_deg, cohesion, distance, features, group_centre, off_facing, position
-from rules.geometry.measure import edge_error_mm
 from rules.ground import covered, footprint
 from rules.pieces import Piece, StateValue
 from rules.rulesets.combat_patrol.tables import Patrol
@@ -16,7 +14,7 @@ from rules.rulesets.combat_patrol.units import men
 from rules.rulesets.effects import Effect, SetCondition, SetState
 from rules.rulesets.play import Play
 
-_DOUBT_FACTOR = 1.25  # room for a table whose size is in doubt
+_DOUBT_FACTOR = 1.25  # room for errors in facing, and for a table whose size is in doubt
 _Ground = tuple[str, int]
 """The name of a terrain item, and a floor of it."""
 
@@ -93,8 +91,10 @@ def target_area(case: Patrol, volley: Volley) -> tuple[Piece, ...]:
 def _perhaps_linked(target: Piece, others: list[Piece], gap_mm: float) -> list[Piece]:
     """In the game's order, the few whom a chain of such gaps might join to the target, so that few are measured."""
     everyone = [target, *others]
-    points_mm = np.array([piece.placed.xy for piece in everyone])
-    spreads_mm = np.array([math.hypot(p.base.length_mm, p.base.width_mm) / 2 + edge_error_mm(p) for p in everyone])
+    rows = np.array(
+        [(*piece.placed.xy, piece.base.length_mm, piece.base.width_mm, piece.placed.error_mm) for piece in everyone]
+    )
+    points_mm, spreads_mm = rows[:, :2], np.hypot(rows[:, 2], rows[:, 3]) / 2 + rows[:, 4]
     linked, waiting = np.arange(len(everyone)) == 0, [0]
     while waiting:
         last = waiting.pop()
