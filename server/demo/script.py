@@ -15,6 +15,7 @@ from server.fixings import tag_fixing
 
 _ROUNDS = 2
 _STEPS_MM = (62.0, 45.0)
+_HILL_STEPS_MM = (28.0,)  # short, or a man would be off the slope in one move
 _SWERVES_DEG = (0, 25, -25, 50, -50, 80, -80)
 _KEEP_AWAY_MM = 150.0  # from the enemy
 _ELBOW_ROOM_MM = 14.0
@@ -45,7 +46,7 @@ def advance(game: Game, piece: Piece) -> Pose | None:
             obstacles = obstacles.union(rim.buffer(item.tall_mm * 0.3))
     clear = shapely.box(0, 0, game.width_mm, game.depth_mm).buffer(-_EDGE_MM).difference(obstacles)
     for swerve_deg in _SWERVES_DEG:
-        for step_mm in _STEPS_MM:
+        for step_mm in _HILL_STEPS_MM if start.z_mm else _STEPS_MM:
             facing_deg = geometry.bearing_deg(start, enemy.placed) + swerve_deg
             to = geometry.step(start, facing_deg, step_mm)
             moved = piece.at(*to, game.ground_height(to), facing_deg)
