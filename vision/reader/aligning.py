@@ -100,7 +100,7 @@ def templates_of(alphabet: Alphabet) -> Templates:
 
 def align(chips: Chips, starts: Singles, templates: Templates, favour: Singles) -> Guesses:
     """The best that comes of (n, grounds, k, 2, 3) starting poses. `favour` is added to each symbol's correlation."""
-    count, grounds = starts.shape[:2]
+    count = len(starts)
 
     def samples_at(poses: Singles) -> Singles:
         return sampled(chips.detail, poses.reshape(count, -1, 2, 3), _UV).reshape(*poses.shape[:3], -1)
