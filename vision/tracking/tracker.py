@@ -40,6 +40,7 @@ class Track:
     settled: bool = False
     present: bool = True  # at the last look
     looked_s: float = 0.0
+    disturbed: bool = False  # the picture had changed there at the last look
     twin: bool = False  # its number was in view at another place at the same time
 
 
@@ -201,7 +202,10 @@ class Tracker:
             rivalled = track.present and places[track.sighting.number] > 1
             changed = rivalled or self._touches(track.sighting, self._changes.changed)
             waited = self._t_s - track.looked_s >= _COVERED_RECHECK_S
-            if not track.settled or self._touches(track.sighting, being_read) or (changed and waited):
+            # Once a hand has passed, the picture is as it was last read, and nothing else would bring a look.
+            uncovered = track.disturbed and not changed and not track.present
+            if not track.settled or self._touches(track.sighting, being_read) or (changed and waited) or uncovered:
+                track.disturbed = changed
                 due.append(track)
             elif track.present and not changed:
                 track.seen_s = self._t_s

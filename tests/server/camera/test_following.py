@@ -92,6 +92,13 @@ def test_a_covered_tag_keeps_its_place_and_shows_its_age(rig):
     assert rig.caveats("Ash") == () and rig.news() == []
 
 
+def test_a_tag_that_a_hand_covers_for_one_slow_frame_is_seen_again(rig):
+    rig.film(0.5, frame_s=0.5)
+    rig.film(0.5, hand_at(150, 110), frame_s=0.5)
+    rig.film(1.5, frame_s=0.5)
+    assert rig.caveats("Ash") == () and rig.news() == []
+
+
 def test_the_referee_is_asked_about_a_piece_gone_for_long_and_only_a_yes_makes_a_casualty(rig):
     rig.take_away("Ash")
     rig.take_away("Cedar")
