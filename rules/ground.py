@@ -39,14 +39,17 @@ def enclosed(outline: Sequence[Point]) -> Region:
     return as_region(shapely.make_valid(Polygon(outline), method="structure", keep_collapsed=False))
 
 
-def edges_of(regions: Sequence[BaseGeometry] | NDArray[np.object_]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """(4, edges): x and y of each edge's start and end, ring by ring; and (edges,): the region that each is of."""
+def edges_of(
+    regions: Sequence[BaseGeometry] | NDArray[np.object_],
+) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.intp]]:
+    """(4, edges): x and y of each edge's start and end, ring by ring; and (edges,): each one's region, and its ring."""
     polygons, polygon_region = shapely.get_parts(regions, return_index=True)
     rings, ring_polygon = shapely.get_rings(polygons, return_index=True)
     corners, corner_ring = shapely.get_coordinates(rings, return_index=True)
     joined = corner_ring[:-1] == corner_ring[1:]
     edges = np.ascontiguousarray(np.hstack([corners[:-1][joined], corners[1:][joined]]).T)
-    return edges, polygon_region[ring_polygon[corner_ring[:-1][joined]]].astype(np.intp)
+    ring = corner_ring[:-1][joined].astype(np.intp)
+    return edges, polygon_region[ring_polygon[ring]].astype(np.intp), ring
 
 
 @lru_cache(maxsize=4096)
@@ -84,7 +87,7 @@ def covered(item: Terrain, points_mm: NDArray[np.float64]) -> NDArray[np.bool_]:
 @lru_cache(maxsize=4096)
 def _edges(item: Terrain) -> NDArray[np.float64]:
     """(4, edges): x and y of each edge's start and end, a hair outside the footprint."""
-    edges, _ = edges_of([footprint(item).buffer(TOUCH_MM, join_style="mitre")])
+    edges, _, _ = edges_of([footprint(item).buffer(TOUCH_MM, join_style="mitre")])
     return np.ascontiguousarray(edges[:, edges[1] != edges[3]])
 
 

@@ -84,9 +84,10 @@ def interpolated(
     """Heights between the knots of grids that are stored row by row in one array, each from its `first` knot."""
     whole_column, whole_row = column.astype(np.intp), row.astype(np.intp)
     knot, across = first + whole_row * columns + whole_column, column - whole_column
-    near, far = heights[knot], heights[knot + columns]
-    near = near + across * (heights[knot + 1] - near)
-    far = far + across * (heights[knot + columns + 1] - far)
+    above, next_along = knot + columns, heights[1:]
+    near, far = heights.take(knot), heights.take(above)
+    near += across * (next_along.take(knot) - near)
+    far += across * (next_along.take(above) - far)
     return np.asarray(near + (row - whole_row) * (far - near))
 
 
@@ -126,7 +127,7 @@ def _unit_dome(outline: Outline, holes: tuple[Outline, ...]) -> HeightMap:
         return HeightMap(Pose(0.0, 0.0), 1.0, np.zeros((2, 2)))
     left, near, right, far = region.bounds
     finest_mm = shapely.maximum_inscribed_circle(region).length / _CELLS_TO_SUMMIT
-    edges, _ = edges_of([shapely.orient_polygons(region.simplify(finest_mm / 20))])
+    edges, _, _ = edges_of([shapely.orient_polygons(region.simplify(finest_mm / 20))])
     most_cells = min(_MOST_CELLS, _MOST_CELL_EDGE_PAIRS / edges.shape[1])
     # The last term bounds the grid of a sliver, which has little area but great length.
     cell_mm = max(

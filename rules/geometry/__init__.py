@@ -4,6 +4,7 @@ from rules.geometry import templates
 from rules.geometry.buildings import Gap
 from rules.geometry.cover import AtGap, Position, at_gaps, just_behind, position
 from rules.geometry.crossings import Crossing
+from rules.geometry.doubt import exposure_ranges
 from rules.geometry.going import IMPASSABLE, MoveCosts
 from rules.geometry.groups import Cohesion, cohesion, within_radius
 from rules.geometry.measure import (
@@ -62,6 +63,7 @@ __all__ = [
     "cohesion",
     "danger_zone",
     "distance",
+    "exposure_ranges",
     "exposure_table",
     "fire_zone",
     "glimpses",

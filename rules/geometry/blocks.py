@@ -6,8 +6,9 @@ for each hill that it stands on, and one for the table.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -97,8 +98,25 @@ class Blocks:
 
     @staticmethod
     def joined(sets: Sequence["Blocks"]) -> "Blocks":
-        cells, *arrays = zip(*(vars(blocks).values() for blocks in sets), strict=True)
+        cells, *arrays = ([getattr(blocks, column.name) for blocks in sets] for column in fields(Blocks))
         return Blocks(Cells.joined(cells), *(np.concatenate(array) for array in arrays))
+
+    @cached_property
+    def inner(self) -> Flags:
+        return np.asarray(self.role == Role.INNER)
+
+    @cached_property
+    def sheer(self) -> Flags:
+        return np.asarray(self.role == Role.SHEER)
+
+    @cached_property
+    def bulk(self) -> Flags:
+        return np.asarray(self.role == Role.BULK)
+
+    @cached_property
+    def hillside(self) -> Flags:
+        """The ground itself, where it slopes."""
+        return self.underfoot & (self.relief > 0)
 
 
 def grown(region: Region, by_mm: float = _HAIR_MM) -> Region:

@@ -34,7 +34,8 @@ class Spans:
     leave: Floats
 
     def where(self, keep: Flags) -> "Spans":
-        return Spans(self.ray[keep], self.cell[keep], self.enter[keep], self.leave[keep])
+        kept = keep.nonzero()[0]
+        return Spans(self.ray[kept], self.cell[kept], self.enter[kept], self.leave[kept])
 
 
 _NO_SPANS = Spans(np.empty(0, dtype=np.intp), np.empty(0, dtype=np.intp), np.empty(0), np.empty(0))
@@ -51,6 +52,7 @@ class Cells:
     bounds: Floats  # (cells, 4): least x, least y, greatest x, greatest y
     edges: Floats  # (4, edges): x and y of the start, x and y of the end
     edge_cell: Ints
+    edge_ring: Ints
 
     @staticmethod
     def of(regions: Sequence[Region]) -> "Cells":
@@ -60,11 +62,13 @@ class Cells:
     @staticmethod
     def joined(sets: Sequence["Cells"]) -> "Cells":
         firsts = np.cumsum([0, *map(len, sets[:-1])])
+        first_rings = np.cumsum([0, *(len(cells.edge_ring) for cells in sets[:-1])])
         return Cells(
             np.concatenate([cells.regions for cells in sets]),
             np.concatenate([cells.bounds for cells in sets]),
             np.concatenate([cells.edges for cells in sets], axis=1),
             np.concatenate([cells.edge_cell + first for cells, first in zip(sets, firsts, strict=True)]),
+            np.concatenate([cells.edge_ring + first for cells, first in zip(sets, first_rings, strict=True)]),
         )
 
     def __len__(self) -> int:
@@ -132,29 +136,44 @@ class Cells:
         return Spans(ray[first], cell[first], enter, leave).where(enter < 1)
 
     def cast_each(self, origins: Floats, ends: Floats, among: Flags) -> Spans:
-        """As `cast`, for a narrow bundle of rays that each have their own origin. It tries every edge `among` them."""
-        chosen = np.flatnonzero(among[self.edge_cell])
+        """As `cast`, for a few rays from (2,) or (n, 2) origins. It tries every ray against every edge `among` them."""
+        chosen = among[self.edge_cell].nonzero()[0]
         if len(chosen) == 0:
             return _NO_SPANS
-        x0, y0, x1, y1 = self.edges[:, chosen]
         (from_x, from_y), (ray_x, ray_y) = origins.T, (ends - origins).T
         ray_x[(ray_x == 0) & (ray_y == 0)] = 1e-12
+        corners, following = self._corners.take(chosen, axis=1), np.arange(len(chosen)) + self._to_next[chosen]
 
-        # (rays, edges): how far each end of each edge lies to the left of each ray's whole line.
-        normal, offset = np.column_stack([-ray_y, ray_x]), (ray_x * from_y - ray_y * from_x)[:, None]
-        left0, left1 = (normal[:, :1] * x + normal[:, 1:] * y - offset for x, y in ((x0, y0), (x1, y1)))
-        ray, edge = np.nonzero((left0 > 0) != (left1 > 0))
-        along = left0[ray, edge] / (left0[ray, edge] - left1[ray, edge])
-        x = x0[edge] + along * (x1 - x0)[edge] - from_x[ray]
-        y = y0[edge] + along * (y1 - y0)[edge] - from_y[ray]
-        share = (x * ray_x[ray] + y * ray_y[ray]) / (ray_x**2 + ray_y**2)[ray]
+        # (rays, corners): how far each corner lies to the left of each ray's whole line, and how far along it.
+        left = np.array([-ray_y, ray_x, ray_y * from_x - ray_x * from_y]).T @ corners
+        ahead = (np.array([ray_x, ray_y, -ray_x * from_x - ray_y * from_y]) / (ray_x**2 + ray_y**2)).T @ corners
+        is_left = left > 0
+        start = (is_left != is_left.take(following, axis=1)).ravel().nonzero()[0]
+        ray, edge = np.divmod(start, len(chosen))
+        end = start + following[edge] - edge
+        start_left, start_ahead = left.take(start), ahead.take(start)
+        share = start_ahead + (ahead.take(end) - start_ahead) * start_left / (start_left - left.take(end))
 
         # A whole line meets every cell an even number of times, so the sorted meetings pair off.
-        cell = self.edge_cell[chosen][edge]
-        order = np.lexsort((share, ray * len(self) + cell))
-        first, second = order[0::2], order[1::2]
-        spans = Spans(ray[first], cell[first], np.maximum(share[first], 0.0), share[second])
-        return spans.where((spans.enter < 1) & (spans.leave > 0))
+        cell = self.edge_cell[chosen[edge]]
+        order = np.lexsort((share, ray * len(among) + cell))
+        enter, leave = share[order[0::2]], share[order[1::2]]
+        kept = ((enter < 1) & (leave > 0)).nonzero()[0]
+        first = order[2 * kept]
+        return Spans(ray[first], cell[first], np.maximum(enter[kept], 0.0), leave[kept])
+
+    @cached_property
+    def _corners(self) -> Floats:
+        """(3, edges): x, y and 1 for the start of each edge."""
+        return np.vstack([self.edges[:2], np.ones(self.edges.shape[1])])
+
+    @cached_property
+    def _to_next(self) -> Ints:
+        """How many places on from each edge is the one that follows it round its ring."""
+        last = np.flatnonzero(np.diff(self.edge_ring, append=-1))
+        onward = np.ones(len(self.edge_ring), dtype=np.intp)
+        onward[last] = 1 - np.diff(last, prepend=-1)
+        return onward
 
 
 def _facing_pairs(start_angle: Floats, end_angle: Floats, ray_angle: Floats) -> tuple[Ints, Ints, Flags]:

@@ -70,7 +70,8 @@ def just_behind(scene: Scene, line: Sight, target: Piece, reach_mm: float = MM_P
         far_side = shapely.Point(x0 + share * (x1 - x0), y0 + share * (y1 - y0))
         return crossing.holds_target or within(core.distance(far_side) - radius_mm, reach_mm)
 
-    holes = {item.name for item in position(scene, target).inside if item.form == "dug"}
+    on_the_ground = scene.level_under(target.placed).floor == 0
+    holes = {item.name for item in scene.terrain_at(target.placed.xy) if item.form == "dug" and on_the_ground}
     near = [crossing for crossing in line.crossings if crossing.name in holes or is_near(crossing)]
     return tuple(sorted(near, key=lambda crossing: (-round(crossing.end_mm, 4), crossing.name)))
 

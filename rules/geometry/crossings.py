@@ -55,7 +55,7 @@ def sheer_crossings(views: Views, depths: Depths) -> Iterator[Crossing]:
     length_mm, owner = math.dist(eye.xy, target.xy[0]), blocks.owner[spans.cell]
     stretches = Runs.of(owner, spans.enter, np.minimum(spans.leave, 1.0), SEAM_MM / max(length_mm, SEAM_MM))
     stretch, slopes = stretches.holder(owner, spans.enter), skyline.slopes(eye.eye_mm)
-    ends_mm = np.stack([lowest_slopes(blocks, spans, skyline, eye.eye_mm), skyline.greatest(slopes)])
+    ends_mm = np.array([lowest_slopes(blocks, spans, skyline, eye.eye_mm), skyline.greatest(slopes)])
     low, high = np.minimum(np.maximum((ends_mm + eye.eye_mm - target.foot_mm) / target.height_mm, 0.0), 1.0)
     behind = Runs.of(stretch, low, np.maximum(high, low))
     shares = rounded(np.bincount(behind.lane, behind.length, len(stretches)).astype(float)).tolist()
@@ -142,4 +142,4 @@ def rising_above(views: Views, cast: Shadows, height_share: float) -> tuple[Floa
 def _greatest_of_each(group: Ints, values: Floats) -> Ints:
     """For groups numbered from 0 with none missing, the index of the greatest value in each."""
     order = np.lexsort((values, group))
-    return order[np.cumsum(np.bincount(group)) - 1]
+    return np.asarray(order[np.bincount(group).cumsum() - 1])

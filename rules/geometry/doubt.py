@@ -1,44 +1,79 @@
 """How far the camera's errors could change what one piece sees of another."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
 from rules.geometry.blocks import FOOTING_MM
+from rules.geometry.cells import Flags, Floats
 from rules.geometry.exposure import Shadows, in_view
-from rules.geometry.scene import Body
-from rules.geometry.strips import Views
+from rules.geometry.measure import Place, edge_error_mm
+from rules.geometry.scene import Body, Scene
+from rules.geometry.strips import Targets, Views
 
-_AHEAD_LEFT_BACK_RIGHT = np.array([1, 1j, -1, -1j])
-_EYE_STEP, _BODY_STEP = np.divmod(np.arange(16), 4)  # every pairing of those four
+# Each end stays put, and then takes a step ahead, left, back and right, in every pairing. Steps are complex numbers.
+_EYE_STEPS = np.r_[0, np.repeat([1, 1j, -1, -1j], 4)]
+_BODY_STEPS = np.r_[0, np.tile([1, 1j, -1, -1j], 4)]
 _PLACES_TRIED = 3  # for a proof that the target stays hidden; each costs a fiftieth of what it may save
 
 
-def jostled(views: Views, body: Body, cast: Shadows | None, eye_error_mm: float, body_error_mm: float) -> list[float]:
-    """The exposures with both ends of one line moved by their errors, and by that of the scenery near it.
+def exposure_ranges(scene: Scene, observer: Place, targets: Sequence[Place]) -> Floats:
+    """(targets, 3): each one's exposure, and the least and the most that the camera's errors allow.
 
-    Each end keeps to its slope as it moves, so that a line over a crest is in doubt too.
+    They are what `sight` gives. For men who stand together it is far quicker, since one cast serves them all.
     """
-    scene, eye, cells = views.scene, views.observer, views.scene.blocks.cells
-    slack_mm = max(eye_error_mm, body_error_mm) + float(scene.block_error_mm.max(initial=0.0))
-    if slack_mm == 0 or not (near := cells.along(eye.xy, body.xy, body.half_span_mm + slack_mm)).any():
+    if not targets:
+        return np.empty((0, 3))
+    eye, bodies = scene.body(observer), [scene.body(target) for target in targets]
+    doubts = [
+        _Doubt.of(scene, eye, body, edge_error_mm(observer), edge_error_mm(target))
+        for body, target in zip(bodies, targets, strict=True)
+    ]
+    shares = in_view(_moved(scene, eye, Targets.of(scene, bodies), doubts), mostly_hidden=True).reshape(len(bodies), -1)
+    return np.column_stack([shares[:, 0], shares.min(axis=1), shares.max(axis=1)])
+
+
+def jostled(views: Views, body: Body, cast: Shadows | None, eye_error_mm: float, body_error_mm: float) -> list[float]:
+    """The exposures with both ends of one line moved by their errors. It is empty where none could differ."""
+    doubt = _Doubt.of(views.scene, views.observer, body, eye_error_mm, body_error_mm)
+    error_mm = max(doubt.eye_mm, doubt.body_mm)
+    if error_mm == 0 or not doubt.near.any() or (cast and _deeply_hidden(views, body, cast, error_mm)):
         return []
-    scenery_mm = float(scene.block_error_mm[near].max())
-    eye_mm, body_mm = math.hypot(eye_error_mm, scenery_mm), math.hypot(body_error_mm, scenery_mm)
-    if eye_mm == body_mm == 0 or (cast and _deeply_hidden(views, body, cast, max(eye_mm, body_mm))):
-        return []
-    ahead = complex(body.xy[0] - eye.xy[0], body.xy[1] - eye.xy[1]) or 1.0
-    turned = _AHEAD_LEFT_BACK_RIGHT * ahead / abs(ahead)
-    steps = np.column_stack([turned.real, turned.imag])
-    eye_steps, body_steps = eye_mm * steps[_EYE_STEP], body_mm * steps[_BODY_STEP]
+    hidden = cast is not None and len(set(cast.spans.ray[cast.high - cast.low == 1].tolist())) == len(cast.foot_mm)
+    shares = in_view(_moved(views.scene, views.observer, views.targets, [doubt]), mostly_hidden=hidden)
+    return [float(share) for share in shares]
+
+
+@dataclass(frozen=True)
+class _Doubt:
+    """How far each end of a line may be out, counting the error of the scenery near it, and which blocks those are."""
+
+    eye_mm: float
+    body_mm: float
+    near: Flags
+
+    @staticmethod
+    def of(scene: Scene, eye: Body, body: Body, eye_error_mm: float, body_error_mm: float) -> "_Doubt":
+        slack_mm = max(eye_error_mm, body_error_mm) + float(scene.block_error_mm.max(initial=0.0))
+        near = scene.blocks.cells.along(eye.xy, body.xy, body.half_span_mm + slack_mm)
+        scenery_mm = float(scene.block_error_mm[near].max(initial=0.0))
+        return _Doubt(math.hypot(eye_error_mm, scenery_mm), math.hypot(body_error_mm, scenery_mm), near)
+
+
+def _moved(scene: Scene, eye: Body, targets: Targets, doubts: Sequence[_Doubt]) -> Views:
+    """Each line with its ends moved in every way. They keep to their slopes, so a line over a crest is in doubt too."""
+    ahead = np.exp(1j * np.arctan2(*(targets.xy - eye.xy).T[::-1]))
+    eye_steps = np.outer(ahead * [doubt.eye_mm for doubt in doubts], _EYE_STEPS).view(float).reshape(-1, 2)
+    body_steps = np.outer(ahead * [doubt.body_mm for doubt in doubts], _BODY_STEPS).view(float).reshape(-1, 2)
     eyes = np.column_stack([eye.xy + eye_steps, eye.eye_mm + eye_steps @ eye.slope])
-    bodies = views.targets[np.zeros(len(eyes), dtype=np.intp)]
-    bodies = replace(bodies, xy=body.xy + body_steps, foot_mm=body.foot_mm + body_steps @ body.slope)
-    hidden = cast is not None and len(np.unique(cast.spans.ray[cast.high - cast.low == 1])) == len(cast.strips.width)
-    shares: list[float] = in_view(Views.of(scene, eye, bodies, near, eyes), mostly_hidden=hidden).tolist()
-    return shares
+    bodies = targets[np.arange(len(targets)).repeat(len(_BODY_STEPS))]
+    bodies = replace(
+        bodies, xy=bodies.xy + body_steps, foot_mm=bodies.foot_mm + (body_steps * bodies.slope).sum(axis=1)
+    )
+    return Views.of(scene, eye, bodies, np.logical_or.reduce([doubt.near for doubt in doubts]), eyes)
 
 
 def _deeply_hidden(views: Views, body: Body, cast: Shadows, error_mm: float) -> bool:

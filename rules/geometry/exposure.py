@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rules.geometry.blocks import Blocks, Role
+from rules.geometry.blocks import Blocks
 from rules.geometry.cells import Flags, Floats, Ints, Spans
 from rules.geometry.runs import Runs
 from rules.geometry.scene import Body, Scene
@@ -39,13 +39,16 @@ class Shadows:
         return Runs.of(self.spans.ray[hiding], self.low[hiding], self.high[hiding])
 
 
-def shadows(views: Views, strips: Strips, among: Flags) -> Shadows:
-    """The shadows that the blocks `among` throw on some strips."""
+def shadows(views: Views, strips: Strips, among: Flags) -> Shadows | None:
+    """The shadows that the blocks `among` throw on some strips. None where no line meets any of them."""
     blocks, targets, whose = views.scene.blocks, views.targets, strips.target
     spans = blocking(views, whose, strips.xy, among)
+    if len(spans.ray) == 0:
+        return None
     skyline, target = views.scene.skyline(spans, views.origins(whose), strips.xy), whose[spans.ray]
 
-    foot_mm = targets.foot_mm[whose] + ((strips.xy - targets.xy[whose]) * targets.slope[whose]).sum(axis=1)
+    rise_mm = (strips.xy - targets.xy.take(whose, axis=0)) * targets.slope.take(whose, axis=0)
+    foot_mm = targets.foot_mm[whose] + rise_mm[:, 0] + rise_mm[:, 1]
     underfoot = blocks.underfoot[spans.cell]
     # A body rides up on a slope that rises under part of it, as a tank's nose does at the foot of a hill.
     rests = underfoot & (spans.leave >= 1) & targets.outdoors[target]
@@ -55,12 +58,12 @@ def shadows(views: Views, strips: Strips, among: Flags) -> Shadows:
         np.maximum.at(foot_mm, ray[reachable], slope_mm[reachable])
 
     # A height h, a share t of the way along, lines up with h / t at the target; all heights are from the eye's.
-    eye_mm, height_mm = views.eyes[target, 2], targets.height_mm[target]
+    eye_mm, height_mm = views.eyes[:, 2][target], targets.height_mm[target]
     foot = foot_mm[spans.ray] - eye_mm
     high_mm = skyline.greatest(skyline.slopes(eye_mm[skyline.span])) - foot
     high_mm[underfoot & (high_mm < np.minimum(_BASE_MM, height_mm / 4))] = 0.0
     low_mm = lowest_slopes(blocks, spans, skyline, eye_mm) - foot
-    low, high = np.minimum(np.maximum(np.stack([low_mm, high_mm]) / height_mm, 0.0), 1.0)
+    low, high = np.minimum(np.maximum(np.array([low_mm, high_mm]) / height_mm, 0.0), 1.0)
     return Shadows(strips, foot_mm, spans, skyline, low, high, high_mm - height_mm)
 
 
@@ -99,7 +102,7 @@ def _open_share(
     blocks: Blocks, cell: Ints, held: Flags, radius_mm: Floats | float, gap: Floats, length_mm: Floats | float
 ) -> Floats:
     """The share of a line, from a body at one end, on which a span that is a `gap` from that end does not block."""
-    his_own = held & (blocks.role[cell] == Role.BULK) & (gap * length_mm <= radius_mm + 1.0)
+    his_own = held & blocks.bulk[cell] & (gap * length_mm <= radius_mm + 1.0)
     return np.where(his_own, (radius_mm + blocks.astride_mm[cell]) / length_mm, 0.0)
 
 
@@ -166,7 +169,7 @@ def in_view(views: Views, *, mostly_hidden: bool) -> Floats:
 
 def opaque_shadows(views: Views) -> Shadows | None:
     """All that hides the targets, woods and smoke apart. None where there is nothing that could."""
-    among = views.among & (views.scene.blocks.role != Role.SHEER)
+    among = views.among & ~views.scene.blocks.sheer
     return shadows(views, Silhouettes(views).strips(among), among) if among.any() else None
 
 
@@ -181,11 +184,10 @@ def _plainly_hidden(views: Views) -> Ints:
     A convex block must, and so must a slope that overtops both edges by more than it could dip between them.
     """
     blocks = views.scene.blocks
-    sloping = blocks.underfoot & (blocks.relief > 0)
-    among = views.among & (blocks.convex | sloping) & (blocks.role != Role.SHEER) & (blocks.role != Role.INNER)
-    if not among.any():
+    sloping = blocks.hillside
+    among = views.among & (blocks.convex | sloping) & ~blocks.sheer & ~blocks.inner
+    if not among.any() or (cast := shadows(views, Silhouettes(views).edges(), among)) is None:
         return np.empty(0, dtype=np.intp)
-    cast = shadows(views, Silhouettes(views).edges(), among)
     dip_mm = views.scene.reliefs.steepest[blocks.relief[cast.spans.cell]] * views.targets.width_mm[cast.spans.ray // 2]
     whole = cast.spans.where((cast.low == 0) & (cast.over_mm >= dip_mm))
     # A hollow outline may be crossed twice on the way to one edge.

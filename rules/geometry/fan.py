@@ -15,6 +15,7 @@ SPECK_MM2 = 0.5
 """Smaller scraps of an area come from rounding, and could not be drawn."""
 
 _BESIDE_RAD = 2e-6  # a ray passes this far to each side of a corner, so that its shadow has a sharp edge
+_BUNCHED_MM = 0.5  # at their ends; more leaves fewer rays, and blunts a shadow by as much
 _SLIVER_MM = 0.05  # shorter runs and gaps come from the seams between blocks
 _STRAIGHT_MM = 0.02  # an outline may be moved this much to save corners
 _HUB_MM = 0.1  # rays start this far out, so that their outlines do not all meet in one point
@@ -67,6 +68,9 @@ class Fan:
         outermost = (anticlockwise != np.roll(anticlockwise, 1)) | (x0 != np.roll(x1, 1)) | (y0 != np.roll(y1, 1))
         more = np.concatenate([angle[wanted] - _BESIDE_RAD, angle[wanted & outermost] + _BESIDE_RAD])
         angles = np.sort(np.concatenate([self.angles_rad, (more + np.pi) % (2 * np.pi) - np.pi]))
+        # Walls, sills and lintels share their corners all but exactly, and the outermost rays of a bunch serve for all.
+        apart = np.diff(angles, prepend=-4.0, append=4.0) > _BUNCHED_MM / self.reach_mm
+        angles = angles[apart[:-1] | apart[1:]]
         return Fan(self.origin, self.reach_mm, angles[np.diff(angles, prepend=-4.0) > _BESIDE_RAD / 2])
 
     def region(self, runs: Runs) -> Region:
@@ -85,8 +89,6 @@ class Fan:
         outer = shapely.is_ccw(rings)
         shells = np.flatnonzero(outer)[np.argsort(shapely.area(discs[outer]))]
         holes: dict[int, list[shapely.LinearRing]] = {shell: [] for shell in shells.tolist()}
-        # These shapes are new, and no other thread has them, so they may be prepared.
-        shapely.prepare(discs[shells])
         for hole in rings[~outer]:
             around = shells[shapely.intersects(discs[shells], shapely.get_point(hole, 0))]
             if len(around):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rules.geometry.blocks import FOOTING_MM, Role
+from rules.geometry.blocks import FOOTING_MM
 from rules.geometry.cells import Flags, Floats, Ints, Spans
 from rules.geometry.exposure import lowest_slopes, past_observer
 from rules.geometry.fan import Fan
@@ -116,12 +116,12 @@ class Sweep:
         self, scene: Scene, fan: Fan, source: Body, source_mm: float, stops: Floats, *, looking_out: bool
     ) -> None:
         self._scene, self._fan, self._source_mm, blocks = scene, fan, source_mm, scene.blocks
-        spans = _met(scene, fan, source, stops, blocks.role != Role.SHEER)
+        spans = _met(scene, fan, source, stops, ~blocks.sheer)
         floating = blocks.bottom_mm[spans.cell] > FOOTING_MM
         grounded = spans.where(~floating)
         # A man who stands in a hedge or a house is not hidden by its bulk.
         passed = np.minimum(grounded.leave, grounded.enter + blocks.astride_mm[grounded.cell] / fan.reach_mm)
-        passed = np.where(blocks.role[grounded.cell] == Role.BULK, np.minimum(passed, 1.0), 0.0)
+        passed = np.where(blocks.bulk[grounded.cell], np.minimum(passed, 1.0), 0.0)
         self.horizon = Horizon.of(fan, grounded, self._skyline(grounded), source_mm, passed)
         self._floating = self._bands(spans.where(floating))
         self._veils: list[tuple[Runs, _Bands]] = []
@@ -190,7 +190,7 @@ def fan_past_corners(scene: Scene, fan: Fan, source: Body, source_mm: float, sto
     """With more rays, at the corners that a rough sweep shows to be in view, so that their shadows are sharp."""
     blocks, cells = scene.blocks, scene.blocks.cells
     rough = Fan(fan.origin, fan.reach_mm, fan.angles_rad[::_ROUGHER])
-    among = (blocks.bottom_mm == FOOTING_MM) & (blocks.role != Role.SHEER) & (blocks.role != Role.INNER)
+    among = (blocks.bottom_mm == FOOTING_MM) & ~blocks.sheer & ~blocks.inner
     spans = _met(scene, rough, source, stops[::_ROUGHER], among)
     skyline = scene.skyline(spans, np.array(fan.origin), rough.ends)
     horizon = Horizon.of(rough, spans, skyline, source_mm, spans.enter + _WALL_DEPTH_MM / fan.reach_mm)
@@ -202,9 +202,9 @@ def fan_past_corners(scene: Scene, fan: Fan, source: Body, source_mm: float, sto
     horizon_mm = np.minimum(*(horizon.at(ray, np.minimum(share, 1.0)) for ray in beside))
     # A man may stand on what is not a building's inner wall, and be seen where it is not.
     top_mm = (blocks.plane[cell] * np.column_stack([x, y, np.ones(len(x))])).sum(axis=1) - source_mm
-    top_mm += np.where(blocks.role[cell] == Role.INNER, 0.0, man_mm)
+    top_mm += np.where(blocks.inner[cell], 0.0, man_mm)
     top_mm[blocks.relief[cell] > 0] += scene.surface.ground_mm(cells.edges[:2, blocks.relief[cell] > 0].T)
-    smooth = (blocks.underfoot & (blocks.relief > 0))[cell]
+    smooth = blocks.hillside[cell]
     reached = share < np.maximum(*(stops[::_ROUGHER][ray] for ray in beside)) + _WALL_DEPTH_MM / fan.reach_mm
     return fan.past_corners(cells.edges, reached & ~smooth & (top_mm > horizon_mm * share))
 

@@ -22,12 +22,11 @@ class Runs:
         """The union of any intervals. One that starts within its `gap` of another's end is joined to it."""
         if len(lane) < 2:
             return Runs(lane, start, end)
-        order = np.argsort(_APART * lane + start)
-        lane, start, end, reach = lane[order], start[order], end[order], (start - np.minimum(gap, 1.0))[order]
-        opens = np.ones(len(lane), dtype=bool)
-        reached = np.maximum.accumulate(_APART * lane + end)
-        opens[1:] = (lane[1:] != lane[:-1]) | (_APART * lane[1:] + reach[1:] > reached[:-1])
-        first = np.flatnonzero(opens)
+        order = (_APART * lane + start).argsort(kind="stable")
+        lane, start, end, reach = lane[order], start[order], end[order], (start - np.minimum(gap, 0.5))[order]
+        offset, opens = _APART * lane, np.empty(len(lane), dtype=bool)
+        opens[0], opens[1:] = True, (offset + reach)[1:] > np.maximum.accumulate(offset + end)[:-1]
+        first = opens.nonzero()[0]
         return Runs(lane[first], start[first], np.maximum.reduceat(end, first))
 
     def __len__(self) -> int:
@@ -59,11 +58,12 @@ class Runs:
         return self.end - self.start
 
     def where(self, keep: Flags) -> "Runs":
-        return Runs(self.lane[keep], self.start[keep], self.end[keep])
+        kept = keep.nonzero()[0]
+        return Runs(self.lane[kept], self.start[kept], self.end[kept])
 
     def holder(self, lane: Ints, at: Floats) -> Ints:
         """For places that are known to be in some run, which."""
-        return np.searchsorted(_APART * self.lane + self.start, _APART * lane + at, side="right") - 1
+        return (_APART * self.lane + self.start).searchsorted(_APART * lane + at, side="right") - 1
 
     def overlapping(self, lane: Ints, start: Floats, end: Floats) -> tuple[Ints, Ints]:
         """Every pair of one of these other intervals and a run that it overlaps, as the index of each."""
@@ -74,14 +74,14 @@ class Runs:
 
     def before(self, amounts: Floats) -> Floats:
         """For each run, the sum of the amounts of the earlier runs in its lane."""
-        earlier = np.cumsum(amounts) - amounts
-        return np.asarray(earlier - earlier[np.searchsorted(self.lane, self.lane)])
+        earlier = amounts.cumsum() - amounts
+        return np.asarray(earlier - earlier[self.lane.searchsorted(self.lane)])
 
 
 def counted_out(count: Ints) -> tuple[Ints, Ints]:
     """For counts 2, 0, 3: whose each item is (0, 0, 2, 2, 2), and its place among them (0, 1, 0, 1, 2)."""
-    whose = np.repeat(np.arange(len(count)), count)
-    return whose, np.arange(len(whose)) - (np.cumsum(count) - count)[whose]
+    whose = np.arange(len(count)).repeat(count)
+    return whose, np.arange(len(whose)) - (count.cumsum() - count).repeat(count)
 
 
 def negative_part(start: Floats, end: Floats, at_start: Floats, at_end: Floats) -> tuple[Floats, Floats]:

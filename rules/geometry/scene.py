@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from rules.game import Game
-from rules.geometry.blocks import Blocks, Role, grown, terrain_blocks, vehicle_block
+from rules.geometry.blocks import Blocks, grown, terrain_blocks, vehicle_block
 from rules.geometry.buildings import gaps
 from rules.geometry.cells import Cells, Floats, Spans
 from rules.geometry.measure import Place, edge_error_mm, pose_of
@@ -100,7 +100,7 @@ class _Obstacles:
         self.holding = lru_cache(_SPOTS_KEPT)(self._holding)
 
     def _holding(self, point: Point) -> tuple[int, ...]:
-        held = self.blocks.cells.holding(point, self.blocks.role == Role.BULK)
+        held = self.blocks.cells.holding(point, self.blocks.bulk)
         return tuple(sorted(set(self.blocks.owner[held].tolist())))
 
 

@@ -83,7 +83,7 @@ def _subsoil(scene: Scene, start: Floats, end: Floats, length_mm: float) -> Iter
 def _behind(scene: Scene, body: Body, end: Floats, from_mm: float, to_mm: float) -> Iterator[Slice]:
     under = [scene.terrain.index(item) for item in scene.terrain_at(body.xy) if item.form in ("ground", "shell")]
     if under:
-        among = np.isin(scene.blocks.owner, under) & (scene.blocks.role != Role.BULK)
+        among = np.isin(scene.blocks.owner, under) & ~scene.blocks.bulk
         yield from _slices(
             scene, scene.blocks.cells.cast(body.xy, end[None], among), np.array(body.xy), end, from_mm, to_mm
         )

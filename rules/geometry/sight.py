@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from rules.geometry.blocks import Role
 from rules.geometry.cells import Floats
 from rules.geometry.crossings import Crossing, opaque_crossings, rising_above, sheer_crossings
 from rules.geometry.doubt import jostled
@@ -86,7 +85,7 @@ def sight(scene: Scene, observer: Place, target: Place) -> Sight:
     eye, body = scene.body(observer), scene.body(target)
     among = scene.blocks.cells.along(eye.xy, body.xy, body.half_span_mm)
     views = Views.of(scene, eye, Targets.of(scene, [body]), among)
-    cast, depths = opaque_shadows(views), Depths.of(views, among & (scene.blocks.role == Role.SHEER))
+    cast, depths = opaque_shadows(views), Depths.of(views, among & scene.blocks.sheer)
     found = [*(sheer_crossings(views, depths) if depths else ()), *(opaque_crossings(views, cast) if cast else ())]
     crossings = tuple(sorted(found, key=_nearest_first))
     exposure, parts = _in_view(cast, target)
@@ -158,7 +157,7 @@ def _in_view(cast: Shadows | None, target: Place) -> tuple[float, dict[str, floa
 def _stop_mm(views: Views, cast: Shadows, crossing: Crossing) -> float:
     """Where the line to the target's middle meets a crossing. That is part of the way up a slope."""
     blocks, spans = views.scene.blocks, cast.spans
-    sloping = np.flatnonzero(blocks.underfoot[spans.cell] & (blocks.relief[spans.cell] > 0) & (cast.high > 0.5))
+    sloping = np.flatnonzero(blocks.hillside[spans.cell] & (cast.high > 0.5))
     sloping = sloping[[views.scene.owners[owner].name == crossing.name for owner in blocks.owner[spans.cell[sloping]]]]
     if len(sloping) == 0:
         return crossing.start_mm

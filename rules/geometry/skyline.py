@@ -7,7 +7,6 @@ import numpy as np
 
 from rules.geometry.blocks import Blocks
 from rules.geometry.cells import Floats, Ints, Spans
-from rules.geometry.runs import counted_out
 from rules.pieces import Pose
 from rules.relief import HeightMap, interpolated, within_grid
 
@@ -55,31 +54,37 @@ class Reliefs:
         self.steepest = np.array([grid.steepest for grid in grids])
         self._heights = np.concatenate([grid.heights.ravel() for grid in grids])
         self._first = np.cumsum([0, *(grid.heights.size for grid in grids[:-1])])
-        self._shape = np.array([grid.heights.shape for grid in grids])
-        self._grid_from_mm = np.array([grid.grid_from_mm for grid in grids])
+        self._grids = np.array([(*grid.grid_from_mm, *grid.heights.shape) for grid in grids]).T
+        self._grids = np.vstack([self._grids, self.step_mm])
 
     def skyline(self, blocks: Blocks, spans: Spans, origins: Floats, ends: Floats) -> Skyline:
         """Along spans of the rays to (rays, 2) ends, from one origin or from (rays, 2)."""
-        origin = origins if origins.ndim == 1 else origins[spans.ray]
-        (from_x, from_y), (run_x, run_y) = origin.T, (ends[spans.ray] - origin).T
+        origin = origins if origins.ndim == 1 else origins.take(spans.ray, axis=0)
+        (from_x, from_y), (run_x, run_y) = origin.T, (ends.take(spans.ray, axis=0) - origin).T
         # (2, spans): at each end of each span.
-        share = np.stack([spans.enter, np.minimum(spans.leave, 1.0)])
+        share = np.array([spans.enter, np.minimum(spans.leave, 1.0)])
         x, y = from_x + share * run_x, from_y + share * run_y
-        along_x, along_y, level_mm = blocks.plane[spans.cell].T
+        along_x, along_y, level_mm = blocks.plane.take(spans.cell, axis=0).T
         top_mm, relief = level_mm + along_x * x + along_y * y, blocks.relief[spans.cell]
         if not relief.any():
             first = np.arange(0, share.size, 2)
             return Skyline(first, first + 1, np.arange(share.size) // 2, share.T.ravel(), top_mm.T.ravel())
 
-        steps = np.maximum(np.ceil(np.hypot(x[1] - x[0], y[1] - y[0]) / self.step_mm[relief]), 1).astype(np.intp)
-        span, place = counted_out(steps + 1)
-        along = place / steps[span]
+        a, b, c, d, rows, columns, step_mm = self._grids.take(relief, axis=1)
+        steps = np.maximum(np.ceil(np.hypot(x[1] - x[0], y[1] - y[0]) / step_mm), 1.0)
+        count = steps.astype(np.intp) + 1
+        last = count.cumsum() - 1
+        first, span = last + 1 - count, np.arange(len(count)).repeat(count)
+        along = (np.arange(len(span)) - first.repeat(count)) / steps.repeat(count)
 
         def between(at_ends: Floats) -> Floats:
-            return np.asarray(at_ends[0][span] + along * (at_ends[1] - at_ends[0])[span])
+            values: Floats = (at_ends[1] - at_ends[0]).repeat(count)
+            values *= along
+            values += at_ends[0].repeat(count)
+            return values
 
-        (a, b, c, d), (rows, columns) = self._grid_from_mm[relief].T, self._shape[relief].T
         column, row = between(within_grid(a * x + b * y + c, columns)), between(within_grid(a * y - b * x + d, rows))
-        ground_mm = interpolated(self._heights, self._first[relief][span], columns[span], column, row)
-        last = np.cumsum(steps + 1) - 1
-        return Skyline(last - steps, last, span, between(share), between(top_mm) + ground_mm)
+        layout = self._first[relief].repeat(count), columns.astype(np.intp).repeat(count)
+        return Skyline(
+            first, last, span, between(share), between(top_mm) + interpolated(self._heights, *layout, column, row)
+        )

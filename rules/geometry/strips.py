@@ -6,7 +6,6 @@ from operator import attrgetter
 
 import numpy as np
 
-from rules.geometry.blocks import Role
 from rules.geometry.cells import Cells, Flags, Floats, Ints, Spans
 from rules.geometry.scene import Body, Scene
 
@@ -68,11 +67,19 @@ class Views:
     @staticmethod
     def of(scene: Scene, observer: Body, targets: Targets, among: Flags, eyes: Floats | None = None) -> "Views":
         entered = np.asarray(targets.held_by.any(axis=0))
-        entered[list(observer.held_by)] = True
-        among = among & ((scene.blocks.role != Role.INNER) | entered[scene.blocks.owner])
+        for owner in observer.held_by:
+            entered[owner] = True
+        among = among & (~scene.blocks.inner | entered[scene.blocks.owner])
         if eyes is not None:
             return Views(scene, observer, targets, eyes, False, among)
-        return Views(scene, observer, targets, np.full((len(targets), 3), (*observer.xy, observer.eye_mm)), True, among)
+        return Views(
+            scene,
+            observer,
+            targets,
+            np.array([(*observer.xy, observer.eye_mm)]).repeat(len(targets), axis=0),
+            True,
+            among,
+        )
 
     def only(self, which: Ints) -> "Views":
         if len(which) == len(self.targets):
@@ -86,14 +93,14 @@ class Views:
 
     def cast(self, cells: Cells, whose: Ints, ends: Floats, among: Flags | None = None) -> Spans:
         """The lines from the eye to some points, each of which is on the target that `whose` gives."""
-        if self.one_eye:
+        if self.one_eye and len(self.targets) > 1:
             return cells.cast(self.observer.xy, ends, among)
-        return cells.cast_each(self.eyes[whose, :2], ends, np.ones(len(cells), bool) if among is None else among)
+        return cells.cast_each(self.origins(whose), ends, np.ones(len(cells), bool) if among is None else among)
 
     def matter(self, target: Ints, cell: Ints) -> Flags:
         """Whether each block counts for each target. The walls within a building count if either party is in it."""
         blocks = self.scene.blocks
-        counts: Flags = (blocks.role[cell] != Role.INNER) | self.targets.held_by[target, blocks.owner[cell]]
+        counts: Flags = ~blocks.inner[cell] | self.targets.held_by[target, blocks.owner[cell]]
         for owner in self.observer.held_by:
             counts |= blocks.owner[cell] == owner
         return counts
@@ -125,14 +132,15 @@ class Silhouettes:
 
     def edges(self) -> Strips:
         """The right and left edges of each target, as strips of no width."""
-        target, across = np.repeat(np.arange(len(self._cos)), 2), np.tile([-0.5, 0.5], len(self._cos))
+        target, side = np.divmod(np.arange(2 * len(self._cos)), 2)
+        across = side - 0.5
         return Strips(target, across, np.zeros(len(target)), self._standing(target, across))
 
     def strips(self, among: Flags) -> Strips:
         """Cut at every corner of these blocks, so that the narrowest gap has a strip of its own."""
         count, (behind, corner) = len(self._cos), self._corners(among)
-        target = np.concatenate([np.repeat(np.arange(count), len(_CUTS)), behind])
-        cuts = np.concatenate([np.tile(_CUTS, count), corner])
+        target, cut = np.divmod(np.arange(count * len(_CUTS)), len(_CUTS))
+        target, cuts = np.concatenate([target, behind]), np.concatenate([_CUTS[cut], corner])
         order = np.lexsort((cuts, target))
         target, cuts = target[order], cuts[order]
         width = cuts[1:] - cuts[:-1]
@@ -144,12 +152,14 @@ class Silhouettes:
         """The targets that corners stand before, and how far across each the corner is seen."""
         views, blocks = self._views, self._views.scene.blocks
         # A slope comes down to nothing at its outline, so that its corners make no gaps.
-        chosen = np.flatnonzero((among & ~(blocks.underfoot & (blocks.relief > 0)))[blocks.cells.edge_cell])
-        x, y = blocks.cells.edges[:2, chosen]
+        chosen = np.flatnonzero((among & ~blocks.hillside)[blocks.cells.edge_cell])
+        x, y = corners = blocks.cells.edges[:2].take(chosen, axis=1)
         (eye_x, eye_y, _), cos, sin = views.eyes.T, self._cos, self._sin
         # (targets, corners), in the frame of the line to each target.
-        left_mm = cos[:, None] * y - sin[:, None] * x - (cos * eye_y - sin * eye_x)[:, None]
+        left_mm = np.array([-sin, cos]).T @ corners - (cos * eye_y - sin * eye_x)[:, None]
         target, corner = np.nonzero(np.abs(left_mm) < self._width_mm[:, None] / 2)
+        if len(target) == 0:
+            return target, np.empty(0)
         ahead_mm = cos[target] * (x[corner] - eye_x[target]) + sin[target] * (y[corner] - eye_y[target])
         before = (ahead_mm > 1e-9) & (ahead_mm < (self._range_mm + views.targets.radius_mm)[target])
         before &= views.matter(target, blocks.cells.edge_cell[chosen[corner]])
@@ -178,8 +188,10 @@ class Silhouettes:
         left_mm, cos, sin = across * self._width_mm[target], self._cos[target], self._sin[target]
         ahead_mm = self._to_near_faces_mm(target, left_mm, 0.0) if self._box.any() else 0.0
         centres, game = self._views.targets.xy[target], self._views.scene.game
-        xy = centres + np.column_stack([ahead_mm * cos - left_mm * sin, ahead_mm * sin + left_mm * cos])
+        xy = centres + np.array([ahead_mm * cos - left_mm * sin, ahead_mm * sin + left_mm * cos]).T
         # What overhangs the table is drawn back onto it, or it would be seen round a wall that runs to the edge.
         table_mm = np.array([game.width_mm, game.depth_mm])
-        on_table = ((centres >= 0) & (centres <= table_mm)).all(axis=1, keepdims=True)
-        return np.where(on_table, np.minimum(np.maximum(xy, 0.0), table_mm), xy)
+        drawn_in = np.minimum(np.maximum(xy, 0.0), table_mm)
+        if (drawn_in == xy).all():
+            return np.asarray(xy)
+        return np.where(((centres >= 0) & (centres <= table_mm)).all(axis=1, keepdims=True), drawn_in, xy)

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
 from rules.errors import RulesError
-from rules.geometry.blocks import SEAL_MM, Blocks, Role
+from rules.geometry.blocks import SEAL_MM, Blocks
 from rules.geometry.cells import Cells, Flags, Floats, Ints, Spans
 from rules.geometry.runs import Runs, negative_part
 from rules.geometry.skyline import Skyline
@@ -35,7 +35,7 @@ class Veil:
     total_mm: float = math.inf  # in all
 
     def __post_init__(self) -> None:
-        if not all(limit >= 0 for limit in astuple(self)):
+        if not all(limit >= 0 for limit in vars(self).values()):
             raise RulesError("A limit on sight through terrain is negative or not a number. Give zero or more.")
 
     @staticmethod
@@ -65,12 +65,13 @@ class Veiling:
         veil, woods = self.veil, _woods(spans, length_mm)
         wood = woods.holder(inside.lane, (inside.start + inside.end) / 2)
         from_inside, to_inside = woods.start[wood] == 0, woods.end[wood] == 1
-        case = 2 * from_inside + to_inside
-        limit_mm = np.array([veil.through_mm, veil.into_mm, veil.out_of_mm, veil.within_mm], dtype=float)[case]
+        # Numbered in the order in which they can come along a ray.
+        case = np.where(from_inside, 3 * to_inside, 1 + to_inside)
+        limit_mm = np.array([veil.out_of_mm, veil.through_mm, veil.into_mm, veil.within_mm], dtype=float)[case]
         if heart is not None:
             limit_mm[(from_inside != to_inside) & np.isinf(_first_in(woods, heart))[wood]] = np.inf
         depth_mm = inside.length * length_mm[inside.lane]
-        alike_mm = np.choose(case, [inside.before(np.where(case == each, depth_mm, 0.0)) for each in range(4)])
+        alike_mm = Runs(4 * inside.lane + case, inside.start, inside.end).before(depth_mm)
         left_mm = np.minimum(limit_mm - alike_mm, veil.total_mm - inside.before(depth_mm))
         over = depth_mm > np.maximum(left_mm, 0.0) + SAME_LENGTH_MM
         ray = inside.lane[over]
@@ -100,7 +101,7 @@ def veiling_of(terrain: Sequence[Terrain], blocks: Blocks, veils: Mapping[str, V
             groups.setdefault((item.kind, veil), []).append(owner)
     found = []
     for (_, veil), owners in groups.items():
-        cells, heart = np.flatnonzero(np.isin(blocks.owner, owners) & (blocks.role == Role.SHEER)), None
+        cells, heart = np.flatnonzero(np.isin(blocks.owner, owners) & blocks.sheer), None
         if veil.fringe_mm:
             whole = shapely.union_all(blocks.cells.regions[cells])
             # A little further, as limits are inclusive.

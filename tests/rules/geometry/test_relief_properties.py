@@ -126,3 +126,15 @@ def test_the_doubt_in_a_line_is_what_moving_both_men_over_the_slopes_would_show(
         assert geometry.sight(table, *unsure).exposure_range == pytest.approx((min(shares), max(shares)), abs=0.04)
         blocked += max(shares) == 0
     assert blocked
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ranges_found_together_are_those_of_single_lines(seed):
+    """A single line skips the work where it can prove the target hidden, and the batch never does."""
+    terrain, men = rolling_table(seed, ["building", "ruin", "wall", "hedge", "woods"], men=16)
+    pieces = [replace(one, pose=replace(one.placed, error_mm=1 + 3 * seed)) for one in (*men, tank(400, 400, 30))]
+    table = scene(*terrain, *pieces, veils={"woods": Veil(25, 25, 150, 0, 25)})
+    for observer in pieces[:2]:
+        lines = [geometry.sight(table, observer, target) for target in pieces[2:]]
+        together = geometry.exposure_ranges(table, observer, pieces[2:])
+        assert together.tolist() == [[line.exposure, *line.exposure_range] for line in lines]
