@@ -14,6 +14,7 @@ from vision.symbols import LAST_TAG, MODULES, all_symbols
 Singles = NDArray[np.float32]
 
 HALF_SYMBOL = MODULES / 2
+BLUR_STEPS = np.array([0.5, 0.9, 1.3], np.float32)  # in modules
 _MODULE_EDGES = np.arange(MODULES + 1, dtype=np.float32) - np.float32(HALF_SYMBOL)
 
 
@@ -37,6 +38,13 @@ class Alphabet:
     def varying(self) -> Singles:
         """(21, 21): 1 where symbols differ."""
         return np.asarray(self.ink.std(axis=0) > 0, np.float32)
+
+    @cached_property
+    def own_lengths(self) -> Singles:
+        """(blurs, n): the length of each symbol's own ink as a vector, under each of BLUR_STEPS."""
+        centres = np.broadcast_to(_MODULE_EDGES[1:] - np.float32(0.5), (len(BLUR_STEPS), MODULES))
+        seen = [shares @ self.own_ink @ shares.T for shares in module_shares(centres, BLUR_STEPS)]
+        return np.array([ink.std(axis=(1, 2)) for ink in seen])
 
 
 @cache

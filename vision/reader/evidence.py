@@ -14,7 +14,7 @@ from vision.reader.naming import Names
 
 # Beyond what picking the best of the candidates earns. Each nat more halves the impostors that pass, or better, and
 # loses about one half-hidden tag in forty. `benchmarks/reading.py` counts the impostors.
-_MARGIN_NATS = 12.0
+_MARGIN_NATS = 11.0
 _INK_VARIANCE = 0.25  # of a module that is as likely ink as paper
 # JPEG, sharpening and shadows spoil neighbouring pixels together, which looks like modules printed a little grey.
 _MISPRINT_VARIANCES = np.array([0, 0.02, 0.05, 0.1])
@@ -27,8 +27,8 @@ def believed(fits: Fits, names: Names, alphabet: Alphabet, candidates: Floats) -
     """(n,) for patches fitted with the symbols named, each of which was the best of so many `candidates`."""
     plausible: NDArray[np.bool_] = (
         (names.match > 0.38)
-        & (names.lead > 0.65)
-        & (names.lead_sigmas > 3)
+        & (names.lead > 0.62)
+        & (names.lead_sigmas > 2.2)
         & (np.abs(np.log(np.maximum(names.strength, 1e-3))) < np.log(1.75))
         & (np.abs(names.excess) < 0.65)
     )
@@ -72,5 +72,5 @@ def evidence_nats(fit: Fits, ink: Singles, varying: Singles) -> float:
     cost, noise = least_cost(named, _MISPRINT_VARIANCES)
     impostor_cost, _ = least_cost(unnamed, _MISPRINT_VARIANCES + _INK_VARIANCE)
     # A module is ink or paper, so however clearly it shows, it can do no more than halve an impostor's chances.
-    modules_seen = (1 - 1 / (1 + _INK_VARIANCE * strengths / noise)).sum()
+    modules_seen = (1 - 1 / (1 + _INK_VARIANCE * clearness / noise)).sum()
     return min((impostor_cost - cost) / 2, float(np.log(2) * modules_seen))

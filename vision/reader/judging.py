@@ -35,7 +35,7 @@ def judge(grey: Grey, camera: Camera, alphabet: Alphabet, claims: Claims, steps:
     def judge_some(rows: slice) -> list[Sighting | None]:
         some = claims[rows]
         fits = fit(grey, camera, some.footprints, alphabet.ink[some.indices], some.blur_px, steps)
-        names = name(fits, alphabet)
+        names = name(fits, alphabet, some.indices)
         good = names.indices == some.indices
         good[good] = believed(fits[good], names[good], alphabet, some.candidates[good])
         corners_mm, covariances_mm2 = fits.footprints.corners_mm()[..., :2], fits.covariances_mm2

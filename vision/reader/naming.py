@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.camera import Floats
-from vision.reader.alphabet import HALF_SYMBOL, Alphabet, Singles, module_shares
+from vision.reader.alphabet import BLUR_STEPS, HALF_SYMBOL, Alphabet, Singles, module_shares
 from vision.reader.fitting import Fits
 from vision.reader.patches import Batch
 
@@ -54,7 +54,8 @@ def _excess(fits: Fits, own: Singles, varying: Singles) -> Floats:
     return (mean(squared, varying) - mean(squared, common)) / (mean(own**2, varying) + 1e-12)
 
 
-def name(fits: Fits, alphabet: Alphabet) -> Names:
+def name(fits: Fits, alphabet: Alphabet, fitted: NDArray[np.intp]) -> Names:
+    """The symbols `fitted` compete with those that the pixels are most like."""
     uv, each = fits.patches.uv, np.arange(len(fits))
     columns, rows = module_shares(uv[:, 0], fits.blur[:, 0]), module_shares(uv[:, 1], fits.blur[:, 1])
     mean_ink = alphabet.mean_ink
@@ -62,8 +63,11 @@ def name(fits: Fits, alphabet: Alphabet) -> Names:
     unexplained = fits.residual + fits.gain * (common - fits.ink)
 
     # One matrix product ranks every symbol roughly; only the best few are drawn and compared pixel by pixel.
-    evidence = -(rows * (unexplained * fits.weight * fits.gain)[..., None]).transpose(0, 2, 1) @ columns
+    level = (unexplained * fits.weight).sum(axis=1, keepdims=True) / (fits.weight.sum(axis=1, keepdims=True) + 1e-9)
+    evidence = -(rows * ((unexplained - level) * fits.weight * fits.gain)[..., None]).transpose(0, 2, 1) @ columns
     rough = evidence.reshape(len(fits), -1) @ alphabet.own_ink.reshape(len(alphabet.ink), -1).T
+    rough /= alphabet.own_lengths[np.abs(fits.blur.mean(axis=1, keepdims=True) - BLUR_STEPS).argmin(axis=1)]
+    rough[each, fitted] = np.inf
     shortlist = np.argsort(-rough, axis=1)[:, :_SHORTLIST]
     own = -fits.gain[:, None] * _drawn(rows, columns, alphabet.own_ink[shortlist])
     gram = _gram_without_shading(fits, np.concatenate([unexplained[:, None], own], axis=1))
