@@ -79,12 +79,12 @@ class Game:
         """In order of first mention."""
         return tuple(dict.fromkeys(piece.side for piece in self.pieces if piece.side))
 
-    @property
+    @cached_property
     def in_play(self) -> tuple[Piece, ...]:
         """The pieces that are on the table and not casualties."""
         return tuple(piece for piece in self.pieces if piece.in_play)
 
-    @property
+    @cached_property
     def man_height_mm(self) -> float:
         """How tall this game's usual figure stands, since miniatures come in many sizes."""
         heights_mm = [piece.height_mm for piece in self.pieces if not piece.is_vehicle]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rules.pieces import Piece, Point, Point3, Pose
+from rules.pieces import Base, Piece, Point3, Pose
 from rules.relief import rise_mm
 from rules.surface import Hit, Level, Surface
 from rules.terrain import Terrain
@@ -22,8 +22,8 @@ from server.fixings import Fixing
 _TABLE_SIGMAS = 0.7, 0.015
 _TERRAIN_SIGMAS = 1.3, 0.02  # scenery is measured with a ruler, and has a base of its own
 _UNDRAWN_SIGMAS = 80.0, 0.25
-_DOME_SIGMAS = 0.055, 0.09  # no real hill is a sine; the first is a share of its height, and adds to the terrain's
-_ASTRIDE_RIDGE_SLOPE_SIGMA = 0.5
+_DOME_HEIGHT_SIGMA, _DOME_STEEPNESS_SIGMA = 0.055, 0.3  # no real hill is a sine; as shares of its height and its slope
+_TOP_SLOPE_SIGMA, _UNKNOWN_PITCH_SIGMA = 0.07, 0.5
 
 # How unlikely each kind of standing place is before looking. Lower costs catch more mistakes, and doubt more often.
 _UPSTAIRS_NATS, _OVERHANG_NATS, _UNFOUND_HILL_NATS, _UNDRAWN_NATS = 0.7, 3.0, 3.0, 3.0
@@ -112,26 +112,29 @@ def _facing_deg(tag: SeenTag) -> float:
 
 
 def _ground(tag: SeenTag, surface: Surface, hit: Hit) -> Ground:
-    height_sigma_mm, slope_sigma = _sigmas(surface, hit)
-    slope = surface.slope(hit.xy, hit.level)
-    if isinstance(item := tag.item, Terrain):
-        height_sigma_mm = math.hypot(height_sigma_mm, _TERRAIN_SIGMAS[0]) if tag.fixing.lift_mm else height_sigma_mm
-        if item.form in ("ground", "shell") and tag.fixing.lift_mm:
-            slope, slope_sigma = _slope_of_top(item, tag)
-    return Ground((*hit.xy, hit.level.z_mm), slope, height_sigma_mm, slope_sigma)
-
-
-def _sigmas(surface: Surface, hit: Hit) -> tuple[float, float]:
-    if hit.level.building:
-        return _TERRAIN_SIGMAS
-    here = surface.items_near(hit.xy, _OVERHANG_MM)
+    here = () if hit.level.building else surface.items_near(hit.xy, _OVERHANG_MM)
+    sigmas = _TERRAIN_SIGMAS if here or hit.level.building else _TABLE_SIGMAS
+    ground = Ground((*hit.xy, hit.level.z_mm), surface.slope(hit.xy, hit.level), *sigmas)
     if dome_mm := sum(item.tall_mm for item in here if item.is_dome):
-        return _TERRAIN_SIGMAS[0] + _DOME_SIGMAS[0] * dome_mm, _DOME_SIGMAS[1]
-    return _TERRAIN_SIGMAS if here else _TABLE_SIGMAS
+        ground = _on_dome(ground, dome_mm)
+    if isinstance(item := tag.item, Terrain) and tag.fixing.lift_mm:
+        ground = replace(ground, height_sigma_mm=math.hypot(ground.height_sigma_mm, _TERRAIN_SIGMAS[0]))
+        if item.form in ("ground", "shell"):
+            ground = _on_top(item, tag, ground)
+    return ground
 
 
-def _slope_of_top(item: Terrain, tag: SeenTag) -> tuple[Point, float]:
-    """The slope of a roof or a summit under its own tag, and how sure that is."""
+def _on_dome(ground: Ground, dome_mm: float) -> Ground:
+    """A dome's foot was traced, so its height is surest there. Its slope is least sure, as a base may be half on it."""
+    z_mm, (along_x, along_y) = ground.point_mm[2], ground.slope
+    on_share = min(0.5 + z_mm / max(math.hypot(along_x, along_y) * Base.length_mm, 1e-6), 1.0)
+    height_sigma_mm = ground.height_sigma_mm + min(_DOME_HEIGHT_SIGMA * dome_mm, _DOME_STEEPNESS_SIGMA * z_mm)
+    slope = along_x * on_share, along_y * on_share
+    return Ground(ground.point_mm, slope, height_sigma_mm, _TOP_SLOPE_SIGMA, _DOME_STEEPNESS_SIGMA / on_share)
+
+
+def _on_top(item: Terrain, tag: SeenTag, ground: Ground) -> Ground:
+    """The same ground, with the slope of the roof or summit on which the item's own tag lies."""
     size_mm, at_mm = tag.fixing.size_mm, (-tag.fixing.behind_mm, tag.fixing.left_mm)
     middle, ahead, left, behind, right = rise_mm(item, at_mm + size_mm / 2 * _CROSS)
     own_slope = (ahead - behind) / size_mm, (left - right) / size_mm
@@ -139,7 +142,7 @@ def _slope_of_top(item: Terrain, tag: SeenTag) -> tuple[Point, float]:
     astride = 2 * middle - left - right > 1.0
     # A roof that the game has as flat may well be pitched, where the referee has measured the tag's own height.
     unsure = astride or (item.eaves_mm is None and item.tag_height_mm is not None)
-    return slope, _ASTRIDE_RIDGE_SLOPE_SIGMA if unsure else _DOME_SIGMAS[1]
+    return replace(ground, slope=slope, slope_sigma=_UNKNOWN_PITCH_SIGMA if unsure else _TOP_SLOPE_SIGMA)
 
 
 def _place(tag: SeenTag, tried: Sequence[tuple[_Option, BaseFit]], surface: Surface) -> Place:

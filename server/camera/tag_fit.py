@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rules.pieces import Point, Point3
+from rules.pieces import Point, Point3, normal_angle
 from server.camera.rays import Rays
 from server.fixings import Fixing, axes_on_slope
 
@@ -37,6 +37,7 @@ class Ground:
     slope: Point  # rise for each millimetre along x and along y
     height_sigma_mm: float
     slope_sigma: float
+    steepness_sigma: float = 0.0  # adds to that straight uphill, as a share of the slope
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def fit_bases(trials: Sequence[Trial]) -> list[BaseFit]:
         BaseFit(
             base_mm=_point(unknowns[row, :3]),
             tag_mm=_point(tags_mm[row]),
-            facing_deg=float(np.degrees(unknowns[row, _FACING])),
+            facing_deg=normal_angle(float(np.degrees(unknowns[row, _FACING]))),
             error_mm=float(error_mm),
             error_deg=float(error_deg),
             height_sigma_mm=float(height_sigma_mm),
@@ -118,11 +119,14 @@ class _Problem:
 
         self.ground_mm = np.array([ground.point_mm for ground in grounds])
         self.slopes = np.array([ground.slope for ground in grounds])
+        uphill = np.arctan2(self.slopes[:, 1], self.slopes[:, 0])
+        self.uphill_from_table = np.array([[np.cos(uphill), np.sin(uphill)], [-np.sin(uphill), np.cos(uphill)]])
         slope_sigmas = [ground.slope_sigma for ground in grounds]
+        steepness_sigmas = np.hypot(*self.slopes.T) * [ground.steepness_sigma for ground in grounds]
         self.sigmas = np.column_stack(
             [
                 [ground.height_sigma_mm for ground in grounds],
-                slope_sigmas,
+                np.hypot(slope_sigmas, steepness_sigmas),
                 slope_sigmas,
                 np.where(on_tab, _CURL_SIGMA_RAD, _STUCK_SIGMA_RAD),
                 np.hypot(_PAPER_SIGMA, [ray.size_sigma for ray in rays]),
@@ -163,7 +167,7 @@ class _Problem:
         return centre + self.hinge_mm[:, None] * bend, -left, forward
 
     def residuals(self, unknowns: Floats) -> Floats:
-        """(..., n, 11) in sigmas: six of the rays, then height, two of slope, curl and size."""
+        """(..., n, 11) in sigmas: six of the rays, then height, slope uphill and across, curl and size."""
         centre, right, forward = self.tags(unknowns)
         enlargement = self.origins_mm[:, 2:] / (self.origins_mm[:, 2:] - centre[..., 2:])
         outward_mm = (centre[..., :2] - self.origins_mm[:, :2]) * enlargement
@@ -174,7 +178,7 @@ class _Problem:
         from_ground_mm = unknowns[..., :3] - self.ground_mm
         departures = [
             from_ground_mm[..., 2:] - (from_ground_mm[..., :2] * self.slopes).sum(axis=-1, keepdims=True),
-            unknowns[..., _SLOPE_X:_CURL] - self.slopes,
+            np.einsum("ijn,...nj->...ni", self.uphill_from_table, unknowns[..., _SLOPE_X:_CURL] - self.slopes),
             unknowns[..., _CURL:_LOG_SIZE] - self.usual_curl_rad[:, None],
             unknowns[..., _LOG_SIZE:],
         ]
