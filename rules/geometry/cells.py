@@ -140,7 +140,7 @@ class Cells:
         chosen = among[self.edge_cell].nonzero()[0]
         if len(chosen) == 0:
             return _NO_SPANS
-        (from_x, from_y), (ray_x, ray_y) = origins.T, (ends - origins).T
+        (from_x, from_y), (ray_x, ray_y) = origins.T, np.subtract(ends, origins, dtype=float).T
         ray_x[(ray_x == 0) & (ray_y == 0)] = 1e-12
         corners, following = self._corners.take(chosen, axis=1), np.arange(len(chosen)) + self._to_next[chosen]
 

@@ -38,7 +38,7 @@ class Heads:
         return self.where(kept)
 
     def where(self, keep: Flags) -> "Heads":
-        return Heads(self.runs.where(keep), self.at_start_mm[keep], self.at_end_mm[keep])
+        return Heads(self.runs.where(keep), self.at_start_mm.compress(keep), self.at_end_mm.compress(keep))
 
     def slopes(self) -> tuple[Floats, Floats]:
         """The least and the greatest slope of a line to a head in each run."""

@@ -1,6 +1,7 @@
 """Sets of intervals on many lines at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -63,14 +64,22 @@ class Runs:
 
     def holder(self, lane: Ints, at: Floats) -> Ints:
         """For places that are known to be in some run, which."""
-        return (_APART * self.lane + self.start).searchsorted(_APART * lane + at, side="right") - 1
+        return self._starts.searchsorted(_APART * lane + at, side="right") - 1
 
     def overlapping(self, lane: Ints, start: Floats, end: Floats) -> tuple[Ints, Ints]:
         """Every pair of one of these other intervals and a run that it overlaps, as the index of each."""
-        first = np.searchsorted(_APART * self.lane + self.end, _APART * lane + start, side="right")
-        count = np.maximum(np.searchsorted(_APART * self.lane + self.start, _APART * lane + end) - first, 0)
+        first = self._ends.searchsorted(_APART * lane + start, side="right")
+        count = np.maximum(self._starts.searchsorted(_APART * lane + end) - first, 0)
         other, place = counted_out(count)
         return other, first[other] + place
+
+    @cached_property
+    def _starts(self) -> Floats:
+        return _APART * self.lane + self.start
+
+    @cached_property
+    def _ends(self) -> Floats:
+        return _APART * self.lane + self.end
 
     def before(self, amounts: Floats) -> Floats:
         """For each run, the sum of the amounts of the earlier runs in its lane."""

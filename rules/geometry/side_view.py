@@ -52,7 +52,7 @@ class Profile:
 def profile(scene: Scene, observer: Place, target: Place) -> Profile:
     """All that stands on the line between two centres, whether or not it is in the way."""
     eye, body, blocks = scene.body(observer), scene.body(target), scene.blocks
-    length_mm, start, end = math.dist(eye.xy, body.xy), np.array(eye.xy), np.array(body.xy)
+    length_mm, start, end = math.dist(eye.xy, body.xy), np.array(eye.xy, float), np.array(body.xy, float)
     views = Views.of(scene, eye, Targets.of(scene, [body]), np.ones(len(blocks.owner), dtype=bool))
     spans = blocking(views, np.array([0]), end[None], views.among)
     slices = _slices(scene, spans, start, end, 0.0, length_mm)

@@ -100,11 +100,12 @@ def _swept(scene: Scene, place: Place, field: Region, reach_mm: float, *, lookin
     source_mm, stature_mm = (source.eye_mm, man_mm) if looking_out else (source.top_mm, EYE_SHARE * man_mm)
     bounds, fan = field.envelope.buffer(_OVERRUN_MM).bounds, Fan.even(source.xy, 1.001 * reach_mm + _OVERRUN_MM, _RAYS)
     fan = fan_past_corners(scene, fan, source, source_mm, fan.leaving(bounds), man_mm)
-    sweep = Sweep(scene, fan, source, source_mm, fan.leaving(bounds), looking_out=looking_out)
+    edge = fan.leaving(bounds)
+    sweep = Sweep(scene, fan, source, source_mm, edge, looking_out=looking_out)
 
     def in_view(footing: Footing) -> Region:
         stops = sweep.horizon.stops(len(fan), footing.highest_mm(man_mm) + stature_mm - source_mm)
-        runs, start_mm, end_mm = footing.along(fan, np.minimum(stops, fan.leaving(bounds)), man_mm)
+        runs, start_mm, end_mm = footing.along(fan, np.minimum(stops, edge), man_mm)
         heads = Heads(runs, start_mm + stature_mm - source_mm, end_mm + stature_mm - source_mm)
         return _tidy(fan.region(sweep.in_view(heads)) & field)
 

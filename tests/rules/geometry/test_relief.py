@@ -200,6 +200,12 @@ def test_a_zone_lists_the_empty_roofs_and_floors_that_are_in_view():
     assert zone.seen_only_in(box(0, 0, 300, 800)).upstairs == zone.without(box(300, 0, 800, 800)).upstairs == ()
 
 
+def test_two_men_on_one_spot_of_a_slope_see_each_other_and_have_a_side_view():
+    table, one = scene(dome(400, 400, 150, 50), item("woods", 400, 400)), man(350, 400, error=1)
+    assert sight(table, one, one).exposure_range == (1, 1)
+    assert geometry.profile(table, one, one).length_mm == 0
+
+
 def test_the_side_view_has_the_slope_the_gable_and_a_wall_on_the_hill():
     hill, house = dome(150, 400, 140, 50), replace(HOUSE, pose=Pose(500, 400, 0, 90))
     table = scene(hill, house, item("wall", 220, 400, (10, 100)))
