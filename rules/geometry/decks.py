@@ -57,6 +57,12 @@ def men_to_roof(building: Terrain, man: Piece) -> float:
     return building.walls_mm / man.height_mm
 
 
+def roof_alone(surface: Surface, roof: Level) -> Deck:
+    """One building's roof, without its neighbours'."""
+    building = building_of(surface, roof)
+    return Deck((Storey(building, roof, footprint(building)),))
+
+
 def deck_of(surface: Surface, level: Level) -> Deck | None:
     """None for the ground and for a ground floor."""
     return _deck(surface, Level(0.0, level.building, level.floor, level.roof)) if level.floor else None

@@ -139,18 +139,20 @@ def without_margin(patches: Sequence[Patch], building: Terrain, costs: MoveCosts
     return _all_but(patches, building) + _bare_walls(building, 0, costs.fee_mm(building), costs)
 
 
-def with_climb(patches: Sequence[Patch], building: Terrain, costs: MoveCosts, start: Point) -> list[Patch]:
-    """For a search to or from this building's roof: a door leads to the stairs, and anywhere else is climbed."""
-    if grown(wall_ring(building), SEAL_MM).intersects(shapely.Point(start)):
-        # On the very edge he is over the wall, but has yet to pay for it.
-        face = as_region(grown(footprint(building), 3 * SEAL_MM) - grown(footprint(building), 2 * SEAL_MM))
-        return [*_all_but(patches, building), Patch(building.name, building.kind, face, costs.wall_mm(building))]
-    stairs_mm = building.floors * costs.storey_mm
-    doors = [
-        replace(door, fee_mm=door.fee_mm + stairs_mm) for door in _openings(building, 0, costs) if door.kind == "door"
-    ]
-    walls = Patch(building.name, building.kind, walls_without(building, 0, ("door",)), costs.wall_mm(building))
-    return [*_all_but(patches, building), walls, *doors]
+def with_climb(patches: Sequence[Patch], roofs: Deck, costs: MoveCosts, start: Point) -> list[Patch]:
+    """For a search to or from these roofs: a door leads to the stairs, and the rest of their outer wall is climbed."""
+    whole = shapely.union_all([roofs.region, *(footprint(storey.building) for storey in roofs.storeys)])
+    inside = grown(as_region(whole), -WALL_MM - 2 * SEAL_MM)
+    if whole.intersects(shapely.Point(start)) and not inside.intersects(shapely.Point(start)):
+        inside = grown(as_region(whole), SEAL_MM / 2)  # On the very edge he is over the wall, and has yet to climb it.
+    found = list(patches)
+    for building in (storey.building for storey in roofs.storeys):
+        doors = [door for door in _openings(building, 0, costs) if door.kind == "door"]
+        parts = [(walls_without(building, 0, ("door",)), costs.wall_mm(building))]
+        parts += [(grown(door.region, SEAL_MM), door.fee_mm + building.floors * costs.storey_mm) for door in doors]
+        found = _all_but(found, building)
+        found += [Patch(building.name, building.kind, _less(region, [inside]), fee_mm) for region, fee_mm in parts]
+    return found
 
 
 def _all_but(patches: Sequence[Patch], building: Terrain) -> list[Patch]:

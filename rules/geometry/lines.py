@@ -37,6 +37,10 @@ class Line:
         """How far along each point is."""
         return np.concatenate([[0.0], np.hypot(*np.diff(self.points, axis=0).T).cumsum()])
 
+    @cached_property
+    def _axes(self) -> Floats:
+        return np.transpose(self.points)
+
     @property
     def length_mm(self) -> float:
         return float(self.marks_mm[-1])
@@ -48,14 +52,14 @@ class Line:
     def at(self, along_mm: ArrayLike) -> Floats:
         """(...) distances -> (..., 2) points."""
         along = np.asarray(along_mm, float)
-        return np.stack([np.interp(along, self.marks_mm, axis) for axis in np.transpose(self.points)], axis=-1)
+        return np.stack([np.interp(along, self.marks_mm, axis) for axis in self._axes], axis=-1)
 
     def point_at(self, along_mm: float) -> Point:
         x_mm, y_mm = self.at(along_mm).tolist()
         return x_mm, y_mm
 
     def part(self, start_mm: float, end_mm: float) -> "Line":
-        bends = (point for point, mm in zip(self.points, self.marks_mm, strict=True) if start_mm < mm < end_mm)
+        bends = self.points[self.marks_mm.searchsorted(start_mm, "right") : self.marks_mm.searchsorted(end_mm)]
         return Line((self.point_at(start_mm), *bends, self.point_at(end_mm)))
 
     def reversed(self) -> "Line":

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 
 from rules.geometry.cost_map import CostMap
-from rules.geometry.decks import Deck, building_of, deck_of
+from rules.geometry.decks import Deck, deck_of, roof_alone
 from rules.geometry.going import (
     IMPASSABLE,
     MoveCosts,
@@ -85,7 +85,12 @@ def cheapest_route(scene: Scene, mover: Piece, goal: Place, costs: MoveCosts) ->
             return _ground_map(scene, mover, costs, [start, end], reach_mm, ends)
 
         bends = cheapest_bends(ground_within, start, end, table_mm, _least_factor(scene, costs, start))
-    return route(scene, mover, [*(bends or ()), goal], costs)
+    found = route(scene, mover, [*(bends or ()), goal], costs)
+    if bends and levels[0].building != levels[1].building and any(level.roof for level in levels):
+        # A search takes every wall at its full height, but a hill or a lower roof beside it shortens the climb.
+        straight = route(scene, mover, [goal], costs)
+        return straight if straight.cost_mm < found.cost_mm else found
+    return found
 
 
 def reach(scene: Scene, mover: Piece, allowance_mm: float, costs: MoveCosts) -> Region:
@@ -113,11 +118,13 @@ def _ground_map(
     """The ground within reach of a start and perhaps a goal, which are on these levels."""
     surface, points = scene.game.surface, np.array(stops)
     patches = ground_patches(scene, mover, costs, points, reach_mm) + hill_patches(scene, costs, points, reach_mm)
-    for level in levels:
-        if _may_scale(mover, level):
-            patches = with_climb(patches, building_of(surface, level), costs, stops[0])
     if deck := deck_of(surface, levels[0]):
         patches += roof_patches(surface, deck, costs)
+        if _may_scale(mover, levels[0]):
+            patches = with_climb(patches, deck, costs, stops[0])
+    for goal in levels[1:]:
+        if _may_scale(mover, goal):
+            patches = with_climb(patches, roof_alone(surface, goal), costs, stops[0])
     for index, stop in enumerate(stops):
         patches = eased(patches, stop, clearance_mm(mover.base), is_start=index == 0)
     return CostMap(patches)

@@ -105,7 +105,7 @@ def _without_brushes(line: Line, patches: Sequence[Patch], met: Sequence[Passage
         )
 
     shaved = [part for part in met if only_shaves(part)]
-    kept = [part for part in met if part not in shaved]
+    kept = sorted(set(met) - set(shaved), key=lambda part: (part.start_mm, part.index))
     for chain in chains(shaved):
         start_mm, end_mm = chain[0].start_mm, max(part.end_mm for part in chain)
         astride = {part.index for part in kept if part.start_mm <= end_mm and part.end_mm >= start_mm}

@@ -88,16 +88,14 @@ def _round_barriers_mm(ground: CostMap, nodes: Floats, table_mm: Point) -> Float
         added = barring & ~joined & shapely.intersects(regions[:, None], regions[added]).any(axis=1)
     barriers = CostMap([ground.patches[index] for index in np.flatnonzero(joined)])
     corners = np.vstack([free_waypoints([end]), _waypoints(barriers, end, table_mm)])
-    lengths_mm = np.full(len(nodes), np.inf)
-    for corner, spent_mm, _ in _search(barriers, corners, math.inf, np.zeros(len(corners))):
-        if spent_mm > lengths_mm[0]:  # All that is not yet measured is at least as far as this.
-            return np.asarray(np.maximum(np.minimum(lengths_mm, spent_mm), _apart_mm(nodes, end)))
-        place = _place(corners[corner])
-        onward = _grazes(nodes[:, 0] - place, corners[corner, None])
-        nearer = np.flatnonzero(onward & (spent_mm + _apart_mm(nodes, place) < lengths_mm))
-        if len(nearer):
-            lengths_mm[nearer] = np.minimum(lengths_mm[nearer], spent_mm + barriers.cost_mm(place, nodes[nearer, 0]))
-    return lengths_mm
+    both = np.vstack([corners, free_waypoints(nodes[:, 0])])
+    lengths_mm = np.full(len(both), np.inf)
+    for node, spent_mm, _ in _search(barriers, both, math.inf, np.zeros(len(both)), bends=len(corners)):
+        lengths_mm[node] = spent_mm
+        if node == len(corners):  # All that is not yet measured is at least as far as node 0.
+            lengths_mm = np.minimum(lengths_mm, spent_mm)
+            break
+    return np.asarray(np.maximum(lengths_mm[len(corners) :], _apart_mm(nodes, end)))
 
 
 def _waypoints(ground: CostMap, start: Point, table_mm: Point) -> Floats:
@@ -119,10 +117,12 @@ def _place(node: Floats) -> Point:
     return float(node[0, 0]), float(node[0, 1])
 
 
-def _search(ground: CostMap, nodes: Floats, bound_mm: float, away_mm: Floats) -> Iterator[tuple[int, float, int]]:
+def _search(
+    ground: CostMap, nodes: Floats, bound_mm: float, away_mm: Floats, bends: int | None = None
+) -> Iterator[tuple[int, float, int]]:
     """A* from node 0, pricing lines only as needed. Yields each node within the bound, its cost and its forerunner.
 
-    `away_mm` is how far each node is at least from the goal.
+    `away_mm` is how far each node is at least from the goal. Given `bends`, only so many nodes, the first, lead on.
     """
     least_factor, points = ground.least_factor(_place(nodes[0])), nodes[:, 0]
     to_go_mm = away_mm * least_factor
@@ -136,6 +136,8 @@ def _search(ground: CostMap, nodes: Floats, bound_mm: float, away_mm: Floats) ->
             return
         waiting[node] = False
         yield node, float(spent_mm[node]), int(previous[node])
+        if bends is not None and node >= bends:
+            continue
         legs = points - points[node]
         at_best_mm = spent_mm[node] + np.hypot(*legs.T) * least_factor
         hopeful = np.flatnonzero(waiting & (at_best_mm < spent_mm - 1e-6) & (at_best_mm + to_go_mm <= bound_mm))

@@ -16,7 +16,7 @@ from rules.errors import RulesError
 from rules.geometry.blocks import grown
 from rules.geometry.buildings import WALL_MM
 from rules.geometry.cells import Cells, Floats
-from rules.geometry.decks import JOINT_MM, Deck, Storey, building_of, deck_of, walls_without
+from rules.geometry.decks import JOINT_MM, Deck, Storey, building_of, deck_of, roof_alone, walls_without
 from rules.geometry.lines import Line, chains
 from rules.geometry.measure import Place, base_core, pose_of
 from rules.geometry.slopes import Rises, rises
@@ -164,7 +164,7 @@ def trail(surface: Surface, mover: Piece, path: Sequence[Place]) -> Trail:
     climbs: list[Climb] = []
     down_mm = 0.0
     # With a roof to get to, the line is also read backward, as if he were leaving that roof.
-    arrival = _roof_alone(surface, end) if end.roof and not mover.is_vehicle else None
+    arrival = roof_alone(surface, end) if end.roof and not mover.is_vehicle else None
     before_end_mm = _aloft_mm(line.reversed(), arrival) if arrival else math.inf
     if deck:
         aloft_mm = _aloft_mm(line, deck)
@@ -219,11 +219,6 @@ def _points(mover: Piece, path: Sequence[Place]) -> tuple[Point, ...]:
         if (point := pose_of(place).xy) != points[-1]:
             points.append(point)
     return tuple(points)
-
-
-def _roof_alone(surface: Surface, roof: Level) -> Deck:
-    building = building_of(surface, roof)
-    return Deck((Storey(building, roof, footprint(building)),))
 
 
 def _aloft_mm(line: Line, deck: Deck) -> float:

@@ -17,6 +17,7 @@ from rules.units import show_length
 from server.api.asking import Body, Name, PathMm, PointMm, body, host, known, require_measuring, role
 from server.battle.wording import display_unit
 from server.host import Host
+from server.changes.pieces import as_its_side_knows
 from server.views import moves, rulings
 from server.views.knowledge import Knowledge
 from server.views.table import Json
@@ -124,10 +125,11 @@ def path() -> Json:
     if not asked.last or asked.path_mm:  # A move that is already made can be looked at.
         require_measuring()
     found = knowledge.game.piece(asked.piece)
+    planner = as_its_side_knows(knowledge, found)
     return _slowly(
         knowledge,
         asked,
-        lambda: moves.path_json(knowledge, found, asked.path_mm, asked.to_mm, asked.floor, last=asked.last),
+        lambda: moves.path_json(knowledge, planner, found, asked.path_mm, asked.to_mm, asked.floor, last=asked.last),
     )
 
 

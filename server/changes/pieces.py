@@ -209,9 +209,13 @@ def _own_piece(known: Knowledge, name: str) -> Piece:
 
 
 def _mover(known: Knowledge, name: str) -> tuple[Piece, Knowledge]:
-    """With what its side knows, whoever moves it: a path that bent round a hidden tank would give that away."""
     piece = _own_piece(known, name)
-    return piece, host().known_to(Role("player", piece.side)) if known.sees_all and piece.side else known
+    return piece, as_its_side_knows(known, piece)
+
+
+def as_its_side_knows(known: Knowledge, piece: Piece) -> Knowledge:
+    """What a piece's move is planned on, whoever asks: a path that bent round a hidden tank would give that away."""
+    return host().known_to(Role("player", piece.side)) if known.sees_all and piece.side else known
 
 
 def _finite(cost_mm: float) -> float | None:

@@ -7,6 +7,7 @@ import shapely
 
 from rules import geometry
 from rules.errors import RulesError
+from rules.geometry.lines import Line
 from rules.rulesets import to_json
 from rules.rulesets.tracks import entered
 from server.errors import ServerError
@@ -71,7 +72,9 @@ def _mines(known: Knowledge, hearer: Knowledge) -> Iterator[Json]:
     """Hidden mines and wire that any part of an enemy's base has entered this turn."""
     traps = [item for item in hearer.game.terrain if item.hidden and item.pose and item.kind in ("minefield", "wire")]
     for piece in known.game.in_play if traps else ():
-        if known.state.moves_this_turn(piece.name) and any(trap.side != piece.side for trap in traps):
+        size_mm = piece.base.length_mm + piece.base.width_mm
+        lines = [Line(move.path_mm) for move in known.state.moves_this_turn(piece.name)]
+        if any(trap.side != piece.side for line in lines for trap in line.near(traps, size_mm)):
             names = {item.name for item in entered(known.situation, piece)}
             who = "Something hidden" if piece.name in hearer.secrets else piece.name
             for trap in traps:

@@ -89,16 +89,19 @@ def reach_json(known: Knowledge, piece: Piece) -> list[Json] | None:
 
 
 def path_json(
-    known: Knowledge, piece: Piece, path_mm: Path | None, to_mm: Point | None, floor: int | None, *, last: bool
+    known: Knowledge, planner: Knowledge, piece: Piece, path_mm: Path | None, to_mm: Point | None, floor: int | None, *, last: bool
 ) -> Json:
-    """A planned move, or with `last` the latest one: as it was recorded, or by another way between its ends."""
+    """A planned move, or with `last` the latest one: as it was recorded, or by another way between its ends.
+
+    The way and its cost rest on what `planner` knows, as they do when it is recorded. Who sees it rests on `known`.
+    """
     allowance = known.ruleset.movement(known.situation, piece.name)
     mover, earlier = piece, known.state.moves_this_turn(piece.name)
     if last:
         way = last_move(known, piece, path_mm)
-        mover, route, earlier = way.mover, route_of(known, way), earlier[:-1]
+        mover, route, earlier = way.mover, route_of(planner, way), earlier[:-1]
     elif end_mm := path_mm[-1] if path_mm else to_mm:
-        route = planned(known, piece, goal_at(known.game, piece, end_mm, floor), path_mm)
+        route = planned(planner, piece, goal_at(planner.game, piece, end_mm, floor), path_mm)
     else:
         raise ServerError('Give the move as "path_mm" or "to_mm", or ask about the "last" one.')
     path: list[geometry.Place] = [*route.path[:-1], (*route.path[-1], route.end_level.z_mm)]

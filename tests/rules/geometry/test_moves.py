@@ -1,5 +1,6 @@
 """Moves on real tables: up domes, along roofs, and with a base that has a size."""
 
+import gc
 import math
 from dataclasses import replace
 
@@ -9,6 +10,9 @@ import shapely
 from pytest import approx
 
 from rules.geometry import IMPASSABLE, MoveCosts, cheapest_route, glimpses, interrupt, reach, route
+from rules.geometry.decks import Deck, Storey
+from rules.geometry.patches import Patch
+from rules.geometry.slopes import Upland
 from rules.geometry.trails import trail
 from rules.ground import footprint
 from rules.pieces import Base
@@ -220,6 +224,18 @@ def test_a_higher_roof_next_door_costs_the_difference():
     assert (kinds(way), way.cost_mm) == (["climb"], approx(100 + 150))
 
 
+def test_a_man_goes_along_a_terrace_to_the_stairs_of_another_house():
+    table = scene(replace(HOUSE, openings=()), replace(HOUSE, name="next", pose=man(600, 400).pose))
+    way = cheapest_route(table, man(450, 400, 80), (750, 400), CLIMBING)
+    assert (kinds(way), way.cost_mm) == (["stairs", "door"], approx(300 + 140 + 20))
+    assert reach(table, man(450, 400, 80), 460, CLIMBING).bounds[2] == approx(750, abs=1)
+
+
+def test_a_roof_that_is_level_with_a_hill_is_walked_on_to():
+    table = scene(item("hill", 300, 400, (200, 200), height_mm=40), item("bunker", 445, 400, height_mm=40))
+    assert cheapest_route(table, man(380, 400, 40), (430, 400, 40), CLIMBING).cost_mm == approx(50)
+
+
 def test_a_party_wall_upstairs_is_not_walked_through():
     shut = replace(HOUSE, openings=())
     table = scene(shut, replace(shut, name="next", pose=man(600, 400).pose))
@@ -256,6 +272,16 @@ def test_a_move_from_upstairs_is_stopped_on_the_right_floor_and_its_parts_add_up
         stop = interrupt(table, mover, path, at_mm, CLIMBING)
         assert stop.mover.placed.z_mm == z_mm
         assert stop.done.cost_mm + route(table, stop.mover, stop.ahead, CLIMBING).cost_mm == approx(270 + 70 + 20)
+
+
+def test_no_move_leaves_a_cached_shape_prepared_for_threads_to_share():
+    table = scene(HOUSE, replace(DOME, pose=man(200, 400).pose), item("woods", 400, 600), tank(600, 400))
+    for mover, goal in ((man(100, 400), (400, 400, 80)), (man(400, 400, 40), (400, 600)), (man(400, 337), (660, 400))):
+        cheapest_route(table, mover, goal, replace(CLIMBING, per_mm={"woods": 2}))
+        reach(table, mover, 150, CLIMBING)
+    kept = [thing for thing in gc.get_objects() if type(thing) in (Patch, Deck, Storey, Upland)]
+    shapes = [shape for thing in kept for shape in vars(thing).values() if isinstance(shape, shapely.Geometry)]
+    assert len(shapes) > 10 and not shapely.is_prepared(shapes).any()
 
 
 def test_a_man_who_climbs_to_a_roof_is_seen_on_it():

@@ -50,3 +50,11 @@ def test_a_move_along_a_roof_is_corrected_and_halted_up_there_and_trips_no_mines
     assert referee.state["alerts"] == []
     referee.change("move", name="Ames", floor=0)
     assert [alert["text"] for alert in referee.state["alerts"]] == ["Ames has entered Mines."]
+
+
+def test_the_referee_is_shown_the_move_that_is_recorded_past_something_hidden(table):
+    table.referee.change("place", name="Ames", to_mm=[900, 250])
+    table.referee.change("hide", names=["Wall"])
+    preview = table.referee.ask("path", piece="Ames", to_mm=[990, 350])
+    table.referee.change("move", name="Ames", to_mm=[990, 350])
+    assert table.referee.piece("Ames")["paths_mm"] == [preview["path_mm"]] == [[[900, 250], [990, 350]]]

@@ -2,7 +2,7 @@
 
 import { angleStepper, choice, dropDown, field } from "../controls.js";
 import { h } from "../dom.js";
-import { area, handle } from "../map/overlays.js";
+import { area, handle, upstairs } from "../map/overlays.js";
 import { contains, placeOf } from "../map/plane.js";
 import { capitalised, storeyName } from "../words.js";
 import * as parts from "./parts.js";
@@ -135,12 +135,12 @@ function threatList(play, { seen_by: seenBy, threats }) {
     ),
     unarmed.length > 0 && h("p.muted", `Also seen by ${unarmed.join(", ")}.`),
     !Object.keys(seenBy).length && h("p.muted", "No enemy that you know of."),
-    h("small", "A man standing on the red ground would have a line of sight to it."),
+    h("small", "A man standing on the red ground would have a line of sight to it. Hatching is upstairs or a roof."),
   ];
 }
 
 function watchedGround({ answer }) {
-  return answer && area(answer.seen_from, ["watched"]);
+  return answer && [area(answer.seen_from, ["watched"]), upstairs(answer.seen_from_upstairs, "watched")];
 }
 
 function byHand(play, piece) {

@@ -2,7 +2,7 @@
 
 import { choice, dropDown, field, iconButton, note } from "../controls.js";
 import { h } from "../dom.js";
-import { area, badge, bandClass, rings } from "../map/overlays.js";
+import { area, badge, bandClass, rings, upstairs } from "../map/overlays.js";
 import { placeOf } from "../map/plane.js";
 import { recall, remember } from "../remembered.js";
 import { sideMark } from "../sides.js";
@@ -93,12 +93,14 @@ function targets(play, piece, about) {
   const rows = measured
     ? enemies.map((brief) => briefRow(play, brief, brief.target, () => open(brief.target)))
     : unmeasured(play, piece, open);
+  const { hatched, ...overlay } = measured && piece.pose && !piece.casualty ? fireOverlay(play, piece, about.answer) : {};
   return {
-    ...(measured && piece.pose && !piece.casualty ? fireOverlay(play, piece, about.answer) : {}),
+    ...overlay,
     body: [
       !weapons.length && piece.pose && !piece.casualty && borrowing(play, piece, weapon, arm),
       weapons.length > 1 && parts.oneOf("Weapon", weapons, weapon, arm),
       legend(play, weapons.length === 1 && weapons[0][1], about.answer.rings),
+      hatched && h("small", "Hatched: in view upstairs or on the roof."),
       parts.warnings(caveats),
       !play.state.you.may_measure && note("info", "No measuring in this game: you learn the range by declaring."),
       h(".list.answer", { "aria-busy": !about.fresh }, rows.length ? rows : h("p.muted", "Nobody to shoot at.")),
@@ -144,6 +146,7 @@ function fireOverlay(play, piece, about) {
   const placed = about.enemies.filter((brief) => play.live.piece(brief.target)?.pose);
   const odds = (brief) => badge(placeOf(play.live.piece(brief.target).pose), percent(brief.chance), [], 21);
   return {
+    hatched: asked?.answer?.upstairs?.some(({ visible }) => visible.length > 0),
     buttons: iconButton("target", "Fire zone", toggle, { "aria-pressed": shown }),
     under: [asked?.answer && zoneShapes(asked.answer), ringsOf(piece, about)],
     over: apart(
@@ -165,9 +168,10 @@ function apart(play, briefs) {
   return kept;
 }
 
-function zoneShapes({ bands, visible, dead }) {
+function zoneShapes({ bands, visible, dead, upstairs: storeys }) {
   const banded = Object.keys(bands).length ? Object.values(bands) : [visible];
-  return [area(dead, ["dead"]), banded.map((polygons, index) => area(polygons, ["zone", bandClass(index)]))];
+  const ground = banded.map((polygons, index) => area(polygons, ["zone", bandClass(index)]));
+  return [area(dead, ["dead"]), ground, upstairs(storeys, "zone")];
 }
 
 export function ringsOf(piece, about) {
