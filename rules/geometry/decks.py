@@ -15,7 +15,8 @@ from rules.terrain import Terrain
 JOINT_MM = 6.0
 """Models that stand this close together are meant to touch."""
 
-_STEP_MM = 15.0  # a man steps between roofs that differ by this much, and climbs between any others
+STEP_MM = 15.0
+"""A man steps between roofs that differ by this much, and climbs between any others."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def _level_beside(surface: Surface, building: Terrain, level: Level, other: Terr
     z_mm = surface.level_mm(level, (meeting.x, meeting.y))
     levels = (Level(0.0, other.name, floor, level.roof) for floor in floors)
     return next(
-        (near for near in levels if abs(surface.level_mm(near, (meeting.x, meeting.y)) - z_mm) <= _STEP_MM), None
+        (near for near in levels if abs(surface.level_mm(near, (meeting.x, meeting.y)) - z_mm) <= STEP_MM), None
     )
 
 

@@ -16,7 +16,7 @@ from rules.errors import RulesError
 from rules.geometry.blocks import grown
 from rules.geometry.buildings import WALL_MM
 from rules.geometry.cells import Cells, Floats
-from rules.geometry.decks import JOINT_MM, Deck, Storey, building_of, deck_of, roof_alone, walls_without
+from rules.geometry.decks import JOINT_MM, STEP_MM, Deck, Storey, building_of, deck_of, roof_alone, walls_without
 from rules.geometry.lines import Line, chains
 from rules.geometry.measure import Place, base_core, pose_of
 from rules.geometry.slopes import Rises, rises
@@ -235,9 +235,16 @@ def _way_down(surface: Surface, line: Line, storey: Storey, edge_mm: float, *, m
     building = storey.building
     indoors = line.passages([grown(footprint(building), -WALL_MM - _CLEAR_MM)])
     stairs_mm = max((min(part.end_mm, edge_mm) for part in indoors if part.start_mm <= edge_mm), default=0.0)
-    if not (may_scale and walls_without(building, 0, ("door",)).intersects(line.part(stairs_mm, edge_mm).shape)):
-        return Climb(building, stairs_mm, storey.level.floor)
+    stairs = Climb(building, stairs_mm, storey.level.floor)
+    if not may_scale:
+        return stairs
     outside = line.passages([grown(footprint(building), _CLEAR_MM)])
     foot_mm = next((max(part.end_mm, edge_mm) for part in outside if part.end_mm >= edge_mm), edge_mm)
-    wall_mm = surface.level_mm(storey.level, line.at(edge_mm)) - surface.ground_mm(line.at(foot_mm))
-    return Climb(building, foot_mm, storey.level.floor, abs(float(wall_mm)))
+    beyond_mm = min(foot_mm + JOINT_MM, line.length_mm)
+    drop_mm, next_drop_mm = np.abs(
+        surface.level_mm(storey.level, line.at(edge_mm)) - surface.ground_mm(line.at([foot_mm, beyond_mm]))
+    ).tolist()
+    if next_drop_mm < drop_mm - STEP_MM:  # He steps over the joint between the building and a hill.
+        foot_mm, drop_mm = beyond_mm, next_drop_mm
+    by_door = not walls_without(building, 0, ("door",)).intersects(line.part(stairs_mm, edge_mm).shape)
+    return stairs if by_door and drop_mm > STEP_MM else Climb(building, foot_mm, storey.level.floor, drop_mm)

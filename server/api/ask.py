@@ -16,8 +16,8 @@ from rules.rulesets import to_json
 from rules.units import show_length
 from server.api.asking import Body, Name, PathMm, PointMm, body, host, known, require_measuring, role
 from server.battle.wording import display_unit
-from server.host import Host
 from server.changes.pieces import as_its_side_knows
+from server.host import Host
 from server.views import moves, rulings
 from server.views.knowledge import Knowledge
 from server.views.table import Json

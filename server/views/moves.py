@@ -89,7 +89,14 @@ def reach_json(known: Knowledge, piece: Piece) -> list[Json] | None:
 
 
 def path_json(
-    known: Knowledge, planner: Knowledge, piece: Piece, path_mm: Path | None, to_mm: Point | None, floor: int | None, *, last: bool
+    known: Knowledge,
+    planner: Knowledge,
+    piece: Piece,
+    path_mm: Path | None,
+    to_mm: Point | None,
+    floor: int | None,
+    *,
+    last: bool,
 ) -> Json:
     """A planned move, or with `last` the latest one: as it was recorded, or by another way between its ends.
 

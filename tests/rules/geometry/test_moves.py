@@ -231,8 +231,9 @@ def test_a_man_goes_along_a_terrace_to_the_stairs_of_another_house():
     assert reach(table, man(450, 400, 80), 460, CLIMBING).bounds[2] == approx(750, abs=1)
 
 
-def test_a_roof_that_is_level_with_a_hill_is_walked_on_to():
-    table = scene(item("hill", 300, 400, (200, 200), height_mm=40), item("bunker", 445, 400, height_mm=40))
+@pytest.mark.parametrize("gap_mm", [0, 2])
+def test_a_roof_that_is_level_with_a_hill_is_walked_on_to(gap_mm):
+    table = scene(item("hill", 300, 400, (200, 200), height_mm=40), item("bunker", 445 + gap_mm, 400, height_mm=40))
     assert cheapest_route(table, man(380, 400, 40), (430, 400, 40), CLIMBING).cost_mm == approx(50)
 
 
