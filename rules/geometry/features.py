@@ -113,6 +113,12 @@ def in_the_way(scene: Scene, line: Sight) -> tuple[Crossing, ...]:
     return tuple(crossing for crossing in line.crossings if _hides_more_than_feet(scene, crossing))
 
 
+def in_the_open(scene: Scene, piece: Piece, reach_mm: float) -> bool:
+    """Whether nothing at all stands within reach of a base, so that no line need be traced to find its cover."""
+    xy = piece.placed.xy
+    return not scene.blocks.cells.along(xy, xy, reach_mm + piece.base.length_mm + piece.base.width_mm).any()
+
+
 def cover_near(scene: Scene, line: Sight, target: Piece, reach_mm: float) -> tuple[Crossing, ...]:
     """Those of them that the target is in or just behind, nearest to him first."""
     near = just_behind(scene, line, target, reach_mm) if line.crossings else ()

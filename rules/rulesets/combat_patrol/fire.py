@@ -6,7 +6,7 @@ from rules.geometry import group_centre
 from rules.pieces import Piece
 from rules.rulesets.combat_patrol.area import Volley, counted, from_the_left, target_area
 from rules.rulesets.combat_patrol.grenades import throw
-from rules.rulesets.combat_patrol.ground import View, covers, view
+from rules.rulesets.combat_patrol.ground import View, covers, views_of
 from rules.rulesets.combat_patrol.shifts import count_shifts, track
 from rules.rulesets.combat_patrol.tables import Patrol
 from rules.rulesets.combat_patrol.units import men, take_hit
@@ -47,7 +47,7 @@ def unit_fire(case: Patrol) -> Verdict:
 def _fire(case: Patrol, area: tuple[Piece, ...], volley: Volley) -> Verdict:
     shooter, weapon = case.actor, case.book.weapons[case.weapon]
     numbered = from_the_left(shooter, area)
-    views = {man: view(case, shooter, man) for man in numbered}
+    views = views_of(case, shooter, numbered)
     unseen = _look(case, views)
     shifts = count_shifts(case, group_centre(area), area)
     if case.state(shooter, "empty"):
@@ -55,7 +55,7 @@ def _fire(case: Patrol, area: tuple[Piece, ...], volley: Volley) -> Verdict:
     if len(area) > 1:
         case.explain("Range is to the centre of the target area.")
     shots = weapon.shots_at(case.band or "long")
-    icons = {man.name: covers(case, shooter, man, line=views[man].line) for man in numbered}
+    icons = {man.name: covers(case, shooter, man, views[man]) for man in numbered}
     hits = []
     for number, man in enumerate(numbered, start=1):
         note = f"no. {number} from the left" + (", down" if man.casualty else ", unseen" if man in unseen else "")
@@ -97,9 +97,7 @@ def _look(case: Patrol, views: dict[Piece, View]) -> list[Piece]:
     shown = case.target if case.target in seen or not seen else max(seen, key=lambda man: views[man].exposure)
     best = views[shown]
     case.sight, case.exposure, case.blocked_by = best.verdict, best.exposure, best.blocked_by
-    # A man shut in a building is unseen, however fine the line to him.
-    traced = (each.line for each in views.values() if not each.shut_in_by)
-    if all(views[man].line.close_call for man in seen) and any(line.close_call for line in traced):
+    if all(views[man].close_call for man in seen) and any(each.close_call for each in views.values()):
         case.close_call("The line of sight is too fine to call. Check it by eye.")
     if not seen:
         if best.shut_in_by and not best.line.blocked_by:

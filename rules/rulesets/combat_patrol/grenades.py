@@ -21,7 +21,7 @@ _CLOCK = {f"{hour} o'clock": 30 * (hour % 12) for hour in (12, *range(1, 12))}
 
 def throw(case: Patrol) -> Verdict:
     thrower, aim = case.actor, case.aim
-    shapes, caught = _under(case, aim)
+    shapes, caught, _ = _under(case, aim)
     # He need not see the very ground that it lands on, only a man standing there.
     stand_in = aim.with_piece(replace(thrower, name="", state={}))
     if blocker := case.look(thrower, case.target if case.request.target else stand_in).blocked_by:
@@ -44,7 +44,7 @@ def throw(case: Patrol) -> Verdict:
 
 def burst(case: Patrol) -> Verdict:
     point = case.aim
-    shapes, caught = _under(case, point)
+    shapes, caught, _ = _under(case, point)
     headline = f"{len(caught) or 'Nobody'} under the burst"
     return case.conclude(
         Verdict(headline, shapes=shapes, hits=caught, procedure=lambda play: _explode(case, play, point))
@@ -62,19 +62,21 @@ def _scattered(case: Patrol, play: Play) -> Spot | None:
     return spot
 
 
-def _under(case: Patrol, point: Spot) -> tuple[tuple[Shape, ...], tuple[Hit, ...]]:
+def _under(case: Patrol, point: Spot) -> tuple[tuple[Shape, ...], tuple[Hit, ...], dict[str, tuple[str, ...]]]:
+    """The octagon, the men under it, and each man's cover icons."""
     octagon = templates.octagon(point, bearing_deg(case.actor, point), case.mm(case.book.burst.across_flats))
-    caught = []
+    caught, icons = [], {}
     for hit in case.under_template(octagon):
         if not case.state(man := hit.piece, "marker"):
-            cover = " or ".join(covers(case, point, man, burst=True, line=hit.line)) or None
+            icons[man.name] = covers(case, point, man, hit, burst=True)
+            cover = " or ".join(icons[man.name]) or None
             caught.append(Hit(man.name, man.tag, None, hit.covered, None, case.is_friend(man), cover))
     case.explain("A flat of the octagon faces the thrower.", ours=True)
-    return drawn("Burst", "inner", octagon.region, point), tuple(caught)
+    return drawn("Burst", "inner", octagon.region, point), tuple(caught), icons
 
 
 def _explode(case: Patrol, play: Play, point: Spot) -> None:
-    shapes, caught = _under(case.part("burst"), point)
+    shapes, caught, icons = _under(case.part("burst"), point)
     play.show(*shapes)
     if not caught:
         play.say("It bursts, and catches nobody.")
@@ -86,4 +88,4 @@ def _explode(case: Patrol, play: Play, point: Spot) -> None:
         elif icon == "nothing":
             play.say(f"{man.name} is unharmed.")
         else:
-            take_hit(case, play, man, covers(case, point, man, burst=True))
+            take_hit(case, play, man, icons[man.name])

@@ -1,18 +1,22 @@
 """Who can see whom, and which cover icons a man may claim."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import shapely
 
 from rules.geometry import (
     Crossing,
     FireZone,
+    Hit,
     Place,
     Sight,
     Veil,
     at_gaps,
     base_outline,
+    exposure_ranges,
     features,
     off_facing,
     position,
@@ -20,6 +24,7 @@ from rules.geometry import (
     step,
 )
 from rules.geometry.buildings import WALL_MM, gaps
+from rules.geometry.sight import verdict_of
 from rules.geometry.templates import sector
 from rules.geometry.zones import Storey
 from rules.ground import as_region, footprint
@@ -45,20 +50,33 @@ _NO_HELP_AGAINST_BURSTS = ("woods", "fence")
 class View:
     """A line of sight, with the book's rule for buildings laid over it."""
 
-    line: Sight
+    trace: Callable[[], Sight]
     shut_in_by: str | None
+    shares: tuple[float, float, float] | None = None
+    """The share in view, and the least and most that errors allow, where they were judged without the whole line."""
+
+    @cached_property
+    def line(self) -> Sight:
+        return self.trace()
 
     @property
     def verdict(self) -> Visibility:
-        return "blocked" if self.shut_in_by else self.line.verdict
+        return verdict_of(self.exposure)
 
     @property
     def exposure(self) -> float:
-        return 0.0 if self.shut_in_by else self.line.exposure
+        return 0.0 if self.shut_in_by else self.shares[0] if self.shares else self.line.exposure
 
     @property
     def blocked_by(self) -> str | None:
-        return self.line.blocked_by or self.shut_in_by
+        return (self.line.blocked_by or self.shut_in_by) if self.verdict == "blocked" else None
+
+    @property
+    def close_call(self) -> bool:
+        """A man who is shut in a building is unseen, however fine the line to him."""
+        if self.shut_in_by:
+            return False
+        return verdict_of(self.shares[1]) != verdict_of(self.shares[2]) if self.shares else self.line.close_call
 
 
 def veils(book: Tables, mm_per_inch: float) -> dict[str, Veil]:
@@ -70,7 +88,17 @@ def veils(book: Tables, mm_per_inch: float) -> dict[str, Veil]:
 
 def view(case: Patrol, observer: Piece, target: Piece) -> View:
     shut_in_by = _shut_in(case, observer, target) or _shut_in(case, target, observer)
-    return View(sight(case.scene, observer, target), shut_in_by)
+    return View(partial(sight, case.scene, observer, target), shut_in_by)
+
+
+def views_of(case: Patrol, observer: Piece, men: Sequence[Piece]) -> dict[Piece, View]:
+    """Several men are judged in one batch, and a whole line is traced only when its reasons are wanted."""
+    views = {man: view(case, observer, man) for man in men}
+    batch = [man for man in men if not views[man].shut_in_by]
+    if len(batch) > 1:
+        for man, (share, least, most) in zip(batch, exposure_ranges(case.scene, observer, batch).tolist(), strict=True):
+            views[man] = replace(views[man], shares=(share, least, most))
+    return views
 
 
 def _shut_in(case: Patrol, piece: Piece, other: Piece) -> str | None:
@@ -126,10 +154,8 @@ def _at_openings(case: Patrol, building: Terrain, floor: int | None = None) -> l
     return [gap.across(WALL_MM).buffer(reach_mm) for gap in facing if floor in (None, gap.floor)]
 
 
-def covers(
-    case: Patrol, origin: Place, man: Piece, *, burst: bool = False, line: Sight | None = None
-) -> tuple[str, ...]:
-    """The icons that save him from fire or a burst at the origin. Give the line from there if it is known."""
+def covers(case: Patrol, origin: Place, man: Piece, seen: View | Hit, *, burst: bool = False) -> tuple[str, ...]:
+    """The icons that save him from fire or a burst at the origin. `seen` has the line from there."""
     if (chosen := case.state(man, "cover")).is_set:
         return () if chosen.text == "none" or (burst and chosen.text == "woods") else (chosen.text,)
     where, shared = position(case.scene, man), {item.name for item in position(case.scene, origin).inside}
@@ -142,8 +168,10 @@ def covers(
         elif (features.is_hole(item) and item.name not in shared) or (item.kind == "woods" and not burst):
             icons.append(_ICON_OF_KIND[item.kind])
     housed_in = {item.name for item in where.inside if features.is_building(item)}
-    line = line or sight(case.scene, origin, man)
     reach_mm = case.mm(case.book.rulings.cover_reach)
+    if not burst and features.in_the_open(case.scene, man, reach_mm):
+        return tuple(dict.fromkeys(filter(None, icons)))
+    line = seen.line
     near = features.cover_near(case.scene, line, man, reach_mm)
     if burst and line.verdict == "blocked":
         # However far he is from it, a crest that hides all of him is between him and the burst.

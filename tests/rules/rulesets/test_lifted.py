@@ -1,6 +1,7 @@
 """Lifting a whole fight on to a roof, an upper floor or a plateau changes nothing in it, in any ruleset."""
 
 from dataclasses import replace
+from functools import cache
 from random import Random
 
 import pytest
@@ -13,6 +14,7 @@ from rules.rulesets.play import run
 from rules.terrain import Terrain, rectangle
 
 RULESETS = [*names(), str(EXAMPLE_PATH)]
+SEED = 1
 SIDE_MM = 12_000.0  # so that no miss leaves it
 MIDDLE = Pose(SIDE_MM / 2, SIDE_MM / 2)
 HALL = Terrain("Hall", "building", rectangle(SIDE_MM, SIDE_MM), height_mm=180, floors=3, openings=(), pose=MIDDLE)
@@ -65,10 +67,13 @@ def played(verdict, seed):
     return [effect for effect in step.effects if effect.kind in ("casualty", "state")]
 
 
-def outcome(game, request, seed):
+@cache
+def outcome(game, request_json):
+    """Remembered, since the fight on the bare table is compared with two others."""
+    request = Request.model_validate_json(request_json)
     verdict = ruleset_for(game).rule(Situation(game), request)
     hits = [(hit.name, hit.zone, hit.covered, hit.chance) for hit in verdict.hits]
-    effects = played(verdict, seed) if verdict.procedure else []
+    effects = played(verdict, SEED) if verdict.procedure else []
     return verdict.possible, verdict.needs, verdict.chance, verdict.range_mm, hits, effects
 
 
@@ -84,10 +89,9 @@ def goes_through_floors(ruleset, request):
 @pytest.mark.parametrize("lift", LIFTS)
 @pytest.mark.parametrize("book", RULESETS, ids=[*names(), "own"])
 def test_lifting_a_fight_changes_no_hit(book, lift):
-    seed = f"{lift} 1"
-    low, high = (fight(book, seed, *level) for level in LIFTS[lift])
+    low, high = (fight(book, SEED, *level) for level in LIFTS[lift])
     ruleset, caught = ruleset_for(low), 0
-    for request in requests(ruleset, seed):
+    for request in requests(ruleset, SEED):
         plunges = request.weapon and ruleset.book.weapons[request.weapon].plunging
         # A bomb bursts on the roof, which is nearer to one floor than to another.
         if request.action == "spot-building" or (plunges and lift == "upper floor"):
@@ -95,8 +99,8 @@ def test_lifting_a_fight_changes_no_hit(book, lift):
         lifted = high
         if goes_through_floors(ruleset, request):
             lifted = replace(high, pieces=high.pieces[:6])
-        *before, hits, effects = outcome(low, request, seed)
-        *after, lifted_hits, lifted_effects = outcome(lifted, request, seed)
+        *before, hits, effects = outcome(low, request.model_dump_json())
+        *after, lifted_hits, lifted_effects = outcome(lifted, request.model_dump_json())
         lifted_hits = [hit for hit in lifted_hits if not (hit[0].startswith("Below") and hit[-1] == 0)]
         assert (after, lifted_hits, lifted_effects) == (before, hits, effects), request
         caught += len(hits)
