@@ -7,7 +7,7 @@ from calibration.corners import ORDER
 from calibration.errors import TableSizeError
 from calibration.pose import CameraFit
 
-_PRINTER_TOLERANCE = 0.005  # a smaller disagreement is usual, even at "actual size"
+PRINTER_TOLERANCE = 0.005  # a smaller disagreement is usual, even at "actual size"
 _SHAPE_REFUSAL = 0.05
 _SCALE_REFUSAL = 2.2  # more than any printer's "fit to page", and less than inches taken for centimetres
 
@@ -48,7 +48,7 @@ def measured_table_mm(fit: CameraFit, stated_mm: Size, print_scale: float | None
             "Check the unit of its width and depth. If the marks were printed at another size, give print_scale.",
             by_marks_mm,
         )
-    if abs(math.log(ratio)) < _PRINTER_TOLERANCE:
+    if abs(math.log(ratio)) < PRINTER_TOLERANCE:
         return stated_mm
     width_is_wrong = abs(math.log(scale / ratio)) < abs(math.log(scale))
     return (width_mm / ratio, depth_mm) if width_is_wrong else (width_mm, depth_mm * ratio)
@@ -68,7 +68,7 @@ def size_doubt(
             f"By their size it is about {_in_words(by_marks_mm)}."
         )
         return SizeDoubt(share, by_marks_mm, None), [warning]
-    if abs(scale - 1) < max(_PRINTER_TOLERANCE, 3 * sigma):
+    if abs(scale - 1) < max(PRINTER_TOLERANCE, 3 * sigma):
         return None, []
     warning = (
         f"The marks look {abs(scale - 1):.0%} too {'small' if scale < 1 else 'large'}. Either they were printed with "

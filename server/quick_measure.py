@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import cv2
 import numpy as np
 
+from calibration.errors import TableSizeError
 from calibration.table import TableCalibration
+from calibration.table_size import PRINTER_TOLERANCE
 from rules import geometry
 from rules.game import Game
 from rules.pieces import Base, Piece, Point, Pose
@@ -16,12 +18,15 @@ from rules.rulesets import Request, Ruleset, Situation, to_json
 from server.camera.layout import layout_of
 from server.errors import ServerError
 from server.views.table import Json
-from vision.pictures import Picture, grey_of
+from vision.pictures import Photo, grey_of
 from vision.registering import calibrate
 
 LONGEST_EDGE_PX = 4096
 
 _JUDGING_MM = 1.5  # the middle of a base is under the figure, and has to be guessed
+_HIGHEST_USUAL_MM = 100.0  # a tall hill or an upper floor
+_HEIGHT_GUESS = 0.15  # a hill's height is judged by eye
+_ROUNDING = 0.02  # a size taken from the marks is rounded, and may disagree with them by up to this
 _OFF_TABLE_MM = 20.0
 _LINE_STEP_MM = 15.0
 _MOST_LINE_POINTS = 400
@@ -33,22 +38,46 @@ class Foot:
 
     at_px: Point
     doubt_px: float  # how far out the tap may be
-    height_mm: float  # of the ground that it stands on
+    height_mm: float | None  # of the ground that it stands on; None until somebody has said
+
+    @property
+    def heights_mm(self) -> tuple[float, float]:
+        """The lowest and the highest that it may truly be."""
+        if self.height_mm is None:
+            return 0.0, _HIGHEST_USUAL_MM
+        return self.height_mm * (1 - _HEIGHT_GUESS), self.height_mm * (1 + _HEIGHT_GUESS)
 
 
 @dataclass(frozen=True)
-class Photo:
+class SizeQuestion:
+    """The marks disagree with the size that was typed. No range is given until that is settled."""
+
+    table_mm: tuple[float, float]  # by the marks
+    print_scale: float | None  # that would make the typed size right, if any could
+
+
+@dataclass(frozen=True)
+class MarkedPhoto:
     calibration: TableCalibration
+    scale_error: float  # the share by which any length may be out
     jpeg: bytes
 
     @staticmethod
-    def of(picture: Picture, table: Game) -> "Photo":
-        """Refuses a picture that does not show the four corner marks."""
-        if (scale := LONGEST_EDGE_PX / max(picture.shape)) < 1:
-            size_px = [max(1, round(edge * scale)) for edge in picture.shape[1::-1]]
-            picture = np.asarray(cv2.resize(picture, size_px, interpolation=cv2.INTER_AREA), np.uint8)
-        calibration = calibrate(grey_of(picture), layout_of(table, hand_held=True)).calibration
-        return Photo(calibration, cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes())
+    def of(photo: Photo, table: Game, sized_by_marks: bool = False) -> "MarkedPhoto | SizeQuestion":
+        """Refuses a picture that does not show the four corner marks.
+
+        A table that is `sized_by_marks` was never measured, so its size is only as true as the printer.
+        """
+        photo = photo.no_longer_than(LONGEST_EDGE_PX)
+        try:
+            calibration = calibrate(grey_of(photo.image), layout_of(table, photo.lens, hand_held=True)).calibration
+        except TableSizeError as error:
+            return SizeQuestion(error.table_mm, None)
+        if (doubt := calibration.size_doubt) and not (sized_by_marks and doubt.share < _ROUNDING):
+            return SizeQuestion(doubt.table_mm, doubt.print_scale)
+        scale_error = calibration.scale_error + 2 * PRINTER_TOLERANCE if sized_by_marks else 0.0
+        jpeg = cv2.imencode(".jpg", photo.image, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+        return MarkedPhoto(calibration, scale_error, jpeg)
 
     def described(self) -> Json:
         width_mm, depth_mm = self.calibration.table_mm
@@ -66,6 +95,8 @@ class Photo:
     def measure(self, feet: tuple[Foot, Foot], ruleset: Ruleset[Any], weapon: str, base_mm: float) -> Json:
         """The book's verdict on two average men who face each other in the open."""
         start, end = map(self._pose, feet)
+        scale_error = self.scale_error + self._error_from_heights(feet, math.dist(start.xy, end.xy))
+        start, end = replace(start, scale_error=scale_error), replace(end, scale_error=scale_error)
         toward_deg = geometry.bearing_deg(start, end)
         base = Base.round(base_mm)
         shooter = Piece(
@@ -94,18 +125,26 @@ class Photo:
         )
         return answer
 
-    def _pose(self, foot: Foot) -> Pose:
+    def _error_from_heights(self, feet: tuple[Foot, Foot], apart_mm: float) -> float:
+        """As a share of the range. A man who stands higher than is thought is nearer to the camera than he seems."""
         camera = self.calibration.camera
-        if foot.height_mm >= camera.centre_mm[2]:
+        places_mm = (
+            camera.table_from_pixels(np.subtract([foot.at_px] * 2, 0.5), foot.heights_mm)[:, :2] for foot in feet
+        )
+        return max(abs(math.dist(*ends) - apart_mm) for ends in product(*places_mm)) / max(apart_mm, _JUDGING_MM)
+
+    def _pose(self, foot: Foot) -> Pose:
+        camera, height_mm = self.calibration.camera, foot.height_mm or 0.0
+        if height_mm >= camera.centre_mm[2]:
             raise ServerError("That figure would stand higher than the camera. Check the height of its hill.")
         pixel = np.subtract(foot.at_px, 0.5)
         looks_down = camera.rays_from_pixels(pixel)[2] < 0
-        point = camera.table_from_pixels(pixel, foot.height_mm) if looks_down else np.full(3, np.inf)
+        point = camera.table_from_pixels(pixel, height_mm) if looks_down else np.full(3, np.inf)
         if not self._on_table(point[:2], _OFF_TABLE_MM):
             raise ServerError("That point is off the table. Tap the middle of a figure's base.")
         tap_mm = foot.doubt_px / self._px_per_mm(point).min()
         error_mm = math.hypot(float(self.calibration.fit.error_mm(point)), tap_mm, _JUDGING_MM)
-        return Pose(float(point[0]), float(point[1]), foot.height_mm, error_mm=error_mm)
+        return Pose(float(point[0]), float(point[1]), height_mm, error_mm=error_mm)
 
     def _arcs(self, centre: Pose, radius_mm: float) -> list[list[list[float]]]:
         """The parts of a ring that lie on the table."""

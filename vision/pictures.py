@@ -6,7 +6,7 @@ a photo viewer shows. The format is told from the bytes, since phones send HEIC 
 
 import io
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.camera import ExifLens
+from calibration.camera import ExifLens, picture_centre_px
 from vision import jpeg
 from vision.errors import VisionError
 from vision.exif import Tags, exif_lens, exif_tags, orientation
@@ -41,6 +41,19 @@ _WRITE_OPTIONS = {
 class Photo:
     image: Picture
     lens: ExifLens | None  # as far as its EXIF tags tell
+
+    def no_longer_than(self, edge_px: int) -> "Photo":
+        """Shrunk if need be, and its lens with it."""
+        if (scale := edge_px / max(self.image.shape)) >= 1:
+            return self
+        width_px, height_px = (max(1, round(edge * scale)) for edge in self.image.shape[1::-1])
+        size_px, lens = (width_px, height_px), self.lens
+        if lens:
+            focal_px = lens.focal_px[0] * scale
+            lens = replace(
+                lens, size_px=size_px, focal_px=(focal_px, focal_px), principal_px=picture_centre_px(size_px)
+            )
+        return Photo(np.asarray(cv2.resize(self.image, size_px, interpolation=cv2.INTER_AREA), np.uint8), lens)
 
 
 def read_picture(path: Path | str) -> Picture:

@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections import Counter
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Annotated
 
 from flask import Blueprint, Response, request
@@ -19,12 +19,12 @@ from server.battle.rulebook import accepted_house_rules, ruleset_in_force
 from server.battle.wording import display_unit
 from server.errors import ServerError
 from server.host import Host
-from server.quick_measure import LONGEST_EDGE_PX, Foot, Photo
+from server.quick_measure import LONGEST_EDGE_PX, Foot, MarkedPhoto, SizeQuestion
 from server.setup import library
 from server.setup.edit import Bench
 from server.setup.settings import Settings
 from server.views.table import Json
-from vision.pictures import decode_picture
+from vision.pictures import decode_photo
 from vision.sheets import tag_sheets
 
 PHOTOS_KEPT = 12
@@ -39,7 +39,7 @@ blueprint.before_request(require_measuring)
 class _Foot(Body):
     at_px: tuple[_Pixel, _Pixel]
     doubt_px: _Pixel = 2
-    height_mm: Annotated[float, Field(ge=0, le=2000)] = 0
+    height_mm: Annotated[float, Field(ge=0, le=2000)] | None = None
 
 
 class _Question(Body):
@@ -56,17 +56,17 @@ class _Album:
 
     def __init__(self, table: Host) -> None:
         self.reading = threading.Lock()  # a decoded photo is large
-        self._photos: dict[str, Photo] = {}
+        self._photos: dict[str, MarkedPhoto] = {}
         self._lock = threading.Lock()
 
-    def add(self, photo: Photo) -> str:
+    def add(self, photo: MarkedPhoto) -> str:
         with self._lock:
             if len(self._photos) >= PHOTOS_KEPT:
                 del self._photos[next(iter(self._photos))]
             self._photos[key := secrets.token_urlsafe(16)] = photo
             return key
 
-    def __getitem__(self, key: str) -> Photo:
+    def __getitem__(self, key: str) -> MarkedPhoto:
         with self._lock:
             if key not in self._photos:
                 raise ServerError("That photo is no longer kept. Take another.")
@@ -119,13 +119,16 @@ def marks() -> Response:
 def photos() -> Json:
     size = {edge: request.args.get(edge, "")[:100] for edge in ("width", "depth")}
     table = Settings(kind="settings", values={**size}).applied(Bench(known().game)).game
+    table = replace(table, print_scale=request.args.get("print_scale", type=float))
     album = host().service(_Album)
     if not album.reading.acquire(timeout=_PATIENCE_S):
         raise ServiceUnavailable("Other photos are being read. Send yours again in a moment.", retry_after=2)
     try:
-        photo = Photo.of(decode_picture(asking.upload(), "The photo"), replace(table, print_scale=None))
+        photo = MarkedPhoto.of(decode_photo(asking.upload(), "The photo"), table, "by_marks" in request.args)
     finally:
         album.reading.release()
+    if isinstance(photo, SizeQuestion):
+        return {"size_question": asdict(photo)}
     return {"id": album.add(photo), **photo.described()}
 
 

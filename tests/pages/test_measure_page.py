@@ -33,12 +33,11 @@ def test_one_photo_and_two_taps_give_the_true_range(tmp_path, browse):
             texts = (page.locator(part).inner_text() for part in (".range", ".error"))
             return [float(re.search(r"[\d.]+", text)[0]) for text in texts]
 
-        phone.expect_refusal()
+        # The game's table is 72 by 48 in, and this one is not.
         page.get_by_label("Take the photo").set_input_files(picture)
-        expect(page.locator(".note")).to_contain_text("Measure the table")
-        page.get_by_label("Width").fill("4 ft")
-        page.get_by_label("Depth").fill("36")
-        page.get_by_label("Take the photo").set_input_files(picture)
+        expect(page.locator(".note")).to_contain_text("Is the size right?")
+        page.screenshot(path="/tmp/calib-scratch/1.png")
+        page.get_by_role("button", name="Use 48 × 36 in").click()
         expect(page.get_by_text("Tap the shooter's feet")).to_be_visible()
 
         # A thumb lands a little off each man.
@@ -47,9 +46,12 @@ def test_one_photo_and_two_taps_give_the_true_range(tmp_path, browse):
             page.touchscreen.tap(x + slip_px, y)
         page.get_by_label("Weapon").select_option(label="M1 Garand")
         expect(page.locator(".band-name")).to_have_text("Medium")
+        page.screenshot(path="/tmp/calib-scratch/2.png")
+        _, unsaid_error_in = read()
+        page.get_by_role("button", name="No", exact=True).click()
         true_in = math.dist(SHOOTER_MM, TARGET_MM) / 25.4
         rough_in, rough_error_in = read()
-        assert 0.3 < abs(rough_in - true_in) <= rough_error_in
+        assert 0.3 < abs(rough_in - true_in) <= rough_error_in < unsaid_error_in - 1
 
         for glass, foot_mm in zip(page.locator(".glass").all(), (SHOOTER_MM, TARGET_MM), strict=True):
             man, cross = glass.evaluate(UNDER_THE_CROSS, pixel_of(foot_mm))
@@ -59,7 +61,25 @@ def test_one_photo_and_two_taps_give_the_true_range(tmp_path, browse):
             page.mouse.up()
         range_in, error_in = read()
         assert range_in == pytest.approx(true_in, abs=0.1)
-        assert error_in < 0.25
+        assert error_in < 0.5
+
+        # A size that is typed afterwards is measured afresh, between the same taps.
+        for width, depth, share in (("36", "27", 0.75), ("4 ft", "36", 1.0)):
+            page.get_by_role("button", name="New photo").click()
+            page.get_by_label("Width").fill(width)
+            page.get_by_label("Depth").fill(depth)
+            page.get_by_role("button", name="Last photo").click()
+            if share < 1:
+                page.get_by_role("button", name="the sheet printed at 75%").click()
+            expect(page.locator(".range")).to_be_visible()
+            range_in, error_in = read()
+            assert range_in == pytest.approx(share * true_in, abs=0.1)
+            assert error_in < 0.25
+
+        page.get_by_role("button", name="Both on the table").click()
+        page.get_by_role("button", name="Target's hill: more").click()
+        assert read()[0] < range_in - 0.1
+        page.screenshot(path="/tmp/calib-scratch/3.png")
 
         page.get_by_label("Weapon").select_option(label="Submachine gun")
         expect(page.locator(".band-name")).not_to_have_text("Medium")

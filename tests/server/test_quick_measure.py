@@ -5,7 +5,7 @@ import math
 import pytest
 
 from rules.rulesets import names
-from tests.pages.photographed import ON_HILL_MM, SHOOTER_MM, TARGET_MM, photo_jpeg, pixel_of
+from tests.pages.photographed import ON_HILL_MM, SHOOTER_MM, TABLE_MM, TARGET_MM, photo_jpeg, pixel_of
 from tests.server.running import running
 
 TABLE = "width=48in&depth=3ft"
@@ -28,8 +28,9 @@ def photo(phone):
 
 
 def question(target_mm, ruleset="fire-and-maneuver", weapon="m1-garand", **target):
-    feet = {"shooter": {"at_px": pixel_of(SHOOTER_MM)}, "target": {"at_px": pixel_of(target_mm), **target}}
-    return {**feet, "ruleset": ruleset, "weapon": weapon}
+    shooter = {"at_px": pixel_of(SHOOTER_MM), "height_mm": 0}
+    target = {"at_px": pixel_of(target_mm), "height_mm": 0} | target
+    return {"shooter": shooter, "target": target, "ruleset": ruleset, "weapon": weapon}
 
 
 @pytest.mark.parametrize("book", names())
@@ -49,17 +50,52 @@ def test_a_range_at_the_end_of_a_band_is_a_close_call(phone, photo):
     assert phone.post(photo, **question(clear_of_it, doubt_px=40))["close_calls"]
 
 
-def test_a_figure_on_a_hill_is_right_once_its_height_is_given(phone, photo):
+def test_the_error_covers_a_hill_until_the_figure_s_height_is_given(phone, photo):
     true_mm = math.dist(SHOOTER_MM, ON_HILL_MM[:2])
-    assert abs(phone.post(photo, **question(ON_HILL_MM))["range_mm"] - true_mm) > 10
-    assert phone.post(photo, **question(ON_HILL_MM, height_mm=50))["range_mm"] == pytest.approx(true_mm, abs=3)
+    unsaid, said = (phone.post(photo, **question(ON_HILL_MM, height_mm=height)) for height in (None, 50))
+    assert 10 < abs(unsaid["range_mm"] - true_mm) < unsaid["error_mm"]
+    assert abs(said["range_mm"] - true_mm) < 3 < said["error_mm"] < unsaid["error_mm"] / 3
+
+
+@pytest.mark.parametrize(
+    ("width", "depth", "print_scale"),
+    [
+        ("36in", "27in", 0.75),
+        ("49in", "36.75in", 49 / 48),
+        ("36in", "48in", None),
+        ("4in", "3in", None),
+        ("4ft", "37in", None),
+    ],
+)
+def test_a_wrong_size_is_questioned_before_any_range_is_given(phone, width, depth, print_scale):
+    answer = phone.send("POST", f"measure/photos?width={width}&depth={depth}", photo_jpeg()).json
+    assert list(answer) == ["size_question"]
+    assert answer["size_question"]["table_mm"] == pytest.approx(TABLE_MM, rel=0.004)
+    assert answer["size_question"]["print_scale"] == (print_scale and pytest.approx(print_scale, rel=0.004))
+
+
+def test_the_size_can_be_settled_either_way(phone):
+    def measured(query):
+        key = phone.send("POST", f"measure/photos?{query}", photo_jpeg()).json["id"]
+        return phone.post(f"measure/photos/{key}", **question(TARGET_MM))
+
+    true_mm = math.dist(SHOOTER_MM, TARGET_MM)
+    assert measured("width=36in&depth=27in&print_scale=0.75")["range_mm"] == pytest.approx(0.75 * true_mm, abs=1)
+    unmeasured = measured("width=48.2in&depth=36.15in&by_marks=1")
+    assert 2 < unmeasured["range_mm"] - true_mm < 0.01 * true_mm < unmeasured["error_mm"]
+
+
+def test_far_marks_are_found_whatever_size_was_typed(phone, shared):
+    picture = (shared / "lifelike" / "farmland" / "phone.jpg").read_bytes()
+    answer = phone.send("POST", "measure/photos?width=6in&depth=4in", picture).json
+    assert answer["size_question"]["table_mm"] == pytest.approx([1828.8, 1219.2], rel=0.003)
 
 
 def test_what_cannot_be_measured_is_refused(phone, photo):
     assert "off the table" in phone.refused(photo, **question((600, 1000))).error
     assert "higher than the camera" in phone.refused(photo, **question(TARGET_MM, height_mm=2000)).error
     assert "Take another" in phone.refused("measure/photos/gone", **question(TARGET_MM)).error
-    assert "swapped" in phone.send("POST", "measure/photos?width=36in&depth=48in", photo_jpeg()).error
+    assert "print scale" in phone.send("POST", f"measure/photos?{TABLE}&print_scale=nan", photo_jpeg()).error
     assert "has no unit" in phone.send("POST", "measure/photos?width=48&depth=36", photo_jpeg()).error
     assert phone.send("POST", f"measure/photos?{TABLE}", b"not a picture").status == 400
 

@@ -11,14 +11,19 @@ import { rangeWords, reading, remarks } from "./reading.js";
 
 const NAMES = ["Shooter", "Target"];
 const USUAL_BASE_MM = 25;
+const ROUGH_TAP_MM = 8;
+const HEIGHTS_MM = { minimum: 0, maximum: 2000, step: 25 };
 
 export class Measuring {
   #books;
   #view;
   #loupes;
-  #parts = { answer: h(".answer", { "aria-live": "polite" }), rest: h(".stack") };
+  #parts = { answer: h(".answer", { "aria-live": "polite" }), heights: h(".heights"), rest: h(".stack") };
   #photo = null;
+  #file = null;
   #unit = "in";
+  #flat = false;
+  #givingHeights = false;
   #feet = [null, null];
   #book = null;
   #wanted;
@@ -39,6 +44,7 @@ export class Measuring {
     );
     panel.append(
       this.#parts.answer,
+      this.#parts.heights,
       h(
         ".loupes",
         this.#loupes.map((loupe) => loupe.element),
@@ -52,10 +58,12 @@ export class Measuring {
     return url(`/measure/photos/${this.#photo.id}`);
   }
 
-  start(photo, unit) {
-    [this.#photo, this.#unit] = [photo, unit];
+  /** The same file, read again for another size of table, keeps its taps. */
+  start(photo, unit, file) {
+    if (file !== this.#file) [this.#feet, this.#flat] = [[null, null], false];
+    [this.#photo, this.#unit, this.#file, this.#outcome] = [photo, unit, file, {}];
     this.#view.open(photo, this.#address);
-    this.#clear();
+    this.#ask();
   }
 
   #clear() {
@@ -67,7 +75,8 @@ export class Measuring {
   #put(given, point, doubtPx) {
     const index = given ?? (this.#feet[0] ? 1 : 0);
     const at = point.map((px, axis) => Math.max(0, Math.min(this.#photo.size_px[axis], px)));
-    const heightMm = given === null ? 0 : this.#feet[index].height_mm;
+    const heightMm = given === null ? (this.#flat ? 0 : null) : this.#feet[index].height_mm;
+    if (given === null) this.#givingHeights = false;
     this.#feet[index] = { at_px: at, doubt_px: doubtPx, height_mm: heightMm };
     this.#ask();
   }
@@ -106,13 +115,15 @@ export class Measuring {
   #draw() {
     if (!this.#photo) return;
     const { answer, refusal, question } = this.#outcome;
+    const roughly = this.#feet.some((foot) => foot?.doubt_px > ROUGH_TAP_MM * this.#photo.px_per_mm);
     const fresh = question === this.#question();
     this.#view.show({ feet: this.#feet, bands: answer?.bands ?? [], label: answer && fresh && rangeWords(answer) });
     this.#loupes.forEach((loupe, index) => {
       loupe.show(this.#photo, this.#address, this.#feet[index], this.#wanted.base_mm);
     });
     this.#parts.answer.setAttribute("aria-busy", Boolean(answer) && !fresh);
-    patch(this.#parts.answer, refusal ? note("bad", refusal) : answer ? reading(answer, this.#unit) : this.#prompt());
+    patch(this.#parts.answer, refusal ? note("bad", refusal) : answer ? reading(answer, this.#unit, roughly) : this.#prompt());
+    patch(this.#parts.heights, this.#feet.every(Boolean) && this.#heights());
     patch(
       this.#parts.rest,
       h(".stack", this.#controls(), answer && remarks(answer)),
@@ -156,24 +167,44 @@ export class Measuring {
     ];
   }
 
-  #more() {
-    const height = (foot, index) => {
+  /** A photo cannot show how high a man stands, so the error is wide until somebody says. */
+  #heights() {
+    const level = (flat, givingHeights) => () => {
+      for (const foot of this.#feet) foot.height_mm ??= 0;
+      [this.#flat, this.#givingHeights] = [flat, givingHeights];
+      this.#ask();
+    };
+    if (this.#feet.some((foot) => foot.height_mm === null)) {
+      return h(
+        ".stack",
+        h("b", "Is either on a hill or an upper floor?"),
+        h(
+          ".row",
+          h("button.grow", { onclick: level(false, false) }, "No"),
+          h("button.grow", { onclick: level(false, true) }, "Yes"),
+          h("button.grow", { onclick: level(true, false) }, "The table is flat"),
+        ),
+      );
+    }
+    if (!this.#givingHeights && this.#feet.every((foot) => foot.height_mm === 0)) {
+      return h("button.quiet", { onclick: level(false, true) }, "Both on the table. Change");
+    }
+    return this.#feet.map((foot, index) => {
       const set = (heightMm) => {
-        this.#feet[index].height_mm = heightMm ?? 0;
+        foot.height_mm = heightMm ?? 0;
         this.#ask();
       };
       const label = `${NAMES[index]}'s hill`;
-      return (
-        foot &&
-        field(label, "Its height in mm", stepper(label, foot.height_mm, set, { minimum: 0, maximum: 2000, step: 25 }))
-      );
-    };
+      return field(label, "Its height in mm", stepper(label, foot.height_mm, set, HEIGHTS_MM));
+    });
+  }
+
+  #more() {
     const setBase = (mm) => this.#set("base_mm", "measure-base")(mm ?? USUAL_BASE_MM);
     const onchange = (event) => this.#set("scale")(event.currentTarget.value.trim() || null);
     return h(
       "details",
-      h("summary", "Hills, bases and scale"),
-      this.#feet.map(height),
+      h("summary", "Bases and scale"),
       field(
         "Bases",
         "Across, in mm",

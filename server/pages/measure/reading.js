@@ -5,13 +5,11 @@ import { h } from "../shared/dom.js";
 import { bandClass } from "../shared/map/overlays.js";
 import { capitalised, length, MM_PER_UNIT, percent } from "../shared/words.js";
 
-const ROUGH_MM = 12;
-
 export function rangeWords({ range, range_mm: rangeMm }) {
   return range ? `${range.value} ${range.unit}` : `${Math.round(rangeMm)} mm`;
 }
 
-export function reading(answer, unit) {
+export function reading(answer, unit, roughlyTapped) {
   const { band, bands, close_calls: closeCalls, range_mm: rangeMm, error_mm: errorMm } = answer;
   const index = bands.findIndex(({ name }) => name === band);
   const name = band ? capitalised(band) : bands.length > 0 && "Out of range";
@@ -29,7 +27,7 @@ export function reading(answer, unit) {
       `${asInTheBook ? "" : `${onTable} on the table, `}${error}, ${answer.between_edges ? "edge to edge" : "centre to centre"}`,
     ),
     bands.length > 0 && bandStrip(answer),
-    errorMm > ROUGH_MM && h("small", "To narrow that, slide each magnifier onto the middle of its base."),
+    roughlyTapped && h("small", "To narrow that, slide each magnifier onto the middle of its base."),
     closeCalls.map((text) => note("warn", h("b", "Close call. "), text)),
   ];
 }

@@ -14,6 +14,8 @@ const UNITS = [
   ["cm", "cm"],
 ];
 
+const MARKS_GOOD_TO = 0.003;
+
 const tidy = (number) => String(Number(number.toFixed(2)));
 
 /** The game's own table, as it would be typed. */
@@ -46,6 +48,7 @@ export function steps(page) {
       sizeSketch(),
       h("p.muted.grow", "Every range rests on these two."),
       sizeBoxes(page),
+      page.sizeQuestion && sizeQuestion(page),
     ),
     step(
       3,
@@ -81,6 +84,32 @@ function sizeBoxes({ table, redraw }) {
     box("width", "Width, 1 to 2"),
     box("depth", "Depth, 1 to 4"),
     choice("Unit", UNITS, table.unit, changeUnit),
+  );
+}
+
+/** In whole units where the marks allow it, since most tables are. */
+function likelyLength(mm, unit) {
+  const exact = mm / MM_PER_UNIT[unit];
+  return String(Math.abs(Math.round(exact) / exact - 1) < MARKS_GOOD_TO ? Math.round(exact) : exact.toFixed(1));
+}
+
+function sizeQuestion({ sizeQuestion: { table_mm: tableMm, print_scale: printScale, typed }, table, settleSize }) {
+  const [width, depth] = tableMm.map((mm) => likelyLength(mm, table.unit));
+  const size = `${width} \u00d7 ${depth} ${table.unit}`;
+  return note(
+    "warn",
+    h(
+      ".stack",
+      h("p", h("b", "Is the size right? "), `By its marks this table is ${size}, not ${typed.width} \u00d7 ${typed.depth}.`),
+      h("button.primary", { onclick: () => settleSize({ width, depth }, { by_marks: 1 }) }, `Use ${size}`),
+      printScale &&
+        h(
+          "button",
+          { onclick: () => settleSize({}, { print_scale: printScale.toFixed(4) }) },
+          `No, the sheet printed at ${Math.round(100 * printScale)}%`,
+        ),
+      h("small", "Or measure the table, correct its size above, and press Last photo."),
+    ),
   );
 }
 
