@@ -21,7 +21,8 @@ _CORNER_NOISE_PX = 0.08
 _PAPER_WARP = 0.001  # as a share of a tag's size
 _HEIGHT_SIGMA, _OTHER_HEIGHT_SIGMA = 0.03, 1.0  # of its logarithm: measured roughly with a tape, or not this camera's
 _OUTLIER_SIGMAS = 3.0
-_MOST_ROUNDS = 6
+_MOST_ROUNDS, _MOST_GROSS_FAULTS = 4, 2  # more would explain stranger pictures, and delay every refusal
+_WORTH_A_ROUND = 1.0  # the gain in the logarithm of the chance, for a fit of roughness 1
 _HOPELESS = 5.0  # how far, in the logarithm of its chance, a hypothesis may promise to end behind the best
 _FAR_OUT = 3.0  # a fit of this roughness is no start for another
 
@@ -50,6 +51,10 @@ class Explanation:
     @property
     def fits(self) -> bool:
         return self.roughness < 1
+
+    @property
+    def far_out(self) -> bool:
+        return not self.roughness < _FAR_OUT
 
     @cached_property
     def camera(self) -> Camera:
@@ -87,14 +92,17 @@ class Problem:
         """The likeliest first. From the likeliest hypothesis on, one choice is changed for as long as that helps."""
         best = self._explained(self._prior.likeliest(), None, -math.inf)
         tried = {best.hypothesis: best}
-        for _ in range(_MOST_ROUNDS):
+        for rounds in range(_MOST_ROUNDS):
             before = best
+            if before.far_out and rounds >= _MOST_GROSS_FAULTS:
+                break
             for hypothesis in self._prior.neighbours(before.hypothesis):
-                if hypothesis not in tried and not (first_that_fits and best.fits):
-                    to_beat = best.log_chance - _HOPELESS if best.roughness < _FAR_OUT else -math.inf
+                too_slight = before.far_out and hypothesis.slight_faults > before.hypothesis.slight_faults
+                if not (hypothesis in tried or too_slight or (first_that_fits and best.fits)):
+                    to_beat = best.log_chance - _HOPELESS
                     tried[hypothesis] = self._explained(hypothesis, before, to_beat)
                     best = max(best, tried[hypothesis], key=lambda each: each.log_chance)
-            if best is before:
+            if best.log_chance < before.log_chance + _WORTH_A_ROUND * before.roughness**2:
                 break
         return sorted(tried.values(), key=lambda each: -each.log_chance)
 
@@ -125,6 +133,8 @@ class Problem:
         log_prior = self._prior.log_chance(hypothesis) - room
         for found in descent(misfits, outlier_sigmas, free @ guess, sigmas):
             log_chance = log_prior - found.cost - np.linalg.slogdet(found.curvature)[1] / 2
+            # A long lens leaves the tilt vaguer, which is no reason to prefer it.
+            log_chance -= 2 * (found.unknowns[model.LOG_FOCAL] + math.log(cameras.lens.focal_px[0]))
             if log_chance + 2 * found.gain < to_beat:  # twice, since far from the end it is a guess
                 break
         roughness = math.sqrt(2 * found.cost / max(len(slack_mm) + 3 * len(shape_sigmas) - 6, 1))
@@ -134,7 +144,7 @@ class Problem:
         axis = hypothesis.shake.axis if hypothesis.shake else None
         # A stretched picture passes for a steeply tilted camera, and a fit that begins there stays there.
         misled = near is not None and hypothesis.stretched and not near.hypothesis.stretched and not near.fits
-        if near and near.hypothesis.lens == hypothesis.lens and near.roughness < _FAR_OUT and not misled:
+        if near and near.hypothesis.lens == hypothesis.lens and not near.far_out and not misled:
             return replace(near.model, shutter_axis=axis), near.unknowns
         cameras = CameraModel(self._prior.lens(hypothesis.lens), self._start.camera_from_table, self._pivot_mm, axis)
         guess = cameras.posed_as(self._start)

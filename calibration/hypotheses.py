@@ -37,6 +37,9 @@ _LENS_SIGMAS: dict[LensKind, tuple[float, float, tuple[float, float, float]]] = 
 _CROP_SIGMA, _STRETCH_SIGMA = 0.25, 0.2
 _NOD_SIGMA = 0.003  # of the stretch in a photo by hand. It passes for a tilt, so it is never ruled out
 _PAN_SIGMA = 0.004  # a phone that turns a third of a degree while it is read
+_MILD_WOBBLE, _STRONG_WOBBLE = 0.0007, 0.003  # the mild one is about a pixel at 1080p
+_MISMEASURED, _ANY_SHAPE = 0.01, 0.4  # sigmas of the table's depth
+_CARELESS, _ASTRAY = 4.0, 40.0  # times the usual slack of a landmark
 _PRINT_SCALE_SIGMA, _PRINT_STRETCH_SIGMA = 3.0, 0.001  # a printer feeds paper less truly than it spans it
 
 
@@ -90,6 +93,13 @@ class Hypothesis:
     def stretched(self) -> bool:
         return Edit.STRETCHED in self.edit
 
+    @property
+    def slight_faults(self) -> int:
+        """How many of its choices could explain only a small misfit."""
+        slight_shake = self.shake is not None and self.shake.wobble < _STRONG_WOBBLE
+        slight = slight_shake, self.depth_sigma == _MISMEASURED, self.misplaced == _CARELESS, self.curled == _CARELESS
+        return slight.count(True)
+
     def sigmas(self, free_scale: bool) -> Floats:
         """(unknowns,) how far from zero each is expected. Those with 0 are held there."""
         sigmas = np.zeros(model.UNKNOWNS)
@@ -126,7 +136,7 @@ class Prior:
         edited = odd_shape or known.may_be_cropped
         is_photo = known.hand_held or exif is not None or math.prod(size_px) > _LARGEST_VIDEO_PX
         shaken = 0.3 if is_photo else 0.05
-        shakes = {0.0: 0.35, 0.0007: 0.1, 0.003: 0.05}
+        shakes = {0.0: 0.35, _MILD_WOBBLE: 0.1, _STRONG_WOBBLE: 0.05}
         self._chances: dict[str, dict[Any, float]] = {
             "lens": _lens_chances(known, is_photo),
             # The stated height is the rig's, and a photo may or may not be from there.
@@ -135,9 +145,9 @@ class Prior:
             "edit": {Edit.CROPPED: 0.5, Edit.STRETCHED: 0.15, Edit.BOTH: 0.02}
             if edited
             else {Edit.CROPPED: 0.005, Edit.STRETCHED: 0.005},
-            "depth_sigma": {0.01: 0.01, 0.4: 0.02} if free_depth else {},
-            "misplaced": {4.0: 0.03, 40.0: 0.005},
-            "curled": {4.0: 0.03},
+            "depth_sigma": {_MISMEASURED: 0.01, _ANY_SHAPE: 0.02} if free_depth else {},
+            "misplaced": {_CARELESS: 0.03, _ASTRAY: 0.005},
+            "curled": {_CARELESS: 0.03},
         }
         for choice in fields(Hypothesis)[1:]:
             chances = self._chances[choice.name]
@@ -174,5 +184,5 @@ def _lens_chances(known: Known, is_photo: bool) -> dict[LensKind, float]:
     if is_photo and known.may_be_cropped:
         return {"main": 0.38, "wide": 0.3, "tele": 0.2, "any": 0.1, "fisheye": 0.02}
     if is_photo:
-        return {"main": 0.5, "wide": 0.35, "tele": 0.08, "any": 0.05, "fisheye": 0.02}
+        return {"main": 0.5, "wide": 0.23, "tele": 0.2, "any": 0.05, "fisheye": 0.02}
     return {"any": 0.9, "fisheye": 0.1} if known.height_mm else {"any": 0.75, "wide": 0.15, "fisheye": 0.1}

@@ -93,21 +93,22 @@ def calibrate_table(marks_px: Mapping[int, Floats], start: Camera, layout: Layou
     """From each mark's (4, 2) corners, clockwise from the symbol's top left, and a rough camera."""
     known, used = layout.known, sorted(marks_px)
 
-    def fitted(table_mm: tuple[float, float], free_depth: bool) -> CameraFit:
+    def fitted(table_mm: tuple[float, float]) -> CameraFit:
         landmarks = [mark_landmark(number, marks_px[number], table_mm) for number in used]
-        return fit_camera(landmarks, start, known, free_depth=free_depth)
+        return fit_camera(landmarks, start, known, free_depth=True)
 
-    fit, strays = fitted(layout.table_mm, free_depth=True), []
-    if fit.hypothesis.misplaced > 1 or not fit.best.fits:
+    fit, strays = fitted(layout.table_mm), []
+    if len(used) > len(CORNER_MARKS) and (fit.hypothesis.misplaced > 1 or not fit.best.fits):
         by_corners = _fit_to_corners(marks_px, start, layout, rough=False)
+        _check_fit(by_corners)
         strays = [n for n in EDGE_MARKS if n in marks_px and _is_astray(n, marks_px[n], by_corners, layout)]
     if strays:
         used = [number for number in used if number not in strays]
-        fit = fitted(layout.table_mm, free_depth=True)
+        fit = fitted(layout.table_mm)
     _check_fit(fit)
     table_mm = measured_table_mm(fit, layout.table_mm, known.print_scale)
     if table_mm != layout.table_mm:
-        fit = fitted(table_mm, free_depth=True)
+        fit = fitted(table_mm)
     doubt, of_size = size_doubt(fit, table_mm, layout.table_mm, known.print_scale)
     calibration = TableCalibration(fit, table_mm, known.print_scale or fit.apparent_scale, tuple(used), (), doubt)
     warnings = *of_size, *_mark_warnings(calibration, strays), *_camera_warnings(calibration, known)

@@ -95,8 +95,7 @@ class MarkedPhoto:
     def measure(self, feet: tuple[Foot, Foot], ruleset: Ruleset[Any], weapon: str, base_mm: float) -> Json:
         """The book's verdict on two average men who face each other in the open."""
         start, end = map(self._pose, feet)
-        scale_error = self.scale_error + self._error_from_heights(feet, math.dist(start.xy, end.xy))
-        start, end = replace(start, scale_error=scale_error), replace(end, scale_error=scale_error)
+        end = replace(end, error_mm=end.error_mm + self._error_from_heights_mm(feet, math.dist(start.xy, end.xy)))
         toward_deg = geometry.bearing_deg(start, end)
         base = Base.round(base_mm)
         shooter = Piece(
@@ -125,13 +124,13 @@ class MarkedPhoto:
         )
         return answer
 
-    def _error_from_heights(self, feet: tuple[Foot, Foot], apart_mm: float) -> float:
-        """As a share of the range. A man who stands higher than is thought is nearer to the camera than he seems."""
+    def _error_from_heights_mm(self, feet: tuple[Foot, Foot], apart_mm: float) -> float:
+        """In the range. A man who stands higher than is thought is nearer to the camera than he seems."""
         camera = self.calibration.camera
         places_mm = (
             camera.table_from_pixels(np.subtract([foot.at_px] * 2, 0.5), foot.heights_mm)[:, :2] for foot in feet
         )
-        return max(abs(math.dist(*ends) - apart_mm) for ends in product(*places_mm)) / max(apart_mm, _JUDGING_MM)
+        return max(abs(math.dist(*ends) - apart_mm) for ends in product(*places_mm))
 
     def _pose(self, foot: Foot) -> Pose:
         camera, height_mm = self.calibration.camera, foot.height_mm or 0.0
@@ -144,7 +143,7 @@ class MarkedPhoto:
             raise ServerError("That point is off the table. Tap the middle of a figure's base.")
         tap_mm = foot.doubt_px / self._px_per_mm(point).min()
         error_mm = math.hypot(float(self.calibration.fit.error_mm(point)), tap_mm, _JUDGING_MM)
-        return Pose(float(point[0]), float(point[1]), height_mm, error_mm=error_mm)
+        return Pose(float(point[0]), float(point[1]), height_mm, error_mm=error_mm, scale_error=self.scale_error)
 
     def _arcs(self, centre: Pose, radius_mm: float) -> list[list[list[float]]]:
         """The parts of a ring that lie on the table."""

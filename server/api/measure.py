@@ -3,14 +3,16 @@
 import secrets
 import threading
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Annotated
 
 from flask import Blueprint, Response, request
 from pydantic import Field
 from werkzeug.exceptions import ServiceUnavailable
 
+from rules.game import Game
 from rules.rulesets import load_ruleset
+from rules.units import parse_length_mm
 from server.access import JOIN
 from server.api import asking
 from server.api.asking import Body, Name, body, host, known, require_measuring
@@ -21,8 +23,6 @@ from server.errors import ServerError
 from server.host import Host
 from server.quick_measure import LONGEST_EDGE_PX, Foot, MarkedPhoto, SizeQuestion
 from server.setup import library
-from server.setup.edit import Bench
-from server.setup.settings import Settings
 from server.views.table import Json
 from vision.pictures import decode_photo
 from vision.sheets import tag_sheets
@@ -117,9 +117,8 @@ def marks() -> Response:
 
 @blueprint.post("/photos")
 def photos() -> Json:
-    size = {edge: request.args.get(edge, "")[:100] for edge in ("width", "depth")}
-    table = Settings(kind="settings", values={**size}).applied(Bench(known().game)).game
-    table = replace(table, print_scale=request.args.get("print_scale", type=float))
+    width_mm, depth_mm = (parse_length_mm(request.args.get(edge, "")[:100]) for edge in ("width", "depth"))
+    table = Game(known().game.ruleset, width_mm, depth_mm, print_scale=request.args.get("print_scale", type=float))
     album = host().service(_Album)
     if not album.reading.acquire(timeout=_PATIENCE_S):
         raise ServiceUnavailable("Other photos are being read. Send yours again in a moment.", retry_after=2)

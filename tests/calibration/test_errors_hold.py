@@ -1,10 +1,13 @@
 """The stated error against true cameras of many kinds. The marks' pixels are worked out here, not read."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pytest
 
 from calibration.camera import ExifLens, Lens, camera_looking_at
+from calibration.errors import CalibrationError
 from calibration.marks import mark_centre_mm
 from calibration.pose import Known
 from calibration.table import Layout, calibrate_table, rough_camera
@@ -151,15 +154,66 @@ def errors_mm(kind, seed):
     return calibration, np.linalg.norm(found - points, axis=-1), stated
 
 
-KINDS = [
-    webcam,
-    phone,
-    phone_without_exif,
-    misleading_exif,
-    fisheye,
-    panned,
-    wobbled,
-    cropped,
-    stretched,
-    wrong_profile,
-]
+@pytest.mark.parametrize(
+    ("kind", "usual_mm", "usual_raised_mm"),
+    [
+        (webcam, 1.2, 2.5),
+        (phone, 1.2, 2.5),
+        (fisheye, 1.5, 3),
+        (wrong_profile, 1.2, 2.5),
+        (panned, 1.5, 3.5),
+        (stretched, 1.2, 3),
+        (wobbled, 4, 5),
+        (phone_without_exif, 1.2, 30),
+        (misleading_exif, 1.2, 20),
+        (cropped, 1.2, 20),
+    ],
+)
+def test_the_stated_error_holds_and_is_no_wider_than_it_need_be(kind, usual_mm, usual_raised_mm):
+    _, true_mm, stated_mm = zip(*(errors_mm(kind, seed) for seed in range(8)), strict=True)
+    assert np.mean(np.greater(true_mm, stated_mm)) <= 0.08
+    assert (np.median(stated_mm, axis=(0, 2)) < (usual_mm, usual_raised_mm)).all()
+
+
+@pytest.mark.parametrize("shares", [(1.04, 1.04), (0.99, 0.99), (0.75, 0.75), (1.02, 1.0), (1.0, 0.97), (1.04, 1.02)])
+def test_a_mismeasured_table_puts_every_length_in_doubt(shares):
+    random = np.random.default_rng(1)
+    taken, known = webcam(random)
+    layout = Layout(tuple(np.multiply(taken.table_mm, shares)), known)
+    calibration = calibrated(taken.marks(random), taken.size_px, layout)
+    assert calibration.size_doubt.table_mm == pytest.approx(taken.table_mm, rel=0.003)
+    assert (calibration.size_doubt.print_scale is not None) == (shares[0] == shares[1])
+    assert "does not match the table's" in calibration.caveats[0]
+    ends = np.array([(0, 0, 0), (*taken.table_mm, 0)])
+    found_mm = math.dist(*calibration.camera.table_from_pixels(taken.pixels(ends)))
+    assert abs(found_mm - math.dist(*ends)) < calibration.scale_error * found_mm
+    assert calibration.scale_error < 1.5 * np.abs(np.log(shares)).max()
+
+
+def test_a_tag_s_size_is_in_doubt_at_a_height_only_where_the_camera_s_height_is():
+    random = np.random.default_rng(2)
+    taken = shot(random, 0.75, pinhole(-0.05), most_tilt_deg=0)
+    marks_px, points = taken.marks(random), [(300, 200, 0), (300, 200, 60)]
+    told, untold = (
+        calibrated(marks_px, taken.size_px, Layout(taken.table_mm, Known(height_mm))).fit.size_sigma(points)
+        for height_mm in (taken.centre_mm[2], None)
+    )
+    assert max(*told, untold[0]) < 0.004 < 0.01 < untold[1]
+
+
+def garbled(seed):
+    """Marks moved, grown and squashed at random, in a game whose figures may be far out."""
+    random = np.random.default_rng(seed)
+    taken, _ = fisheye(random)
+    marks_px = taken.marks(random)
+    for number in random.choice(range(1, 9), 3):
+        middle = marks_px[number].mean(axis=0)
+        marks_px[number] = (marks_px[number] - middle) * random.uniform(0.4, 2, 2) + random.normal(middle, 200)
+    table_mm = tuple(np.multiply(taken.table_mm, 10 ** random.uniform(-4, 2, 2) if seed % 2 else 1))
+    return marks_px, taken.size_px, Layout(table_mm, Known(10 ** random.uniform(0, 5), hand_held=seed % 3 == 0))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_marks_that_no_camera_could_show_are_refused(seed):
+    with pytest.raises(CalibrationError):
+        calibrated(*garbled(seed))

@@ -36,7 +36,6 @@ def test_one_photo_and_two_taps_give_the_true_range(tmp_path, browse):
         # The game's table is 72 by 48 in, and this one is not.
         page.get_by_label("Take the photo").set_input_files(picture)
         expect(page.locator(".note")).to_contain_text("Is the size right?")
-        page.screenshot(path="/tmp/calib-scratch/1.png")
         page.get_by_role("button", name="Use 48 × 36 in").click()
         expect(page.get_by_text("Tap the shooter's feet")).to_be_visible()
 
@@ -46,7 +45,6 @@ def test_one_photo_and_two_taps_give_the_true_range(tmp_path, browse):
             page.touchscreen.tap(x + slip_px, y)
         page.get_by_label("Weapon").select_option(label="M1 Garand")
         expect(page.locator(".band-name")).to_have_text("Medium")
-        page.screenshot(path="/tmp/calib-scratch/2.png")
         _, unsaid_error_in = read()
         page.get_by_role("button", name="No", exact=True).click()
         true_in = math.dist(SHOOTER_MM, TARGET_MM) / 25.4
@@ -79,7 +77,6 @@ def test_one_photo_and_two_taps_give_the_true_range(tmp_path, browse):
         page.get_by_role("button", name="Both on the table").click()
         page.get_by_role("button", name="Target's hill: more").click()
         assert read()[0] < range_in - 0.1
-        page.screenshot(path="/tmp/calib-scratch/3.png")
 
         page.get_by_label("Weapon").select_option(label="Submachine gun")
         expect(page.locator(".band-name")).not_to_have_text("Medium")

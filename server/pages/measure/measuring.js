@@ -18,7 +18,7 @@ export class Measuring {
   #books;
   #view;
   #loupes;
-  #parts = { answer: h(".answer", { "aria-live": "polite" }), heights: h(".heights"), rest: h(".stack") };
+  #parts = { answer: h(".answer", { "aria-live": "polite" }), rest: h(".stack") };
   #photo = null;
   #file = null;
   #unit = "in";
@@ -44,7 +44,6 @@ export class Measuring {
     );
     panel.append(
       this.#parts.answer,
-      this.#parts.heights,
       h(
         ".loupes",
         this.#loupes.map((loupe) => loupe.element),
@@ -122,8 +121,9 @@ export class Measuring {
       loupe.show(this.#photo, this.#address, this.#feet[index], this.#wanted.base_mm);
     });
     this.#parts.answer.setAttribute("aria-busy", Boolean(answer) && !fresh);
-    patch(this.#parts.answer, refusal ? note("bad", refusal) : answer ? reading(answer, this.#unit, roughly) : this.#prompt());
-    patch(this.#parts.heights, this.#feet.every(Boolean) && this.#heights());
+    const heights = this.#feet.every(Boolean) && h(".heights", this.#heights());
+    if (refusal) patch(this.#parts.answer, note("bad", refusal), heights);
+    else patch(this.#parts.answer, answer ? reading(answer, this.#unit, heights, roughly) : this.#prompt());
     patch(
       this.#parts.rest,
       h(".stack", this.#controls(), answer && remarks(answer)),
@@ -182,7 +182,7 @@ export class Measuring {
           ".row",
           h("button.grow", { onclick: level(false, false) }, "No"),
           h("button.grow", { onclick: level(false, true) }, "Yes"),
-          h("button.grow", { onclick: level(true, false) }, "The table is flat"),
+          h("button.grow", { onclick: level(true, false) }, "No hills here"),
         ),
       );
     }

@@ -9,7 +9,7 @@ export function rangeWords({ range, range_mm: rangeMm }) {
   return range ? `${range.value} ${range.unit}` : `${Math.round(rangeMm)} mm`;
 }
 
-export function reading(answer, unit, roughlyTapped) {
+export function reading(answer, unit, heights, roughlyTapped) {
   const { band, bands, close_calls: closeCalls, range_mm: rangeMm, error_mm: errorMm } = answer;
   const index = bands.findIndex(({ name }) => name === band);
   const name = band ? capitalised(band) : bands.length > 0 && "Out of range";
@@ -27,7 +27,8 @@ export function reading(answer, unit, roughlyTapped) {
       `${asInTheBook ? "" : `${onTable} on the table, `}${error}, ${answer.between_edges ? "edge to edge" : "centre to centre"}`,
     ),
     bands.length > 0 && bandStrip(answer),
-    roughlyTapped && h("small", "To narrow that, slide each magnifier onto the middle of its base."),
+    heights,
+    roughlyTapped && h("small", "To narrow the error, slide each magnifier onto the middle of its base."),
     closeCalls.map((text) => note("warn", h("b", "Close call. "), text)),
   ];
 }
