@@ -1,7 +1,8 @@
 """How often the reader is right, silent and wrong, on simulated tables crowded with codes made to fool it.
 
-Mat, camera, light and tag size are drawn at random for each seed. Give a first seed to try other tables. The exit
-status is 1 if any tag is misread.
+Mat, camera, light and tag size are drawn at random for each seed. A second set of tables has tags that are tilted,
+toned or partly covered, among unlisted tags and foreign codes covered alike. Give a first seed to try other tables.
+The exit status is 1 if any tag is misread.
 """
 
 import math
@@ -12,6 +13,7 @@ import numpy as np
 
 from calibration.pose import Known
 from calibration.table import Layout
+from tests.vision.awkward import awkward_table
 from tests.vision.scenes import random_table
 from vision import simulator as sim
 from vision.pictures import grey_of
@@ -20,6 +22,14 @@ from vision.registering import calibrate
 from vision.surveying import Brief, read_table
 
 TABLE_MM, TABLES, TAGS, IMPOSTORS = (1200.0, 900.0), 40, 50, 30
+AWKWARD_TABLES = 6
+AWKWARD = {
+    "Tilted 15 to 45 degrees": {"slope_deg": (15, 45)},
+    "Tilted up to 30 degrees, seen from 40": {"slope_deg": (0, 30), "tilt_deg": 40, "size_mm": 24.0},
+    "Toned, tilted up to 30 degrees": {"slope_deg": (0, 30), "mat": "sand", "tone": "sand"},
+    "A tenth to a third covered": {"covered": (0.1, 0.33)},
+    "A third to two thirds covered": {"covered": (0.33, 0.67)},
+}
 
 
 def impostors(scene, size_mm, random):
@@ -60,7 +70,7 @@ def hard_table(seed):
     return table, size_mm
 
 
-def main(first_seed=100):
+def level_tables(first_seed):
     counts, errors_mm, wrong = defaultdict(Counter), defaultdict(list), 0
     for seed in range(first_seed, first_seed + TABLES):
         table, size_mm = hard_table(seed)
@@ -87,7 +97,30 @@ def main(first_seed=100):
             f"95% within {np.percentile(errors_mm[band], 95):.2f} mm"
         )
     print(f"Wrong: {wrong}, among {TABLES * IMPOSTORS} impostors and each table's dice, print and three other codes.")
-    return bool(wrong)
+    return wrong
+
+
+def awkward_tables(first_seed):
+    wrong = strangers = 0
+    for what, options in AWKWARD.items():
+        read = Counter()
+        for seed in range(first_seed, first_seed + AWKWARD_TABLES):
+            usual = {"mat": sim.MATS[seed % len(sim.MATS)], "size_mm": [15.0, 18.0, 22.0][seed % 3], "grid": (9, 7)}
+            table = awkward_table(seed, kinds=("listed", "unlisted", "foreign"), **usual | options)
+            found = table.read()
+            present = {tag.number for tag in table.table.tags} & table.listed
+            read.update(number in {tag.number for tag in found} for number in present)
+            strangers += math.prod(usual["grid"]) - len(present)
+            for number in table.wrong(found):
+                wrong += 1
+                print(f"Seed {seed}: tag {number} is wrong.")
+        print(f"{what}: read {read[True]} of {read.total()} listed ({read[True] / read.total():.1%})", flush=True)
+    print(f"Wrong: {wrong}, among {strangers} unlisted tags and foreign codes.")
+    return wrong
+
+
+def main(first_seed=100):
+    return bool(awkward_tables(first_seed) + level_tables(first_seed))
 
 
 if __name__ == "__main__":

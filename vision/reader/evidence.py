@@ -12,8 +12,8 @@ from vision.reader.alphabet import HALF_SYMBOL, Alphabet, Singles, module_shares
 from vision.reader.fitting import Fits
 from vision.reader.naming import Names
 
-# Beyond what picking the best of the candidates earns. Each nat more halves the impostors that pass, or better, and
-# loses about one half-hidden tag in forty. `benchmarks/reading.py` counts the impostors.
+# Beyond what picking the best of the candidates earns. Each nat more lets a third as many impostors pass, and
+# loses a few of the most hidden tags. `benchmarks/reading.py` counts the impostors.
 _MARGIN_NATS = 11.0
 _INK_VARIANCE = 0.25  # of a module that is as likely ink as paper
 # JPEG, sharpening and shadows spoil neighbouring pixels together, which looks like modules printed a little grey.

@@ -29,7 +29,7 @@ _SIZE_STEPS = (0.955, 1.045)
 _TILTED_SIZE = 0.985  # slopes are lower than the highest floor
 _TILTS = ((0.11, 4), (0.21, 8))  # the share by which a tag is squashed, and in how many directions
 _ANGLES = 48
-# The mat's brightness as a share of the paper's (grass, sand, snow), and the margin in modules (cut close, as printed).
+# The mat's brightness as a share of the paper's (dark; snow or the tag's own tone), and the margin in modules.
 _SETTINGS = ((0.2, 1.2), (0.9, 1.5))
 _HANDICAPS = (0.95, 1.08)  # a card's edge on a dark mat is like any edge, so it scores more by chance
 _TILTED_HANDICAP = 1.05

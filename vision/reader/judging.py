@@ -14,6 +14,7 @@ from vision.reader.fitting import fit
 from vision.reader.naming import name
 from vision.reader.patches import CORNERS_UV, Batch, Footprints, Grey
 from vision.sightings import Sighting
+from vision.symbols import MODULES
 
 STEPS = 4
 _SHARE = 16  # tags fitted together by one thread; their arrays stay in its cache
@@ -39,6 +40,7 @@ def judge(grey: Grey, camera: Camera, alphabet: Alphabet, claims: Claims, steps:
         good = names.indices == some.indices
         good[good] = believed(fits[good], names[good], alphabet, some.candidates[good])
         corners_mm, covariances_mm2 = fits.footprints.corners_mm()[..., :2], fits.covariances_mm2
+        covariances_mm2[:, :2, :2] += _keystone_mm(fits.footprints, camera)[:, None, None] ** 2 * np.eye(2)
         burnt_shares, shares_in_view = fits.burnt_shares, fits.shares_in_view
         return [
             Sighting(
@@ -58,6 +60,14 @@ def judge(grey: Grey, camera: Camera, alphabet: Alphabet, claims: Claims, steps:
         ]
 
     return [result for results in in_shares(judge_some, len(claims), _SHARE) for result in results]
+
+
+def _keystone_mm(footprints: Footprints, camera: Camera) -> Floats:
+    """(n,) how far the mean of a tilted tag's corners may lie from the affine fit's, its near edge looking longer."""
+    longest_mm, shortest_mm = (MODULES * np.linalg.svd(footprints.axes_mm, compute_uv=False)).T
+    distance_mm = np.linalg.norm(np.pad(footprints.centres_mm, ((0, 0), (0, 1))) - camera.centre_mm, axis=1)
+    errors_mm: Floats = longest_mm * np.sqrt(longest_mm**2 - shortest_mm**2) / (6 * distance_mm)
+    return errors_mm
 
 
 def footprints_of(sightings: Sequence[Sighting]) -> Footprints:

@@ -18,7 +18,7 @@ Grey = NDArray[np.uint8] | Singles  # 0 to 255; an average of frames keeps its f
 
 GAMMA = 2.2
 CLIPPED = 0.92  # light above this may have been cut short in a colour channel
-_HALF_PATCH = HALF_SYMBOL + 1.5
+HALF_PATCH = HALF_SYMBOL + 1.5
 _GRID_SIDES = (24, 36)
 _AMPLE_PX_PER_MODULE, _AMPLE_SIDE = 1.25, 28  # larger tags have pixels to spare
 # The grid takes about one pixel a module, so edges any sharper than this fall between its knots and bias the size.
@@ -88,8 +88,7 @@ class Patches(Batch):
 
 
 def _linear(grey: Grey) -> Singles:
-    light: Singles = (grey.astype(np.float32) / 255) ** GAMMA
-    return light
+    return np.asarray((grey.astype(np.float32) / 255) ** GAMMA, np.float32)
 
 
 def _softened(grey: Grey, x: NDArray[np.intp], y: NDArray[np.intp], sigma_px: float) -> Singles:
@@ -106,9 +105,9 @@ def cut_patches(grey: Grey, camera: Camera, footprints: Footprints, blur_px: Sin
     uv_from_pixels = np.linalg.inv(pixels_from_uv)
     pixels_per_module = np.sqrt(np.abs(np.linalg.det(pixels_from_uv)))
     # Knots 1/sqrt(2) px apart reach every pixel at any angle.
-    side = int(np.clip(np.ceil(2 * _HALF_PATCH * pixels_per_module.max() * np.sqrt(2)), *_GRID_SIDES))
+    side = int(np.clip(np.ceil(2 * HALF_PATCH * pixels_per_module.max() * np.sqrt(2)), *_GRID_SIDES))
     side = _AMPLE_SIDE if pixels_per_module.min() > _AMPLE_PX_PER_MODULE else side
-    axis = np.linspace(-_HALF_PATCH, _HALF_PATCH, side)
+    axis = np.linspace(-HALF_PATCH, HALF_PATCH, side)
     knots_uv = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
     knots_px = camera.pixels_from_table(footprints.table_points(knots_uv))
     nearest = np.rint(knots_px)

@@ -21,8 +21,8 @@ from vision.symbols import MODULES
 _MOST_PLACES = 2000
 _PROPOSALS_A_SHARE, _SPOTS_A_SHARE = 64, 8  # for one thread at a time
 _HOPEFUL_OWN, _HOPEFUL_SCORE = 0.5, 0.95  # a guess that reaches either is worth a fit
-_FAINT_SCORE = 0.75
-_MISSING_FAVOUR = 0.08  # in correlation: about what chance gains by choosing among 999 symbols rather than 20
+_FAINT_SCORE = 0.75  # likewise for a missing number; plain mat scores about 0.7
+_MISSING_FAVOUR = 0.08  # added to a correlation: about what chance gains by choosing among 999 symbols rather than 20
 _UNEXPECTED_ODDS = 20  # against a tag that the game does not list, or that has been seen already
 _FIRM_MATCH = 0.6  # a weaker reading may yet be bettered by another of the same place
 _SAME_PLACE = 0.6  # of a symbol's side, between centres
