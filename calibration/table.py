@@ -28,6 +28,7 @@ class Layout:
 
     table_mm: tuple[float, float]
     known: Known = field(default_factory=Known)
+    flat: bool = False  # nothing stands above the table, so vague heights need no warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,7 @@ def calibrate_table(marks_px: Mapping[int, Floats], start: Camera, layout: Layou
         fit = fitted(table_mm)
     doubt, of_size = size_doubt(fit, table_mm, layout.table_mm, known.print_scale)
     calibration = TableCalibration(fit, table_mm, known.print_scale or fit.apparent_scale, tuple(used), (), doubt)
-    warnings = *of_size, *_mark_warnings(calibration, strays), *_camera_warnings(calibration, known)
+    warnings = *of_size, *_mark_warnings(calibration, strays), *_camera_warnings(calibration, layout)
     return replace(calibration, warnings=warnings)
 
 
@@ -159,8 +160,8 @@ def _mark_warnings(calibration: TableCalibration, strays: list[int]) -> Iterator
         )
 
 
-def _camera_warnings(calibration: TableCalibration, known: Known) -> Iterator[str]:
-    hypothesis, camera = calibration.fit.hypothesis, calibration.camera
+def _camera_warnings(calibration: TableCalibration, layout: Layout) -> Iterator[str]:
+    known, hypothesis, camera = layout.known, calibration.fit.hypothesis, calibration.camera
     is_photo = known.hand_held or isinstance(known.lens, ExifLens)
     if known.lens and not isinstance(known.lens, ExifLens) and hypothesis.lens != "profile":
         yield (
@@ -182,7 +183,7 @@ def _camera_warnings(calibration: TableCalibration, known: Known) -> Iterator[st
     if hypothesis.shake and hypothesis.shake.wobble:
         yield "The camera shook while it took this picture, so places are less sure. Hold it still, or fix it firmly."
     raised_error_mm = calibration.error_at_height_mm(_RAISED_MM)
-    if raised_error_mm > calibration.error_mm + _RAISED_ERROR_MM:
+    if not layout.flat and raised_error_mm > calibration.error_mm + _RAISED_ERROR_MM:
         yield f"Pieces on hills may be {raised_error_mm:.0f} mm out. {_why_heights_are_vague(calibration.fit, known)}"
     if camera.tilt_deg > _STEEPEST_TILT_DEG:
         yield (

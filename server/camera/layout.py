@@ -7,6 +7,7 @@ from rules.game import Game
 
 
 def layout_of(game: Game, lens: Lens | None = None, hand_held: bool = False) -> Layout:
-    """A photo taken by hand is not from the height of the rig."""
+    """The table's size and the camera's priors. A hand-held photo gets no height prior."""
     known = Known(None if hand_held else game.camera_height_mm, lens, game.print_scale, hand_held)
-    return Layout((game.width_mm, game.depth_mm), known)
+    # A rig is hung before the terrain is drawn, and that is the time to hear that its height is needed.
+    return Layout((game.width_mm, game.depth_mm), known, flat=hand_held and not game.terrain)
