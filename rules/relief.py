@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
-from rules.ground import edges_of, own_footprint
-from rules.pieces import Point, Pose
+from rules.ground import Region, as_region, edges_of, footprint, own_footprint
+from rules.pieces import Point, Point3, Pose
 from rules.terrain import Outline, Terrain
 
 Floats = NDArray[np.float64]
@@ -91,6 +91,15 @@ def interpolated(
     return np.asarray(near + (row - whole_row) * (far - near))
 
 
+@dataclass(frozen=True)
+class Facet:
+    """A plane part of a roof."""
+
+    region: Region
+    through_mm: Point3
+    slope: tuple[float, float]  # the rise for each millimetre along x and along y
+
+
 def rise_mm(item: Terrain, own_points_mm: ArrayLike) -> Floats:
     """(..., 2) points within an item's outline, in its own frame -> (...) its top's height above what it stands on."""
     points = np.asarray(own_points_mm, float)
@@ -107,6 +116,28 @@ def ridge(item: Terrain) -> tuple[float, float]:
     """How far to the left of a building's origin its ridge runs, and how far the eaves are to each side of that."""
     lefts_mm = [left_mm for _, left_mm in item.outline]
     return (max(lefts_mm) + min(lefts_mm)) / 2, (max(lefts_mm) - min(lefts_mm)) / 2
+
+
+@lru_cache(maxsize=1024)
+def roof_facets(building: Terrain) -> tuple[Facet, ...]:
+    """The planes of a placed building's roof."""
+    pose, top_mm = building.placed, building.placed.z_mm + building.tall_mm
+    if not building.roofed:
+        return ()
+    if building.walls_mm == building.tall_mm:
+        return (Facet(footprint(building), (*pose.xy, top_mm), (0.0, 0.0)),)
+    (ridge_mm, half_span_mm), turn = ridge(building), math.radians(pose.facing_deg)
+    aheads_mm = [ahead_mm for ahead_mm, _ in building.outline]
+    facets = []
+    for side in (1, -1):
+        own = shapely.box(min(aheads_mm) - 1, ridge_mm, max(aheads_mm) + 1, ridge_mm + side * (half_span_mm + 1))
+        half = shapely.Polygon([pose.table_from_own((x, y)) for x, y in own.exterior.coords])
+        fall = side * (building.tall_mm - building.walls_mm) / half_span_mm
+        slope = fall * math.sin(turn), -fall * math.cos(turn)
+        facets.append(
+            Facet(as_region(footprint(building) & half), (*pose.table_from_own((0, ridge_mm)), top_mm), slope)
+        )
+    return tuple(facets)
 
 
 def dome(item: Terrain) -> HeightMap:

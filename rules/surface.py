@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from rules.ground import TOUCH_MM, Bounds, Region, as_region, bounds_mm, covered, covers, footprint
+from rules.ground import TOUCH_MM, Bounds, bounds_mm, covered, covers, footprint
+from rules.hills import stacked, standing
 from rules.pieces import Point, Point3, Pose
-from rules.relief import Floats, HeightMap, dome, ridge, rise_mm
+from rules.relief import Facet, Floats, ridge, rise_mm, roof_facets
 from rules.terrain import Terrain
 
 _SLOPE_REACH_MM = 4.0  # a slope is measured this far to each side, which evens out a height map's cells
@@ -41,35 +42,6 @@ class Hit:
     level: Level
 
 
-@dataclass(frozen=True, eq=False)
-class Hill:
-    """Raised ground within an item's footprint. Where several overlap, the highest is the ground."""
-
-    item: Terrain
-    summit_mm: float  # above the table; all of a hill with no relief is this high
-    relief: HeightMap | None  # above the table
-    sheer: bool  # whether its outline must be tested. A relief that is below the table outside it needs no test
-
-    def top_mm(self, points: Floats) -> Floats:
-        """(n, 2) points -> (n,) heights above the table, or at most 0 off the hill."""
-        heights = self.relief.at(points) if self.relief else np.full(len(points), self.summit_mm)
-        return np.where(covered(self.item, points), heights, 0.0) if self.sheer else heights
-
-    def top_at_mm(self, point: Point) -> float:
-        if self.sheer and not covers(self.item, point):
-            return 0.0
-        return self.relief.at_point(point) if self.relief else self.summit_mm
-
-
-@dataclass(frozen=True)
-class Facet:
-    """A plane part of a roof."""
-
-    region: Region
-    through_mm: Point3
-    slope: tuple[float, float]  # the rise for each millimetre along x and along y
-
-
 class Surface:
     """The table and its terrain, as something to stand on. Get it from `surface_of` or `Game.surface`.
 
@@ -78,11 +50,11 @@ class Surface:
     """
 
     def __init__(self, terrain: Sequence[Terrain]) -> None:
-        self.hills = _stacked(tuple(item for item in terrain if item.pose and item.form == "ground"))
+        self.hills = stacked(tuple(item for item in terrain if item.pose and item.form == "ground"))
         """All that raises the ground. Nothing else here, or in the geometry, knows a dome from any other relief."""
         self._hill_bounds = Bounds([hill.item for hill in self.hills])
         stood = {hill.item.name: hill.item for hill in self.hills}
-        self.terrain = tuple(stood.get(item.name) or _standing(item, self.hills) for item in terrain)
+        self.terrain = tuple(stood.get(item.name) or self._standing(item) for item in terrain)
         """The same items in the same order, each with the z of the ground under its centre."""
         self._placed = [item for item in self.terrain if item.pose]
         self._placed_bounds = Bounds(self._placed)
@@ -189,9 +161,14 @@ class Surface:
         items = (self._placed[index] for index in boxed)
         return tuple(item for item in items if shapely.dwithin(footprint(item), spot, reach_mm + TOUCH_MM))
 
+    def hills_under(self, item: Terrain, margin_mm: float = 0.0) -> list[int]:
+        """The indices of the hills that a placed item could touch, going by their bounds."""
+        left, near, right, far = bounds_mm(item)
+        return self._hill_bounds.meeting(left - margin_mm, near - margin_mm, right + margin_mm, far + margin_mm)
+
     def roof(self, building: str) -> tuple[Facet, ...]:
         """The planes of a building's roof: none if it is open, one if it is flat, or else the left and the right."""
-        return _roof(self._named[building])
+        return roof_facets(self._named[building])
 
     def first_hits(self, origin_mm: ArrayLike, directions: ArrayLike) -> Floats:
         """Where (..., 3) rays from one origin first meet what `top_mm` describes, or its side: (..., 3).
@@ -246,6 +223,9 @@ class Surface:
                     found.append((share, Hit((x_mm, y_mm), there)))
         return [hit for _, hit in sorted(found, key=lambda crossing: crossing[0])]
 
+    def _standing(self, item: Terrain) -> Terrain:
+        return standing(item, [self.hills[index] for index in self.hills_under(item)]) if item.pose else item
+
     def _ground_at_mm(self, point: Point) -> float:
         return max([0.0, *(self.hills[index].top_at_mm(point) for index in self._hill_bounds.holding(point))])
 
@@ -254,7 +234,7 @@ class Surface:
         """For each hill and then each structure, a height that it does not pass."""
         summits = [hill.summit_mm for hill in self.hills]
         feet = (
-            max((summits[index] for index in self._hill_bounds.meeting(*bounds_mm(item))), default=0.0)
+            max((summits[index] for index in self.hills_under(item)), default=0.0)
             if item.form == "solid"
             else item.placed.z_mm
             for item in self._structures
@@ -292,58 +272,8 @@ def surface_of(terrain: tuple[Terrain, ...]) -> Surface:
     return Surface(terrain)
 
 
-@lru_cache(maxsize=16)
-def _stacked(items: tuple[Terrain, ...]) -> tuple[Hill, ...]:
-    """Largest first. They are kept apart from the rest, since smoke and tagged houses change far more often."""
-    hills: list[Hill] = []
-    for item in sorted(items, key=lambda hill: (-round(footprint(hill).area, 3), hill.name)):
-        middle = _middle(item)
-        beneath = [hill for hill in hills if covers(hill.item, middle)]
-        stood = _standing(item, beneath)
-        if not item.is_dome:
-            hills.append(Hill(stood, stood.placed.z_mm + item.tall_mm, None, sheer=True))
-            continue
-        # A dome follows what it stands on, so that its foot has no step.
-        rise = dome(item)
-        under = [hill.top_mm(rise.knots_mm.reshape(-1, 2)).reshape(rise.heights.shape) for hill in beneath]
-        base_mm = np.max(under, axis=0, initial=0.0)
-        step_cells = rise.step_cells if np.ptp(base_mm) == 0 else max(rise.step_cells / 2, 1.0)
-        relief = replace(rise, heights=rise.heights + base_mm, step_cells=step_cells)
-        hills.append(Hill(stood, float(relief.heights.max()), relief, sheer=bool(beneath)))
-    return tuple(hills)
-
-
-def _standing(item: Terrain, hills: Sequence[Hill]) -> Terrain:
-    if item.pose is None:
-        return item
-    middle = _middle(item)
-    z_mm = max([0.0, *(hill.top_at_mm(middle) for hill in hills)])
-    return item if z_mm == item.pose.z_mm else replace(item, pose=replace(item.pose, z_mm=z_mm))
-
-
 def _roof_then_name(building: Terrain) -> tuple[float, str]:
     return building.placed.z_mm + building.tall_mm, building.name
-
-
-@lru_cache(maxsize=1024)
-def _roof(building: Terrain) -> tuple[Facet, ...]:
-    pose, top_mm = building.placed, building.placed.z_mm + building.tall_mm
-    if not building.roofed:
-        return ()
-    if building.walls_mm == building.tall_mm:
-        return (Facet(footprint(building), (*pose.xy, top_mm), (0.0, 0.0)),)
-    (ridge_mm, half_span_mm), turn = ridge(building), math.radians(pose.facing_deg)
-    aheads_mm = [ahead_mm for ahead_mm, _ in building.outline]
-    facets = []
-    for side in (1, -1):
-        own = shapely.box(min(aheads_mm) - 1, ridge_mm, max(aheads_mm) + 1, ridge_mm + side * (half_span_mm + 1))
-        half = shapely.Polygon([pose.table_from_own((x, y)) for x, y in own.exterior.coords])
-        fall = side * (building.tall_mm - building.walls_mm) / half_span_mm
-        slope = fall * math.sin(turn), -fall * math.cos(turn)
-        facets.append(
-            Facet(as_region(footprint(building) & half), (*pose.table_from_own((0, ridge_mm)), top_mm), slope)
-        )
-    return tuple(facets)
 
 
 def _level_count(building: Terrain) -> int:
@@ -354,12 +284,6 @@ def _floor_mm(building: Terrain, floor: int, points: Floats) -> Floats:
     if floor == building.floors:
         return building.placed.z_mm + rise_mm(building, _own(building.placed, points))
     return np.full(points.shape[:-1], building.placed.z_mm + floor * building.storey_mm)
-
-
-def _middle(item: Terrain) -> Point:
-    """A drawn item's origin may lie anywhere, even at the table's corner; the middle of its outline is what rests."""
-    middle = footprint(item).centroid
-    return item.placed.xy if middle.is_empty else (middle.x, middle.y)
 
 
 def _own(pose: Pose, points: Floats) -> Floats:

@@ -16,7 +16,7 @@ import shapely
 from rules.geometry.buildings import storey_walls
 from rules.geometry.cells import Cells, Flags, Floats, Ints
 from rules.geometry.measure import base_outline
-from rules.ground import Region, as_region, footprint, polygons_of
+from rules.ground import Bounds, Region, as_region, footprint, polygons_of
 from rules.pieces import Piece, Point
 from rules.surface import Surface
 from rules.terrain import Terrain
@@ -137,7 +137,7 @@ def terrain_blocks(terrain: Sequence[Terrain], surface: Surface) -> Iterator[Blo
     holes = as_region(shapely.union_all([footprint(item) for item in terrain if item.form == "dug"]))
     dug_out = grown(holes, _RIM_MM)
     levelled = shapely.union_all([dug_out, *map(footprint, surface.buildings)])
-    owners = {item.name: owner for owner, item in enumerate(terrain)}
+    owners, bounds = {item.name: owner for owner, item in enumerate(terrain)}, Bounds(terrain)
     for relief, hill in enumerate(surface.hills, start=1):
         owner, region = owners[hill.item.name], footprint(hill.item)
         if hill.item.tall_mm == 0:
@@ -150,27 +150,30 @@ def terrain_blocks(terrain: Sequence[Terrain], surface: Surface) -> Iterator[Blo
         if item.tall_mm == 0:
             continue
         upright = Block(owner, footprint(item), FOOTING_MM, item.tall_mm, Role.SHEER)
+        under = surface.hills_under(item, _RIM_MM + _CRACK_MM)
         if item.form == "volume":
-            upright = replace(upright, region=_joined_up(item, [other for other in terrain if other.kind == item.kind]))
+            left, near, right, far = upright.region.buffer(_CRACK_MM).bounds
+            beside = (terrain[index] for index in bounds.meeting(left, near, right, far) if index != owner)
+            upright = replace(upright, region=_joined_up(item, [other for other in beside if other.kind == item.kind]))
         match item.form:
             case "dug":
                 rim = as_region(grown(upright.region, _RIM_MM) - holes)
-                yield from _draped(replace(upright, region=rim, top_mm=0.0, role=Role.FIXED), surface)
+                yield from _draped(replace(upright, region=rim, top_mm=0.0, role=Role.FIXED), surface, under)
             case "solid" if not upright.region.is_empty:
                 astride_mm = _THICKNESSES_ASTRIDE * 2 * shapely.maximum_inscribed_circle(upright.region).length
-                yield from _draped(replace(upright, role=Role.BULK, astride_mm=astride_mm), surface)
+                yield from _draped(replace(upright, role=Role.BULK, astride_mm=astride_mm), surface, under)
             case "volume" if item.raised_mm > 0:
                 cloud = replace(upright, top_mm=item.raised_mm + item.tall_mm, thick_mm=item.tall_mm)
-                yield from _draped(cloud, surface)
+                yield from _draped(cloud, surface, under)
             case "screen" | "volume":
-                yield from _draped(upright, surface)
+                yield from _draped(upright, surface, under)
             case "shell":
                 yield from _shell_blocks(owner, item, surface)
 
 
 def _joined_up(item: Terrain, alike: Sequence[Terrain]) -> Region:
     """A footprint, with any crack filled that tracing has left between it and others of its kind."""
-    own, others = footprint(item), np.array([footprint(other) for other in alike if other is not item], dtype=object)
+    own, others = footprint(item), np.array([footprint(other) for other in alike], dtype=object)
     if len(others := others[shapely.dwithin(others, own, _CRACK_MM)]) == 0:
         return own
     both = shapely.union_all([own, *others])
@@ -179,10 +182,10 @@ def _joined_up(item: Terrain, alike: Sequence[Terrain]) -> Region:
     return as_region(shapely.union_all([own, *cracks]))
 
 
-def _draped(block: Block, surface: Surface) -> Iterator[Block]:
-    """A block as it would be on the bare table, cut into parts that are as high above the hills under them."""
+def _draped(block: Block, surface: Surface, under: Sequence[int]) -> Iterator[Block]:
+    """A block as it would be on the bare table, cut into parts that are as high above the hills `under` them."""
     off_the_hills = block.region
-    for relief, hill in enumerate(surface.hills, start=1):
+    for relief, hill in ((index + 1, surface.hills[index]) for index in under):
         if block.region.intersects(footprint(hill.item)):
             part = replace(block, region=as_region(block.region & footprint(hill.item)))
             yield replace(part, relief=relief) if hill.relief else replace(part, top_mm=block.top_mm + hill.summit_mm)
