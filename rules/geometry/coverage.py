@@ -1,15 +1,15 @@
-"""How much of a base is under one shape, seen from above."""
+"""How much of a base is under a template and each of its zones, seen from above."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import shapely
 
-from rules.geometry.measure import base_core
-from rules.ground import Region
+from rules.geometry.measure import Place, base_core, pose_of
+from rules.ground import Region, as_region
 from rules.pieces import Piece, Point
 from rules.units import within
 
@@ -65,6 +65,39 @@ class Zone:
         reach_mm = self.ring[2] if self.ring else np.hypot(*(shapely.get_coordinates(self.region) - burst).T).max()
         nearest_mm, _ = _nearest_and_furthest_mm(burst, piece, margin_mm)
         return within(math.hypot(max(nearest_mm, 0.0), gap_mm), float(reach_mm))
+
+
+@dataclass(frozen=True)
+class Template:
+    zones: tuple[Zone, ...]  # a piece is in the first that its base touches
+    origin: Place  # terrain shields a piece from here: the burst, or the muzzle
+    aim: Place | None = None  # on the level where it lies. None is every level, as for a barrage or a flare
+
+    @cached_property
+    def region(self) -> Region:
+        """All that it covers, for drawing."""
+        return as_region(shapely.union_all([zone.region for zone in self.zones]))
+
+    def aimed_at(self, aim: Place | None) -> "Template":
+        return replace(self, aim=aim.placed if isinstance(aim, Piece) else aim)
+
+    def zone_of(self, piece: Piece, margin_mm: float = 0.0, gap_mm: float = 0.0) -> str | None:
+        """The first zone that a base touches. A gap in height shortens each zone."""
+        burst = pose_of(self.origin).xy
+        touched = (zone for zone in self.zones if zone.touches(piece, margin_mm))
+        return next(
+            (zone.name for zone in touched if not gap_mm or zone.reaches(burst, piece, margin_mm, gap_mm)), None
+        )
+
+    def covers(self, piece: Piece, margin_mm: float = 0.0) -> tuple[str | None, Covered]:
+        """A piece's zone, and how much of its base is under the template as a whole, as seen from above."""
+        if (name := self.zone_of(piece, margin_mm)) is None:
+            return None, "clear"
+        whole = any(zone.holds(piece, margin_mm) for zone in reversed(self.zones)) or (
+            sum(zone.touches(piece, margin_mm) for zone in self.zones) > 1
+            and Zone("", self.region).holds(piece, margin_mm)
+        )
+        return name, "whole" if whole else "part"
 
 
 def _nearest_and_furthest_mm(point: Point, piece: Piece, margin_mm: float) -> tuple[float, float]:

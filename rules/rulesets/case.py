@@ -10,8 +10,9 @@ from typing import Generic, TypeVar
 from rules import geometry
 from rules.errors import RulesError
 from rules.game import Game
-from rules.geometry import Angle, Distance, Place, Scene, Sight, levels, templates
+from rules.geometry import Angle, Distance, Place, Scene, Sight, levels
 from rules.geometry.aiming import likely_spot
+from rules.geometry.catching import Catch, catch
 from rules.geometry.levels import Spot
 from rules.pieces import Piece, Point
 from rules.rulesets.book import Book, Switch, Value
@@ -190,9 +191,9 @@ class Case(Generic[Tables]):
             self.close_call(f"{piece.name} is too near an edge of the template to call.")
         return caught.hits
 
-    def catch(self, template: geometry.Template, *, through_floors: bool = False) -> templates.Catch:
+    def catch(self, template: geometry.Template, *, through_floors: bool = False) -> Catch:
         """Lays a template, and says why anyone who seems to be under it is not."""
-        caught = templates.catch(self.scene, template, through_floors=through_floors)
+        caught = catch(self.scene, template, through_floors=through_floors)
         for piece in caught.off_level:
             self.explain_level(piece)
         return caught

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from rules.errors import RulesError
 from rules.geometry import Distance, Place, Template, distance, features, levels, off_facing, sight, step, templates
+from rules.geometry.catching import nearby
 from rules.pieces import Piece, Pose
 from rules.rulesets.effects import PutTerrain, unused_name
 from rules.rulesets.play import Play
@@ -132,7 +133,7 @@ class Burst:
         """Rings are measured to the centre of a base. Whoever lays a claymore is taken to be the mine."""
         case, found = self.case, []
         reach_mm = case.mm(max([self.load.knockdown, *self._radii_m().values()]))
-        for piece in templates.nearby(self.spot, reach_mm, case.game.in_play):
+        for piece in nearby(self.spot, reach_mm, case.game.in_play):
             if self.cone_deg is not None and piece.name == case.request.actor:
                 continue
             gap_mm = levels.burst_gap_mm(self.spot, case.spot(piece), piece)
