@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rules.pieces import Base, Piece, Point3, Pose
+from rules.pieces import Piece, Point3, Pose
 from rules.relief import rise_mm
 from rules.surface import Hit, Level, Surface
 from rules.terrain import Terrain
@@ -125,12 +125,10 @@ def _ground(tag: SeenTag, surface: Surface, hit: Hit) -> Ground:
 
 
 def _on_dome(ground: Ground, dome_mm: float) -> Ground:
-    """A dome's foot was traced, so its height is surest there. Its slope is least sure, as a base may be half on it."""
-    z_mm, (along_x, along_y) = ground.point_mm[2], ground.slope
-    on_share = min(0.5 + z_mm / max(math.hypot(along_x, along_y) * Base.length_mm, 1e-6), 1.0)
-    height_sigma_mm = ground.height_sigma_mm + min(_DOME_HEIGHT_SIGMA * dome_mm, _DOME_STEEPNESS_SIGMA * z_mm)
-    slope = along_x * on_share, along_y * on_share
-    return Ground(ground.point_mm, slope, height_sigma_mm, _TOP_SLOPE_SIGMA, _DOME_STEEPNESS_SIGMA / on_share)
+    """The same ground, as unsure as a dome is. Its foot was traced, so its height is surest there."""
+    misfit_mm = min(_DOME_HEIGHT_SIGMA * dome_mm, _DOME_STEEPNESS_SIGMA * ground.point_mm[2])
+    height_sigma_mm = ground.height_sigma_mm + misfit_mm
+    return Ground(ground.point_mm, ground.slope, height_sigma_mm, _TOP_SLOPE_SIGMA, _DOME_STEEPNESS_SIGMA)
 
 
 def _on_top(item: Terrain, tag: SeenTag, ground: Ground) -> Ground:
