@@ -81,7 +81,7 @@ def _subsoil(scene: Scene, start: Floats, end: Floats, length_mm: float) -> Iter
 
 
 def _behind(scene: Scene, body: Body, end: Floats, from_mm: float, to_mm: float) -> Iterator[Slice]:
-    under = [scene.terrain.index(item) for item in scene.terrain_at(body.xy) if item.form in ("ground", "shell")]
+    under = [scene.terrain.index(item) for item in scene.terrain_at(body.xy) if item.form in ("ground", "shell", "dug")]
     if under:
         among = np.isin(scene.blocks.owner, under) & ~scene.blocks.bulk
         yield from _slices(
@@ -124,6 +124,8 @@ def _bottom_mm(owner: Terrain | Piece, top_mm: Floats, bottom_mm: float) -> Floa
         return top_mm - owner.height_mm
     if owner.form == "ground":
         return np.zeros(len(top_mm))
+    if owner.form == "dug":
+        return np.minimum(top_mm - owner.tall_mm, 0.0)
     if owner.form == "shell":
         # On a slope it stands on a footing, down to the table.
         return np.full(len(top_mm), 0.0 if bottom_mm == FOOTING_MM else bottom_mm)
