@@ -24,7 +24,7 @@ _SAME_PLACE_MM = 1.0
 
 
 class ChangeRoof(Edit):
-    """The walls, doors and windows stay where they are on the table."""
+    """The walls stay where they are on the table, with any doors and windows that the referee has placed."""
 
     kind: Literal["roof"]
     name: Name

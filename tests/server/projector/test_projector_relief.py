@@ -10,10 +10,10 @@ from calibration.projector import Matches, fit_projector
 from rules.pieces import Piece, Pose
 from rules.terrain import Terrain, rectangle
 from server.access import role_with_id
-from server.battle import State
+from server.battle import State, events
 from server.camera.view import TableView
 from server.demo.models import scene_of
-from server.projector import fields, figures
+from server.projector import fields, figures, shots
 from server.projector.figures import Patch
 from server.projector.picture import picture_of
 from server.projector.rig import tops_of
@@ -96,3 +96,13 @@ def test_a_zone_lights_the_near_slope_of_a_roof_and_not_the_far_one(tmp_path):
     lit = drawn.fields[0].region
     assert [lit.contains(shapely.Point(340, y_mm)) for y_mm in (250, 350, 500)] == [True, True, False]
     assert lit.contains(shapely.box(260, 330, 420, 400))
+
+
+def test_a_burst_on_a_roof_is_named_and_rings_nobody_on_the_floor_below():
+    above, below = Piece("Above", pose=Pose(670, 410, 200)), Piece("Below", pose=Pose(640, 390))
+    game = replace(GAME, terrain=(MILL,), pieces=(above, below)).settled()
+    outline_mm = list(shapely.box(600, 350, 720, 450).exterior.coords)
+    burst = {"outline_mm": outline_mm, "holes_mm": [], "style": "inner", "floor": 1, "level": "roof"}
+    drawn = list(shots.action(game, events.Declared("template", {}), events.Outcome((), (burst,))))
+    assert [figures.ring(piece, figures.WHITE) in drawn for piece in game.pieces] == [True, False]
+    assert [figure.text for figure in drawn if isinstance(figure, figures.Words)] == ["roof"]
