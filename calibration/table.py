@@ -28,7 +28,7 @@ class Layout:
 
     table_mm: tuple[float, float]
     known: Known = field(default_factory=Known)
-    flat: bool = False  # nothing stands above the table, so vague heights need no warning
+    flat: bool = False  # it has no hills, so vague heights need no warning
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,4 +10,5 @@ def layout_of(game: Game, lens: Lens | None = None, hand_held: bool = False) -> 
     """The table's size and the camera's priors. A hand-held photo gets no height prior."""
     known = Known(None if hand_held else game.camera_height_mm, lens, game.print_scale, hand_held)
     # A rig is hung before the terrain is drawn, and that is the time to hear that its height is needed.
-    return Layout((game.width_mm, game.depth_mm), known, flat=hand_held and not game.terrain)
+    flat = hand_held and not any(item.form == "ground" for item in game.terrain)
+    return Layout((game.width_mm, game.depth_mm), known, flat)

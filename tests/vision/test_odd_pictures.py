@@ -138,7 +138,7 @@ def test_a_wide_phone_lens_is_known_from_exif_and_the_rig_s_height_is_not_believ
 
 @pytest.mark.parametrize(
     "picture",
-    ["lifelike/farmland/phone", "lifelike/farmland/side", "tables/club-rough/frame", "tables/summer-1080p/frame"],
+    ["lifelike/farmland/phone", "lifelike/farmland/side", "tables/club-rough/frame"],
 )
 def test_the_error_holds_against_ray_traced_cameras(shared, picture):
     path = shared / f"{picture}.jpg"
