@@ -77,7 +77,7 @@ class Recorder:
     def record(self, findings: Sequence[Finding], t_s: float | None) -> int | None:
         """Logs them as one action, and returns its number if there was anything to log."""
         state = self._battle.state
-        happened = [event for finding in findings if (event := self._event(state, finding, findings))]
+        happened = [event for finding in findings for event in self._events(state, finding, findings)]
         action = self._battle.record(*happened, author=CAMERA, t=t_s).entries[0].action if happened else None
         self.rests.catch_up()
         for finding in findings:
@@ -133,22 +133,26 @@ class Recorder:
             return None
         return Finding(name, "refined", seen) if is_better(shown, seen) else None
 
-    def _event(self, state: State, finding: Finding, together: Sequence[Finding]) -> events.Event | None:
+    def _events(self, state: State, finding: Finding, together: Sequence[Finding]) -> list[events.Event]:
         name, pose, rays = finding.name, finding.seen.pose, finding.seen.rays
         item = state.items[name]
         match finding.meaning:
+            case "put_back" if (
+                isinstance(item, Piece) and name in state.sighted and has_shifted(Observed(item.placed), finding.seen)
+            ):
+                return [events.PutBack((name,)), events.Placed(name, pose, rays=rays, refined=True)]
             case "put_back":
-                return events.PutBack((name,))
+                return [events.PutBack((name,))]
             case "placed" | "refined" | "remeasured":
                 placing = events.Placed if isinstance(item, Piece) else events.TerrainMoved
-                return placing(name, pose, rays=rays, refined=finding.meaning != "placed")
+                return [placing(name, pose, rays=rays, refined=finding.meaning != "placed")]
             case "turned":
-                return events.Turned(name, pose, rays=rays)
+                return [events.Turned(name, pose, rays=rays)]
             case "moved" if isinstance(item, Piece):
                 rest = self.rests.get(name)
                 start = rest.seen.pose if rest and _follows(state, item, rest) else item.placed
-                return _move(state, replace(item, pose=start), finding.seen, together)
-        return None
+                return [_move(state, replace(item, pose=start), finding.seen, together)]
+        return []
 
     def _remember(self, state: State, finding: Finding, action: int | None) -> None:
         """What the log does not tell."""
@@ -156,7 +160,7 @@ class Recorder:
         if finding.meaning == "refined":
             if rest := self.rests.get(name):
                 earlier = (Observed(pose) for pose in rest.nudged_to)
-                if not all(has_shifted(one, finding.seen, 0.0) for one in earlier):
+                if not all(has_shifted(one, finding.seen) for one in earlier):
                     rest.reversals += 1
                 rest.nudged_to.append(item.placed)
             return

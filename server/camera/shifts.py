@@ -66,7 +66,7 @@ def has_moved(before: Observed, after: Observed, lift_mm: float) -> bool:
     return bool((_gaps_mm(before.rays, after.rays, heights_mm) > least_mm).all())
 
 
-def has_shifted(before: Observed, after: Observed, lift_mm: float) -> bool:
+def has_shifted(before: Observed, after: Observed, lift_mm: float = 0.0) -> bool:
     """Whether it lies otherwise, however slightly, by more than the two measurements can be wrong."""
     old, new = before.pose, after.pose
     if turn_deg(old, new) > max(math.hypot(old.error_deg, new.error_deg), _LEAST_SHIFT_DEG):

@@ -33,7 +33,7 @@ _BAND_SLACK, _MOST_SLACK = 0.3, 0.25
 _BAND_MEMORY = 0.9  # from frame to frame, since bands vanish whenever they pass their place in the reference
 _FAINTEST_BANDS = 0.02
 _NEW_FRAME_SHARE = 0.25  # of the running average
-_AVERAGING_S = 1.0
+_AVERAGING_S = 0.5  # until a second look; longer averages out more noise, and logs a faint tag's move later
 _ROUND_S = 120.0  # everything is read again this often, in case a change was too faint to notice
 _RESTLESS_S = 2.0  # a place that never calms, under a projected animation say, is looked at regardless
 _ARM_BLOCKS = 8
@@ -149,12 +149,18 @@ class Changes:
         oldest = min(sectors, key=lambda sector: self._second_look_s[sector].min(), default=None)
         return [self._bounds(due, oldest)] if oldest and not self.moving.any() else []
 
+    def ask_for_second_looks(self) -> None:
+        """Has every place read again that is due for it, and not just one now and then."""
+        self._asked |= (
+            (self._second_look_s <= self._t_s) & (self._t_s - self._moved_at_s < _RESTLESS_S) & ~self.near_arm
+        )
+
     def ask_for_all(self) -> None:
         """Has everything read again, changed or not."""
         self._asked[:] = True
 
     def mark_read(self, window: Window) -> None:
-        fresh = self._t_s - self._moved_at_s[window] < _AVERAGING_S / 2
+        fresh = self._t_s - self._moved_at_s[window] < _AVERAGING_S
         self._second_look_s[window] = self._t_s + np.where(fresh, _AVERAGING_S, _ROUND_S)
         self._asked[window] = False
         cells = self._scaled(window, _BLOCK_CELLS)

@@ -25,6 +25,7 @@ _AT_REST_S = 5.0
 _CALIBRATE_RETRY_S = 1.0
 _SECOND_LOOK_GAP_S = 1.0
 _FIRST_AVERAGE_S = 0.7  # a tag that the first frame misses must be found before it is moved, or the move has no start
+_CARRIED_S = 10.0  # for so long a lost tag is hunted for, at about twice the usual cost
 _TWIN_MEMORY_S = 5.0
 _BLOCKS_A_FRAME = 150
 
@@ -179,7 +180,14 @@ class Tracker:
         self._checked_s = self._t_s
         return is_steady(grey, self.brief.reader(registration), registration.marks, tags)
 
+    def _is_someone_lost(self) -> bool:
+        """Whether a tag has lately left its place, and has not been found at another."""
+        found = {track.sighting.number for track in self._tracks if track.present}
+        return any(t.sighting.number not in found and self._t_s - t.seen_s < _CARRIED_S for t in self._tracks)
+
     def _windows_to_read(self) -> list[Window]:
+        if self._is_someone_lost():
+            self._changes.ask_for_second_looks()
         windows, blocks = [], 0
         for window in self._changes.to_read():
             if blocks < _BLOCKS_A_FRAME:

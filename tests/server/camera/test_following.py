@@ -261,7 +261,8 @@ def test_the_camera_confirms_an_undone_move(rig):
     assert rig.news() == [("moved", "Ash")] and list(rig.battle.state.put_back) == ["Ash"]
     rig.put("Ash", 152, 131)
     rig.film(0.6)
-    assert rig.news() == [("put_back", "Ash")] and not rig.battle.state.put_back
+    assert rig.news() == [("put_back", "Ash"), ("refined", "Ash")] and not rig.battle.state.put_back
+    assert rig.error_mm("Ash") < 0.6 and rig.battle.state.distance_mm("Ash") == 0
 
 
 def test_an_unknown_tag_is_offered_and_placed_once_assigned(rig):
