@@ -103,7 +103,7 @@ def test_the_second_example_puts_its_lookout_upstairs():
     assert game.terrain_item("Copse").pose == Pose(0, 0)
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=["first", "second"])
+@pytest.mark.parametrize("example", EXAMPLES, ids=["first", "second", "third"])
 def test_the_examples_suit_their_ruleset(example):
     game = parse_game(example)
     ruleset_for(game).check(game)
