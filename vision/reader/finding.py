@@ -37,17 +37,19 @@ _BASIS_SIZE = 96
 _SCREENING_SIZE = 10  # the filters come in pairs; to split one is to be half blind at some angles
 _REACH = 11  # of a pattern from its centre, in samples
 _BORDER = _REACH + 5  # of a tile, spoilt by the filters
-_TILE_SIDES = (64, 128, 256)
+_TILE_SIDES = (64, 96, 128, 160, 192, 256)  # quick to transform; larger ones overflow the cache
 _KEPT_PIXELS_PER_SAMPLE = 3
 _DETAIL_MODULES = 1.0
 _CONTRAST_MODULES = 2.0
 _FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
-_STEERED_SHARE, _FEWEST_STEERED = 0.01, 150  # of a tile's samples
+# The share of a tile's samples that is steered, by pixels a module. More finds fainter tags, and takes longer.
+_PX_PER_MODULE, _STEERED_SHARES = (1.05, 1.4), (0.016, 0.005)
+_FEWEST_STEERED = 100
 _LEAST_SCORE = 0.25
 
 
 @dataclass(frozen=True)
-class _Bank:
+class FilterBank:
     basis: Singles  # (k, side, side)
     steering: Singles  # (k, patterns)
     shapes: Floats  # (patterns, 2, 2): the symbol's axes, in modules of the size searched for
@@ -73,7 +75,7 @@ def _upright_pattern(ground: float, margin: float, axis: Singles) -> Singles:
 
 
 @cache
-def _bank() -> _Bank:
+def filter_bank() -> FilterBank:
     axis = np.arange(-18, 18.1, 0.5, dtype=np.float32)
     level = np.concatenate([size * turned_squares(_ANGLES) for size in _SIZE_STEPS])
     tilted = np.concatenate([squashed(_TILTED_SIZE * turned_squares(_ANGLES), *tilt) for tilt in _TILTS])
@@ -94,14 +96,14 @@ def _bank() -> _Bank:
     handicaps = np.concatenate([np.full(len(shapes), handicap, np.float32) for _, shapes, handicap in groups])
     steering *= handicaps / np.linalg.norm(steering, axis=0)
     side = 2 * _REACH + 1
-    return _Bank(basis.reshape(-1, side, side), steering, np.concatenate([shapes for _, shapes, _ in groups]))
+    return FilterBank(basis.reshape(-1, side, side), steering, np.concatenate([shapes for _, shapes, _ in groups]))
 
 
 @cache
 def _screening_spectra(side: int) -> Singles:
     """(k / 2, side, side, 2): two real filters ride in each complex one, which halves the transforms."""
     padded = np.zeros((_SCREENING_SIZE, side, side), np.float32)
-    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = _bank().basis[:_SCREENING_SIZE]
+    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = filter_bank().basis[:_SCREENING_SIZE]
     pairs = np.roll(padded, (-_REACH, -_REACH), axis=(1, 2)).reshape(-1, 2, side, side)
     return np.array([cv2.dft(np.dstack([real, imaginary])) for real, imaginary in pairs], np.float32)
 
@@ -131,7 +133,7 @@ def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, s
     return np.asarray(cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
 
 
-def _screen(normalised: Singles) -> NDArray[np.intp]:
+def _screen(normalised: Singles, share: float) -> NDArray[np.intp]:
     """Flat indices of the samples where the strongest basis filters explain most of the picture."""
     side = len(normalised)
     spectrum = cv2.dft(normalised / side**2, flags=cv2.DFT_COMPLEX_OUTPUT)
@@ -141,21 +143,21 @@ def _screen(normalised: Singles) -> NDArray[np.intp]:
     inner = np.s_[_BORDER - 2 : side - _BORDER + 2]
     shares = explained[inner, inner, 0] + explained[inner, inner, 1]
     sample = shares[::2, ::2].ravel()
-    rank = int((len(sample) - 1) * (1 - max(_STEERED_SHARE, _FEWEST_STEERED / shares.size)))
+    rank = int((len(sample) - 1) * (1 - max(share, _FEWEST_STEERED / shares.size)))
     least = np.partition(sample, rank)[rank]
     rows, columns = np.nonzero(shares > least)
     indices: NDArray[np.intp] = (rows + inner.start) * side + columns + inner.start
     return indices
 
 
-def _search_tile(tile: Singles) -> tuple[Floats, NDArray[np.intp], Floats]:
+def _search_tile(tile: Singles, steered_share: float) -> tuple[Floats, NDArray[np.intp], Floats]:
     """Peaks as (n, 2) samples from the tile's origin, with the best pattern and its score at each."""
-    bank, side, window = _bank(), len(tile), 2 * _REACH - 1
+    bank, side, window = filter_bank(), len(tile), 2 * _REACH - 1
     normalised = _normalise(tile, SAMPLES_PER_MODULE)
     power = np.asarray(
         cv2.boxFilter(normalised**2, -1, (window, window), normalize=False) + 0.1 * window**2, np.float32
     )
-    steered = _screen(normalised)
+    steered = _screen(normalised, steered_share)
     windows = sliding_window_view(normalised, bank.basis.shape[1:])[steered // side - _REACH, steered % side - _REACH]
     basis = bank.basis.reshape(_BASIS_SIZE, -1)
     by_pattern = windows.reshape(-1, basis.shape[1]) @ basis.T @ bank.steering
@@ -184,14 +186,16 @@ def propose(
     grey: Grey, camera: Camera, boxes_mm: Sequence[Floats], module_mm: float, margin: float
 ) -> tuple[Footprints, Floats]:
     """Likely tags of about this module size, and (n, 2) spots, both best first. A box is (2, 2): low corner, high."""
-    step_mm, bank = module_mm / SAMPLES_PER_MODULE, _bank()
+    step_mm, bank = module_mm / SAMPLES_PER_MODULE, filter_bank()
 
     def search(place: tuple[Floats, int]) -> tuple[Floats, Floats]:
         origin_mm, side = place
         tile = _straighten(grey, camera, origin_mm, step_mm, side)
         if tile is None:
             return np.empty((0, 4)), np.empty((0, 3))
-        places, patterns, scores = _search_tile(tile)
+        pixels_from_mm = camera.pixels_per_mm((*(origin_mm + side / 2 * step_mm), 0.0))
+        px_per_module = module_mm * np.sqrt(abs(np.linalg.det(pixels_from_mm)))
+        places, patterns, scores = _search_tile(tile, float(np.interp(px_per_module, _PX_PER_MODULE, _STEERED_SHARES)))
         spots, contrasts = spots_in(tile, _BORDER)
         return (
             np.column_stack([origin_mm + places * step_mm, patterns, scores]),

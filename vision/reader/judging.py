@@ -16,7 +16,6 @@ from vision.reader.patches import CORNERS_UV, Batch, Footprints, Grey
 from vision.sightings import Sighting
 from vision.symbols import MODULES
 
-STEPS = 4
 _SHARE = 16  # tags fitted together by one thread; their arrays stay in its cache
 
 
@@ -30,7 +29,7 @@ class Claims(Batch):
     blur_px: Floats  # (n,) as expected
 
 
-def judge(grey: Grey, camera: Camera, alphabet: Alphabet, claims: Claims, steps: int = STEPS) -> list[Sighting | None]:
+def judge(grey: Grey, camera: Camera, alphabet: Alphabet, claims: Claims, steps: int) -> list[Sighting | None]:
     """A sighting for each claim that holds against every other symbol and against an impostor."""
 
     def judge_some(rows: slice) -> list[Sighting | None]:

@@ -2,23 +2,38 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from threading import Thread
 
 import numpy as np
 
 from calibration.camera import Camera, Floats
+from vision.reader.aligning import templates_of
 from vision.reader.alphabet import Alphabet, tag_alphabet
-from vision.reader.finding import SIZE_SPAN, propose
-from vision.reader.judging import STEPS, Claims, footprints_of, judge
+from vision.reader.finding import SIZE_SPAN, filter_bank, propose
+from vision.reader.judging import Claims, footprints_of, judge
 from vision.reader.patches import Footprints, Grey
+from vision.reader.posing import pose_bank
 from vision.reader.searching import Effort, Search, best_at_each_place
 from vision.sightings import Sighting
 from vision.symbols import MODULES
 
-__all__ = ["Reader", "TagKind", "best_at_each_place", "footprints_of"]
+__all__ = ["Reader", "TagKind", "best_at_each_place", "footprints_of", "prepare"]
 
 _BLUR_RANGE = 1.3  # of a known tag about the picture's
 _SEARCH_SLACK = 1.015  # a sliver of sizes beyond is not worth a search of its own
 _SMALLEST_PX_PER_MODULE = 0.45
+
+
+def prepare() -> None:
+    """Starts building the reader's tables on another core, so that a first search need not wait for them."""
+
+    def build() -> None:
+        alphabet = tag_alphabet()
+        filter_bank()
+        templates_of(alphabet)
+        pose_bank(alphabet)
+
+    Thread(target=build, name="reader tables").start()
 
 
 @dataclass(frozen=True)
@@ -68,7 +83,7 @@ class Reader:
             search.confirm(search.guess_near(footprints))
         return search.found
 
-    def look_again(self, grey: Grey, sightings: Sequence[Sighting], steps: int = STEPS) -> list[Sighting | None]:
+    def look_again(self, grey: Grey, sightings: Sequence[Sighting], steps: int = 4) -> list[Sighting | None]:
         """Each tag as it lies now, if it is still within about a module of where it was."""
         indices = np.searchsorted(self.alphabet.numbers, [sighting.number for sighting in sightings])
         blur_px = np.array([sighting.blur_px for sighting in sightings])

@@ -24,6 +24,7 @@ _HOPEFUL_OWN, _HOPEFUL_SCORE = 0.5, 0.95  # a guess that reaches either is worth
 _FAINT_SCORE = 0.75  # likewise for a missing number; plain mat scores about 0.7
 _MISSING_FAVOUR = 0.08  # added to a correlation: about what chance gains by choosing among 999 symbols rather than 20
 _UNEXPECTED_ODDS = 20  # against a tag that the game does not list, or that has been seen already
+_STEPS = 3  # of the fit, since a guess is well aligned already
 _FIRM_MATCH = 0.6  # a weaker reading may yet be bettered by another of the same place
 _SAME_PLACE = 0.6  # of a symbol's side, between centres
 _QUARTER_TURN = np.array([(0, -1, 0), (1, 0, 0), (0, 0, 1)], np.float32)
@@ -94,7 +95,7 @@ class Search:
         guesses = guesses[_first_at_each_place(guesses.footprints)]
         candidates = np.where(missing[guesses.indices], missing.sum(), _UNEXPECTED_ODDS * float(len(missing)))
         claims = Claims(guesses.footprints, guesses.indices, candidates, np.full(len(guesses), self.blur_px))
-        sightings = list(filter(None, judge(self.grey, self.camera, self.alphabet, claims)))
+        sightings = list(filter(None, judge(self.grey, self.camera, self.alphabet, claims, _STEPS)))
         new = compress(sightings, _clear_of(self.known, footprints_of(sightings)))
         self.found = best_at_each_place([*self.found, *new])
 
