@@ -34,16 +34,15 @@ _SETTINGS = ((0.2, 1.2), (0.9, 1.5))
 _HANDICAPS = (0.95, 1.08)  # a card's edge on a dark mat is like any edge, so it scores more by chance
 _TILTED_HANDICAP = 1.05
 _BASIS_SIZE = 96
-_SCREENING_SIZE = 10  # the filters come in pairs; to split one is to be half blind at some angles
 _REACH = 11  # of a pattern from its centre, in samples
 _BORDER = _REACH + 5  # of a tile, spoilt by the filters
-_TILE_SIDES = (64, 96, 128, 160, 192, 256)  # quick to transform; larger ones overflow the cache
+_TILE_SIDES = (64, 128, 256)
 _KEPT_PIXELS_PER_SAMPLE = 3
 _DETAIL_MODULES = 1.0
 _CONTRAST_MODULES = 2.0
 _FLAT_GREYS = 2.0  # contrast below this is noise and is not amplified
-# The share of a tile's samples that is steered, by pixels a module. More finds fainter tags, and takes longer.
-_PX_PER_MODULE, _STEERED_SHARES = (1.05, 1.4), (0.016, 0.005)
+# Coarse tags are faint, so they get more pairs of screening filters and more of a tile steered, at a cost in time.
+_PX_PER_MODULE, _SCREENING_PAIRS, _STEERED_SHARES = (1.05, 1.4), (5, 3), (0.016, 0.005)
 _FEWEST_STEERED = 100
 _LEAST_SCORE = 0.25
 
@@ -102,8 +101,8 @@ def filter_bank() -> FilterBank:
 @cache
 def _screening_spectra(side: int) -> Singles:
     """(k / 2, side, side, 2): two real filters ride in each complex one, which halves the transforms."""
-    padded = np.zeros((_SCREENING_SIZE, side, side), np.float32)
-    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = filter_bank().basis[:_SCREENING_SIZE]
+    padded = np.zeros((2 * max(_SCREENING_PAIRS), side, side), np.float32)
+    padded[:, : 2 * _REACH + 1, : 2 * _REACH + 1] = filter_bank().basis[: len(padded)]
     pairs = np.roll(padded, (-_REACH, -_REACH), axis=(1, 2)).reshape(-1, 2, side, side)
     return np.array([cv2.dft(np.dstack([real, imaginary])) for real, imaginary in pairs], np.float32)
 
@@ -133,12 +132,13 @@ def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, s
     return np.asarray(cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
 
 
-def _screen(normalised: Singles, share: float) -> NDArray[np.intp]:
+def _screen(normalised: Singles, px_per_module: float) -> NDArray[np.intp]:
     """Flat indices of the samples where the strongest basis filters explain most of the picture."""
     side = len(normalised)
+    pairs, share = (np.interp(px_per_module, _PX_PER_MODULE, ends) for ends in (_SCREENING_PAIRS, _STEERED_SHARES))
     spectrum = cv2.dft(normalised / side**2, flags=cv2.DFT_COMPLEX_OUTPUT)
     explained = np.zeros((side, side, 2), np.float32)
-    for pair in _screening_spectra(side):
+    for pair in _screening_spectra(side)[: round(pairs)]:
         cv2.accumulateSquare(cv2.dft(cv2.mulSpectrums(spectrum, pair, 0, conjB=True), flags=cv2.DFT_INVERSE), explained)
     inner = np.s_[_BORDER - 2 : side - _BORDER + 2]
     shares = explained[inner, inner, 0] + explained[inner, inner, 1]
@@ -150,14 +150,14 @@ def _screen(normalised: Singles, share: float) -> NDArray[np.intp]:
     return indices
 
 
-def _search_tile(tile: Singles, steered_share: float) -> tuple[Floats, NDArray[np.intp], Floats]:
+def _search_tile(tile: Singles, px_per_module: float) -> tuple[Floats, NDArray[np.intp], Floats]:
     """Peaks as (n, 2) samples from the tile's origin, with the best pattern and its score at each."""
     bank, side, window = filter_bank(), len(tile), 2 * _REACH - 1
     normalised = _normalise(tile, SAMPLES_PER_MODULE)
     power = np.asarray(
         cv2.boxFilter(normalised**2, -1, (window, window), normalize=False) + 0.1 * window**2, np.float32
     )
-    steered = _screen(normalised, steered_share)
+    steered = _screen(normalised, px_per_module)
     windows = sliding_window_view(normalised, bank.basis.shape[1:])[steered // side - _REACH, steered % side - _REACH]
     basis = bank.basis.reshape(_BASIS_SIZE, -1)
     by_pattern = windows.reshape(-1, basis.shape[1]) @ basis.T @ bank.steering
@@ -195,7 +195,7 @@ def propose(
             return np.empty((0, 4)), np.empty((0, 3))
         pixels_from_mm = camera.pixels_per_mm((*(origin_mm + side / 2 * step_mm), 0.0))
         px_per_module = module_mm * np.sqrt(abs(np.linalg.det(pixels_from_mm)))
-        places, patterns, scores = _search_tile(tile, float(np.interp(px_per_module, _PX_PER_MODULE, _STEERED_SHARES)))
+        places, patterns, scores = _search_tile(tile, px_per_module)
         spots, contrasts = spots_in(tile, _BORDER)
         return (
             np.column_stack([origin_mm + places * step_mm, patterns, scores]),
