@@ -164,7 +164,7 @@ def _of_declaration(event: events.Declared, game: Game) -> str:
         weapon_title(game, event.weapon) if event.weapon else "",
         f"{reach.get('value')} {reach.get('unit')}" if isinstance(reach, dict) else "",
         f"{verdict['band']} range" if verdict.get("band") else "",
-        f"on the {aim['level']}" if isinstance(aim, dict) and aim.get("level") else "",
+        _on_level(str(aim["level"])) if isinstance(aim, dict) and aim.get("level") else "",
     ]
     told = f"{deed} ({', '.join(filter(None, facts))})." if any(facts) else f"{deed}."
     if not verdict.get("headline"):
@@ -172,6 +172,10 @@ def _of_declaration(event: events.Declared, game: Game) -> str:
     chance = verdict.get("chance")
     odds = f" ({chance:.0%})" if isinstance(chance, float) and chance else ""
     return f"{told} {str(verdict['headline']).rstrip('.')}{odds}."
+
+
+def _on_level(level: str) -> str:
+    return f"on {level}" if level.startswith("floor") else f"on the {level}"
 
 
 def _switches(values: Mapping[str, StateValue | None]) -> str:

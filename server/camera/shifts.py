@@ -5,7 +5,7 @@ So the rays are compared, and not only the poses.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,8 +50,11 @@ def is_a_turn(before: Pose, after: Pose) -> bool:
 
 def has_moved(before: Observed, after: Observed, lift_mm: float) -> bool:
     """Whether it was moved or turned by more than a nudge. `lift_mm` is its tag's height above its ground."""
-    if before.rays is None or after.rays is None:
+    if after.rays is None:
         return is_elsewhere(before.pose, after.pose)
+    if before.rays is None:  # it may have been seen from the same viewpoint, before its ground was drawn
+        slid = _slid(after.pose, after.rays, before.pose.z_mm)
+        return is_elsewhere(before.pose, after.pose) and is_elsewhere(before.pose, slid)
     if _has_turned(before.pose, after.pose):
         return True
     if (distance_mm := apart_mm(before.pose, after.pose)) <= LEAST_MOVE_MM:
@@ -89,6 +92,13 @@ def is_better(before: Observed, after: Observed) -> bool:
 
 def _has_turned(before: Pose, after: Pose) -> bool:
     return turn_deg(before, after) > max(LEAST_TURN_DEG, before.error_deg + after.error_deg)
+
+
+def _slid(pose: Pose, rays: Rays, z_mm: float) -> Pose:
+    """Along its rays to another height."""
+    *foot_mm, height_mm = rays.origin_mm
+    x_mm, y_mm = pose.xy + np.subtract(foot_mm, rays.centre_mm) * (z_mm - pose.z_mm) / height_mm
+    return replace(pose, x_mm=float(x_mm), y_mm=float(y_mm), z_mm=z_mm)
 
 
 def _gaps_mm(one: Rays, other: Rays, heights_mm: Floats) -> Floats:

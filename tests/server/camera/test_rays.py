@@ -14,7 +14,8 @@ from rules.pieces import Pose
 from rules.terrain import Terrain, rectangle
 from server.battle import CAMERA, REFEREE, Battle, events, known_to
 from server.battle.printing import event_json
-from tests.server.camera.drawn import BEHIND, Sender
+from server.camera.placing import place
+from tests.server.camera.drawn import BEHIND, Sender, drawn
 from tests.server.camera.rig import MODELS, ROSTER, Rig, man
 
 HILL = Terrain("Hill", "hill", rectangle(240, 200), height_mm=50, pose=Pose(170, 360))
@@ -136,9 +137,12 @@ def test_a_battle_of_the_first_release_keeps_its_format_until_it_is_played_on(pa
         assert stored_format() == 2
 
 
-def test_men_placed_without_rays_gain_them_from_the_next_photo(path):
-    with Battle.start(path, replace(BARE, terrain=(HILL,))) as battle:
-        found = [events.Placed(piece.name, replace(piece.pose, error_mm=0.8, error_deg=0.5)) for piece in TRUE.pieces]
-        battle.record(*found, events.PlayStarted(), author=CAMERA)
-        Sender(battle).send(TRUE)
-        assert moves(battle) == [] and battle.state.sighted.keys() == {"Ash", "Dunn", "Elm"}
+def test_men_whom_the_first_release_placed_gain_rays_and_make_no_move_on_ground_drawn_since(path):
+    photo = drawn(TRUE)
+    found = place(BARE, photo.calibration, photo.sightings).located
+    with Battle.start(path, BARE) as battle:
+        battle.record(*(events.Placed(name, at.pose) for name, at in found.items()), author=CAMERA)
+        battle.record(events.PlayStarted(), events.TerrainAdded(HILL), author=REFEREE)
+        Sender(battle).send(TRUE.with_piece(TRUE.piece("Ash").at(150, 200)))
+        assert moves(battle) == ["Ash"] and out_mm(battle) < 1
+        assert battle.state.sighted.keys() == {"Ash", "Dunn", "Elm"}
