@@ -23,7 +23,7 @@ MARK_KIND = TagKind(MARK_SIZE_MM, MARK_MARGIN_MM)
 
 _FIRST_BLUR_PX = 1.1
 _SHARPEST_BLUR_PX = 0.7  # sharpening makes large marks look crisper than small tags do
-_QUICK_PASSES = 3
+_QUICK_PASSES = 4
 _GUESS_SHARE = 0.12  # of its distance from the nearest mark found, within which a missing corner is first looked for
 
 
@@ -47,14 +47,16 @@ def calibrate_from(grey: NDArray[np.uint8], found: Sequence[Sighting], layout: L
     marks, layout = _one_of_each(found), replace(layout, known=replace(layout.known, framed=_has_blank_border(grey)))
     camera = rough_camera({mark.number: mark.corners_px for mark in marks}, size_of(grey), layout)
     # Measured again through a camera, because perspective bends a mark in a way that the first look cannot know.
-    reader = Reader(camera, usual_blur_px(marks), MARKS)
-    marks = [mark.seen_through(camera) for mark in marks]
-    marks = [again or mark for mark, again in zip(marks, reader.look_again(grey, marks), strict=True)]
-    marks += _edge_marks(grey, reader, marks)
-    calibration = calibrate_table({mark.number: mark.corners_px for mark in marks}, camera, layout)
-    return Registration(
-        calibration, usual_blur_px(marks), tuple(mark.seen_through(calibration.camera) for mark in marks)
-    )
+    for _ in range(2):
+        reader = Reader(camera, usual_blur_px(marks), MARKS)
+        marks = [mark.seen_through(camera) for mark in marks]
+        marks = [again or mark for mark, again in zip(marks, reader.look_again(grey, marks), strict=True)]
+        marks += _edge_marks(grey, reader, marks)
+        calibration = calibrate_table({mark.number: mark.corners_px for mark in marks}, camera, layout)
+        camera = calibration.camera
+        if not camera.lens.fisheye:  # which bends the marks so much that the rough camera was too rough
+            break
+    return Registration(calibration, usual_blur_px(marks), tuple(mark.seen_through(camera) for mark in marks))
 
 
 def find_marks(grey: NDArray[np.uint8], layout: Layout) -> list[Sighting]:

@@ -19,7 +19,7 @@ from calibration.shutter import SHUTTER_TERMS, Shutter
 from calibration.table import Layout
 from server.camera.lenses import saved_lens
 from server.folders import lens_folder
-from tests.vision.test_registering import LAYOUT, TABLE_MM, filmed
+from tests.vision.test_registering import CORNERS, LAYOUT, TABLE_MM, filmed
 from vision import simulator as sim
 from vision.pictures import grey_of, read_photo
 from vision.registering import calibrate
@@ -121,6 +121,17 @@ def test_a_fisheye_s_picture_is_read_with_no_profile(shared, tablesight):
     truth = {true["tag"]: (true["x_mm"], true["y_mm"]) for true in json.loads((folder / "truth.json").read_text())}
     assert len(pieces) == len(truth)
     assert all(math.dist((at["x_mm"], at["y_mm"]), truth[at["tag"]]) < at["error_mm"] < 3 for at in pieces)
+
+
+def test_corner_marks_that_a_fisheye_squashes_beyond_any_decoder_are_read():
+    grey, above = filmed(CORNERS, size_px=(1300, 900), k1=0, tilt_deg=0)
+    camera = camera_looking_at(
+        replace(FISHEYE, size_px=(1290, 968), principal_px=(645, 484)), (360, 240, 220), (360, 240, 0)
+    )
+    pixels = np.stack(np.meshgrid(*map(np.arange, camera.lens.size_px)), axis=-1)
+    sources = above.pixels_from_table(camera.table_from_pixels(pixels)).astype(np.float32)
+    picture = cv2.remap(cv2.GaussianBlur(grey, (0, 0), 0.7), sources, None, cv2.INTER_LINEAR)
+    check_places(calibrate(picture, Layout(TABLE_MM, Known(220))).calibration, camera.pixels_from_table, 3.0)
 
 
 def test_a_wide_phone_lens_is_known_from_exif_and_the_rig_s_height_is_not_believed(tmp_path):
