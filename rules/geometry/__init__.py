@@ -2,7 +2,9 @@
 
 from rules.geometry import templates
 from rules.geometry.buildings import Gap
+from rules.geometry.catching import Hit, hits, near_misses
 from rules.geometry.cover import AtGap, Position, at_gaps, just_behind, position
+from rules.geometry.coverage import Template
 from rules.geometry.crossings import Crossing
 from rules.geometry.doubt import exposure_ranges
 from rules.geometry.going import IMPASSABLE, MoveCosts
@@ -26,7 +28,7 @@ from rules.geometry.reaction import Glimpse, Interruption, glimpses, interrupt
 from rules.geometry.scene import Scene
 from rules.geometry.side_view import Profile, profile
 from rules.geometry.sight import Sight, exposure_table, sight, watchers
-from rules.geometry.templates import Cloud, Hit, Template, hits, near_misses, scatter
+from rules.geometry.templates import Cloud, scatter
 from rules.geometry.veils import Veil
 from rules.geometry.zones import FireZone, Storey, danger_zone, fire_zone, seen_from
 

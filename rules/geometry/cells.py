@@ -112,28 +112,32 @@ class Cells:
         chosen = np.flatnonzero(wanted[self.edge_cell])
         if len(chosen) == 0:
             return _NO_SPANS
-        x0, y0, x1, y1 = self.edges[:, chosen] - np.array([*origin, *origin])[:, None]
-        edge_cell = self.edge_cell[chosen]
+        (x0, y0), edge_cell = self.edges[:2].take(chosen, axis=1) - np.array(origin)[:, None], self.edge_cell[chosen]
+        following = np.arange(len(chosen)) + self._to_next[chosen]
+        x1, y1 = x0[following], y0[following]
         ray_x, ray_y = ends[:, 0] - origin[0], ends[:, 1] - origin[1]
         # A ray of no length still has to say which cells it is in.
         ray_x[(ray_x == 0) & (ray_y == 0)] = 1e-12
 
-        edge, ray, behind = _facing_pairs(np.arctan2(y0, x0), np.arctan2(y1, x1), np.arctan2(ray_y, ray_x))
+        edge, ray, behind = _facing_pairs(np.arctan2(y0, x0), following, np.arctan2(ray_y, ray_x))
         along_x, along_y = x1 - x0, y1 - y0
         slant = np.abs(ray_x[ray] * along_y[edge] - ray_y[ray] * along_x[edge])
         share = np.abs(x0 * along_y - y0 * along_x)[edge] / np.maximum(slant, 1e-30)
 
         # The origin is inside the cells whose outline crosses the line due west of it an odd number of times.
         around = np.flatnonzero(np.bincount(edge_cell[behind], minlength=len(self)) % 2)
-        ray = np.concatenate([ray, np.repeat(np.arange(len(ends)), len(around))])
-        cell = np.concatenate([edge_cell[edge], np.tile(around, len(ends))])
-        share = np.concatenate([share, np.zeros(len(around) * len(ends))])
+        cell = edge_cell[edge]
+        if len(around):
+            from_inside, which = np.divmod(np.arange(len(ends) * len(around)), len(around))
+            ray, cell = np.concatenate([ray, from_inside]), np.concatenate([cell, around[which]])
+            share = np.concatenate([share, np.zeros(len(which))])
 
         # Every ray now meets every cell an even number of times, so the sorted meetings pair off.
         order = np.argsort(ray * len(self) + cell + np.minimum(share, 2.0) / 4)
         first, second = order[0::2], order[1::2]
         enter, leave = np.minimum(share[first], share[second]), np.maximum(share[first], share[second])
-        return Spans(ray[first], cell[first], enter, leave).where(enter < 1)
+        kept = (enter < 1).nonzero()[0]
+        return Spans(ray[first[kept]], cell[first[kept]], enter[kept], leave[kept])
 
     def cast_each(self, origins: Floats, ends: Floats, among: Flags) -> Spans:
         """As `cast`, for a few rays from (2,) or (n, 2) origins. It tries every ray against every edge `among` them."""
@@ -176,19 +180,18 @@ class Cells:
         return onward
 
 
-def _facing_pairs(start_angle: Floats, end_angle: Floats, ray_angle: Floats) -> tuple[Ints, Ints, Flags]:
+def _facing_pairs(start_angle: Floats, following: Ints, ray_angle: Floats) -> tuple[Ints, Ints, Flags]:
     """Each edge with each ray that points at it, and which edges cross the line due west, where angles wrap.
 
     An edge owns the angles from its lower end up to but not including its upper end. So a ray through a corner
     meets just one of two edges that carry on across it, whatever the rounding.
     """
-    by_angle = np.argsort(ray_angle)
-    angles = ray_angle[by_angle]
-    low, high = np.minimum(start_angle, end_angle), np.maximum(start_angle, end_angle)
-    wraps = high - low > np.pi
-    below, above = np.searchsorted(angles, low), np.searchsorted(angles, high)
+    by_angle = ray_angle.argsort()
+    wraps = np.abs(start_angle - start_angle[following]) > np.pi
+    rays_before = ray_angle[by_angle].searchsorted(start_angle)
+    below, above = np.minimum(rays_before, rays_before[following]), np.maximum(rays_before, rays_before[following])
     first = np.where(wraps, above, below)
-    count = np.where(wraps, len(angles) - above + below, above - below)
-    edge = np.repeat(np.arange(len(count)), count)
-    place = np.arange(len(edge)) + np.repeat(first - (np.cumsum(count) - count), count)
-    return edge, np.tile(by_angle, 2)[place], wraps
+    count = np.where(wraps, len(ray_angle) - above + below, above - below)
+    edge = np.arange(len(count)).repeat(count)
+    place = np.arange(len(edge)) + (first - (count.cumsum() - count)).repeat(count)
+    return edge, by_angle.take(place, mode="wrap"), wraps

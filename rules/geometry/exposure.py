@@ -190,8 +190,6 @@ def _plainly_hidden(views: Views) -> Ints:
         return np.empty(0, dtype=np.intp)
     dip_mm = views.scene.reliefs.steepest[blocks.relief[cast.spans.cell]] * views.targets.width_mm[cast.spans.ray // 2]
     whole = cast.spans.where((cast.low == 0) & (cast.over_mm >= dip_mm))
-    # A hollow outline may be crossed twice on the way to one edge.
-    ray, cell = np.divmod(np.unique(whole.ray * len(among) + whole.cell), len(among))
-    pairs, count = np.unique(ray // 2 * len(among) + cell, return_counts=True)
-    hidden: Ints = pairs[count == 2] // len(among)
+    pair, is_left = whole.ray // 2 * len(among) + whole.cell, whole.ray % 2 == 1
+    hidden: Ints = np.array(sorted(set(pair[is_left].tolist()) & set(pair[~is_left].tolist())), np.intp) // len(among)
     return np.asarray(hidden[views.targets.length_mm[hidden] == 0])

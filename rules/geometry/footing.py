@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rules.geometry.buildings import gaps
 from rules.geometry.cells import Cells, Floats, Ints, Spans
 from rules.geometry.fan import Fan
 from rules.geometry.runs import Runs, counted_out
@@ -14,6 +15,7 @@ from rules.ground import Region, footprint
 from rules.surface import Level
 from rules.terrain import Terrain
 
+_UNDER_LINTEL_MM = 3.0  # room for a line that slants down through the thickness of the wall
 _BESIDE_MM = 1e-3  # the ground is read this far to each side of a step
 
 
@@ -33,8 +35,11 @@ class Footing:
     patches: Sequence[Patch]
     ground: bool
 
-    def along(self, fan: Fan, stops: Floats, height_mm: float) -> tuple[Runs, Floats, Floats]:
-        """Stretches of the rays on each of which the feet of a man so tall rise evenly, and their two heights."""
+    def along(self, fan: Fan, stops: Floats, height_mm: float, *, looked_at: bool) -> tuple[Runs, Floats, Floats]:
+        """Stretches of the rays on each of which the feet of a man so tall rise evenly, and their two heights.
+
+        A man who is `looked_at` is lowered by whatever he has above the lintels of his floor.
+        """
         scene, surface = self.scene, self.scene.surface
         patches = fan.cast(self._cells, stops)
         knots = [_knots(patches, np.full(len(self.patches), np.inf), stops, fan.reach_mm)]
@@ -64,6 +69,8 @@ class Footing:
             on, level = indoors[patch[indoors] == index], self.patches[index].level
             down_mm = sunk_mm(surface.buildings, level, height_mm) or (dug_mm[on] if level.floor == 0 else 0.0)
             foot_mm[on] = surface.level_mm(level, points[on]) - down_mm
+            if looked_at:
+                foot_mm[on] = np.minimum(foot_mm[on], lintel_mm(scene, level, height_mm) - height_mm)
         stands = (patch >= 0) | self.ground
         # The short stretch across each step is no place to stand.
         wide = np.diff(share) > 3 * _BESIDE_MM / fan.reach_mm
@@ -86,6 +93,17 @@ class Footing:
     @cached_property
     def _cells(self) -> Cells:
         return Cells.of([patch.region for patch in self.patches])
+
+
+def lintel_mm(scene: Scene, level: Level, height_mm: float) -> float:
+    """The greatest height at which a man so tall shows through the openings of a floor, if they limit it."""
+    for item in scene.surface.buildings:
+        if item.name == level.building and not level.roof:
+            over_open_walls = not item.roofed and level.floor == item.floors - 1 and height_mm > item.storey_mm
+            tops_mm = [gap.top_mm for gap in gaps(item) if gap.floor == level.floor]
+            if tops_mm and not over_open_walls and level.z_mm + height_mm > max(tops_mm):
+                return max(tops_mm) - _UNDER_LINTEL_MM
+    return np.inf
 
 
 def patches_of(scene: Scene, building: Terrain, level: Level) -> list[Patch]:

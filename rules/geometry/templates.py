@@ -12,9 +12,6 @@ import shapely
 from shapely import Polygon
 
 from rules.errors import RulesError
-from rules.geometry.catching import Hit as Hit
-from rules.geometry.catching import hits as hits
-from rules.geometry.catching import near_misses as near_misses
 from rules.geometry.coverage import Template as Template
 from rules.geometry.coverage import Zone
 from rules.geometry.measure import Place, base_core, bearing_deg, distance, pose_of, step

@@ -9,7 +9,7 @@ import shapely
 from shapely import Polygon
 
 from rules.geometry.fan import SPECK_MM2, Fan
-from rules.geometry.footing import Footing, Patch, patches_of, storeys
+from rules.geometry.footing import Footing, Patch, lintel_mm, patches_of, storeys
 from rules.geometry.horizon import Heads, Sweep, fan_past_corners
 from rules.geometry.measure import Place, base_outline, pose_of
 from rules.geometry.scene import EYE_SHARE, Scene
@@ -97,7 +97,8 @@ def _swept(scene: Scene, place: Place, field: Region, reach_mm: float, *, lookin
     if field.is_empty:
         return FireZone(field, field, {})
     source, man_mm = scene.body(place), scene.game.man_height_mm
-    source_mm, stature_mm = (source.eye_mm, man_mm) if looking_out else (source.top_mm, EYE_SHARE * man_mm)
+    top_mm = min(source.top_mm, lintel_mm(scene, scene.level_under(pose_of(place)), source.height_mm))
+    source_mm, stature_mm = (source.eye_mm, man_mm) if looking_out else (top_mm, EYE_SHARE * man_mm)
     bounds, fan = field.envelope.buffer(_OVERRUN_MM).bounds, Fan.even(source.xy, 1.001 * reach_mm + _OVERRUN_MM, _RAYS)
     fan = fan_past_corners(scene, fan, source, source_mm, fan.leaving(bounds), man_mm)
     edge = fan.leaving(bounds)
@@ -105,7 +106,7 @@ def _swept(scene: Scene, place: Place, field: Region, reach_mm: float, *, lookin
 
     def in_view(footing: Footing) -> Region:
         stops = sweep.horizon.stops(len(fan), footing.highest_mm(man_mm) + stature_mm - source_mm)
-        runs, start_mm, end_mm = footing.along(fan, np.minimum(stops, edge), man_mm)
+        runs, start_mm, end_mm = footing.along(fan, np.minimum(stops, edge), man_mm, looked_at=looking_out)
         heads = Heads(runs, start_mm + stature_mm - source_mm, end_mm + stature_mm - source_mm)
         return _tidy(fan.region(sweep.in_view(heads)) & field)
 

@@ -200,6 +200,16 @@ def test_a_zone_lists_the_empty_roofs_and_floors_that_are_in_view():
     assert zone.seen_only_in(box(0, 0, 300, 800)).upstairs == zone.without(box(300, 0, 800, 800)).upstairs == ()
 
 
+def test_zones_show_a_man_whose_head_is_above_a_low_window():
+    cottage = replace(HOUSE, floors=2, openings=None)
+    upstairs, outside = man(440, 437, z=30), man(750, 437)
+    table = scene(cottage)
+    assert sight(table, outside, upstairs).verdict == "partial"
+    assert sight(table, outside, (440, 437, 59)).verdict == "blocked"
+    assert geometry.seen_from(table, upstairs).covers(Point(750, 437))
+    assert geometry.fire_zone(table, outside).upstairs[0].visible.covers(Point(440, 437))
+
+
 def test_two_men_on_one_spot_of_a_slope_see_each_other_and_have_a_side_view():
     table, one = scene(dome(400, 400, 150, 50), item("woods", 400, 400)), man(350, 400, error=1)
     assert sight(table, one, one).exposure_range == (1, 1)
