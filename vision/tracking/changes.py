@@ -138,9 +138,13 @@ class Changes:
         return self._windows[sighting]
 
     def to_read(self) -> list[Window]:
-        """The places that have changed and are now calm, smallest first."""
-        due = (self.changed | self._asked) & (~self.moving | (self._t_s - self._unchanged_at_s > _RESTLESS_S))
-        return sorted((self._bounds(due, sector) for sector in self._sectors if due[sector].any()), key=area_blocks)
+        """The places that have changed and are now calm, smallest first, and after them those only asked for."""
+        calm = ~self.moving | (self._t_s - self._unchanged_at_s > _RESTLESS_S)
+        windows = []
+        for due in (self.changed & calm, self._asked & ~self.changed & calm):
+            bounds = (self._bounds(due, sector) for sector in self._sectors if due[sector].any())
+            windows += sorted(bounds, key=area_blocks)
+        return windows
 
     def to_read_again(self) -> list[Window]:
         """One place at most that was read from a single frame, or long ago, and whose average may now show more."""
