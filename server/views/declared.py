@@ -58,6 +58,8 @@ def interruptions_json(known: Knowledge) -> list[Json]:
     for entry in known.this_turn() if shots else ():
         if entry.action in known.whole.undone or not known.told(entry):
             continue
+        if isinstance(entry.event, events.Placed) and entry.event.refined:
+            continue  # The camera measured it again, and it has not moved.
         if isinstance(entry.event, events.Moved | events.PathCorrected | events.Placed):
             waiting.pop(entry.event.name, None)
         elif (shot := shots.get(entry.number)) and (name := shot.event.target) and known.state.moves.get(name):

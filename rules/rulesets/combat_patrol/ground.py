@@ -43,6 +43,7 @@ _ICON_OF_KIND = {
     "rock": "low obstacle",
     "fence": "low obstacle",
 }
+_LEAST_BATCH = 3  # for fewer men it is as quick to trace each line, since most are wanted for cover anyway
 _NO_HELP_AGAINST_BURSTS = ("woods", "fence")
 
 
@@ -95,7 +96,7 @@ def views_of(case: Patrol, observer: Piece, men: Sequence[Piece]) -> dict[Piece,
     """Several men are judged in one batch, and a whole line is traced only when its reasons are wanted."""
     views = {man: view(case, observer, man) for man in men}
     batch = [man for man in men if not views[man].shut_in_by]
-    if len(batch) > 1:
+    if len(batch) >= _LEAST_BATCH:
         for man, (share, least, most) in zip(batch, exposure_ranges(case.scene, observer, batch).tolist(), strict=True):
             views[man] = replace(views[man], shares=(share, least, most))
     return views

@@ -179,6 +179,14 @@ def test_a_target_area_is_one_floor():
     assert [hit.name for hit in house(CP, "bolt-action-rifle").ask(target="Up").hits] == ["Up"]
 
 
+def test_a_crowded_target_area_tells_who_is_seen_and_who_has_cover():
+    men = man("B", 20), man("Behind the wall", 20, 11.5), man("Behind the house", 20, 8.5)
+    terrain = scenery("wall", 19.2, 11.5, size=(0.4, 1)), scenery("building", 16, 8.6, size=(1, 1.5))
+    verdict = Table(CP, man("A", 10, side="Blue", weapons=["bolt-action-rifle"]), *men, *terrain).ask()
+    told = {hit.name: (hit.cover, "unseen" in hit.note) for hit in verdict.hits}
+    assert told == {"B": (None, False), "Behind the wall": ("high obstacle", False), "Behind the house": (None, True)}
+
+
 def test_a_man_on_a_roof_has_no_cover_from_being_in_the_building():
     neighbour = scenery("building", 10, size=(2, 2), name="Next door", height_mm=2 * STOREY_MM)
     men = on_floor(2, man("A", 10, side="Blue", weapons=["rifle"])), on_floor(2, man("B", 17))

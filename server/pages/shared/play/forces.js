@@ -24,7 +24,7 @@ export function forcesScreen(play) {
       const asked = { ...latest, length: play.state.log_length };
       latest = asked;
       const show = ({ entries }) => {
-        const told = entries.filter(({ event, undone }) => !undone && !UNNEWSWORTHY.includes(event));
+        const told = entries.filter(({ event, undone, refined }) => !undone && !refined && !UNNEWSWORTHY.includes(event));
         asked.text = told[told.length - 1]?.text;
         play.redraw();
       };
