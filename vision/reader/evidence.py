@@ -14,10 +14,12 @@ from vision.reader.naming import Names
 
 # Beyond what picking the best of the candidates earns. Each nat more lets a third as many impostors pass, and
 # loses a few of the most hidden tags. `benchmarks/reading.py` counts the impostors.
-_MARGIN_NATS = 11.0
+_MARGIN_NATS = 12.0
 _INK_VARIANCE = 0.25  # of a module that is as likely ink as paper
 # JPEG, sharpening and shadows spoil neighbouring pixels together, which looks like modules printed a little grey.
 _MISPRINT_VARIANCES = np.array([0, 0.02, 0.05, 0.1])
+# The contrast was fitted under the name, which makes it too low for a code that does not match.
+_IMPOSTOR_VARIANCES = _INK_VARIANCE * np.geomspace(1, 6, 8)
 _NOISE_SHARES = np.geomspace(0.1, 1.1, 16)  # of the residual, which holds more than noise under a wrong name
 _FEWEST_PIXELS = 30
 _FAINTEST_MODULE = 1e-3  # as a share of the clearest one's weight: leaving hidden modules out saves time
@@ -26,7 +28,8 @@ _FAINTEST_MODULE = 1e-3  # as a share of the clearest one's weight: leaving hidd
 def believed(fits: Fits, names: Names, alphabet: Alphabet, candidates: Floats) -> NDArray[np.bool_]:
     """(n,) for patches fitted with the symbols named, each of which was the best of so many `candidates`."""
     plausible: NDArray[np.bool_] = (
-        (names.match > 0.38)
+        (names.framing > 0.62)  # the impostor is a QR code too, so to beat it says nothing of other things
+        & (names.match > 0.38)
         & (names.lead > 0.62)
         & (names.lead_sigmas > 2.2)
         & (np.abs(np.log(np.maximum(names.strength, 1e-3))) < np.log(1.75))
@@ -70,7 +73,7 @@ def evidence_nats(fit: Fits, ink: Singles, varying: Singles) -> float:
         return float(costs.min()), float(noises[costs.min(axis=1).argmin(), 0])
 
     cost, noise = least_cost(named, _MISPRINT_VARIANCES)
-    impostor_cost, _ = least_cost(unnamed, _MISPRINT_VARIANCES + _INK_VARIANCE)
+    impostor_cost, _ = least_cost(unnamed, _IMPOSTOR_VARIANCES)
     # A module is ink or paper, so however clearly it shows, it can do no more than halve an impostor's chances.
     modules_seen = (1 - 1 / (1 + _INK_VARIANCE * clearness / noise)).sum()
     return min((impostor_cost - cost) / 2, float(np.log(2) * modules_seen))

@@ -15,7 +15,7 @@ _SHORTLIST = 6
 
 @dataclass(frozen=True)
 class Names(Batch):
-    """The best symbol for each patch. All figures concern only the modules that differ between symbols."""
+    """The best symbol for each patch. All figures but the last concern only the modules that differ between symbols."""
 
     indices: NDArray[np.intp]  # (n,) into the alphabet
     match: Floats  # (n,) correlation of pixels and symbol, with lighting and the common modules regressed out
@@ -23,6 +23,7 @@ class Names(Batch):
     lead: Floats  # (n,) where the pixels lie between the nearest rival, at 0, and the winner, at 1
     lead_sigmas: Floats  # (n,) how far past the midpoint that is, in units of the noise
     excess: Floats  # (n,) how much worse they fit than the common modules, as a share of their own signal
+    framing: Floats  # (n,) like `match`, but of the common modules: the finders and all else that makes a QR code
 
 
 def _drawn(rows: Singles, columns: Singles, ink: Singles) -> Singles:
@@ -52,6 +53,16 @@ def _excess(fits: Fits, own: Singles, varying: Singles) -> Floats:
     common = (np.abs(fits.patches.uv).max(axis=1) < HALF_SYMBOL - 0.5) * (1 - varying) ** 2
     squared = fits.residual**2
     return (mean(squared, varying) - mean(squared, common)) / (mean(own**2, varying) + 1e-12)
+
+
+def _framing(fits: Fits, common: Singles, varying: Singles) -> Floats:
+    inside = np.abs(fits.patches.uv).max(axis=1) < HALF_SYMBOL
+    weight = inside * (1 - varying) ** 2 * fits.patches.counted * fits.in_view + 1e-9
+    drawn = -fits.gain * common
+    both = np.stack([drawn, drawn + fits.residual], axis=1)
+    both -= (both * weight[:, None]).sum(axis=2, keepdims=True) / weight.sum(axis=1)[:, None, None]
+    gram = (both * weight[:, None]) @ both.transpose(0, 2, 1)
+    return np.asarray(gram[:, 0, 1] / np.sqrt(gram[:, 0, 0] * gram[:, 1, 1] + 1e-18), float)
 
 
 def name(fits: Fits, alphabet: Alphabet, fitted: NDArray[np.intp]) -> Names:
@@ -87,4 +98,5 @@ def name(fits: Fits, alphabet: Alphabet, fitted: NDArray[np.intp]) -> Names:
         lead=0.5 + past_midpoint.min(axis=1),
         lead_sigmas=(past_midpoint * np.sqrt(apart)).min(axis=1),
         excess=_excess(fits, own[each, best], varying),
+        framing=_framing(fits, common, varying),
     )
