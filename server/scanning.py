@@ -8,6 +8,7 @@ from server.camera.briefing import brief_of
 from server.camera.placing import Placement, place, unfound_hills_warning
 from vision.pictures import Picture, grey_of
 from vision.quality import exposure_warning
+from vision.reader.reading import prepare
 from vision.registering import Registration, calibrate
 from vision.surveying import read_table
 
@@ -54,6 +55,7 @@ class Scan:
 
 
 def scan(game: Game, picture: Picture, lens: Lens | None = None) -> Scan:
+    prepare()
     grey, brief = grey_of(picture), brief_of(game, lens)
     registration = calibrate(grey, brief.layout)
     placement = place(game, registration.calibration, read_table(grey, registration, brief))

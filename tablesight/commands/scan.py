@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from rules.game_file import load_game
 from rules.pieces import Piece, Pose
@@ -93,6 +90,11 @@ def _as_json(result: Scan) -> dict[str, Any]:
 
 
 def _print(result: Scan) -> None:
+    # Imported here, since a script that asks for JSON should not wait for them.
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     game, calibration = result.game, result.registration.calibration
     table = Table(box=None, pad_edge=False)
     for heading in ("Tag", "Name", "x", "y", "Height", "Facing", "Within"):
