@@ -32,7 +32,7 @@ def believed(fits: Fits, names: Names, alphabet: Alphabet, candidates: Floats) -
         & (names.match > 0.38)
         & (names.lead > 0.62)
         & (names.lead_sigmas > 2.2)
-        & (np.abs(np.log(np.maximum(names.strength, 1e-3))) < np.log(1.75))
+        & (np.abs(np.log(np.maximum(names.strength, 1e-3))) < np.log(1.45))
         & (np.abs(names.excess) < 0.65)
     )
     beyond_doubt = (
