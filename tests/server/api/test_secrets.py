@@ -230,9 +230,11 @@ def test_a_move_made_by_the_referee_does_not_bend_round_a_hidden_vehicle(tmp_pat
     vehicle = next(iter(ruleset_for(GAME).book.vehicles))
     tank = Piece("Tank", side="Red", base=Base.rectangle(100, 50), vehicle=vehicle, hidden=True, pose=Pose(400, 150))
     with running(tmp_path, GAME.with_piece(tank)) as table:
-        assert len(table.referee.ask("path", piece="Brook", to_mm=[560, 150])["path_mm"]) > 2
+        preview = table.referee.ask("path", piece="Brook", to_mm=[560, 150])
         table.referee.change("move", name="Brook", to_mm=[560, 150])
         table.referee.change("path", name="Brook", path_mm=[[240, 150], [400, 150], [560, 150]])
         move, correction = table.player("Blue").get("log")["entries"][1:]
-    assert move["path_mm"] == [[240, 150], [560, 150]]
+        table.referee.change("hide", names=["Tank"], value=False)
+        assert len(table.referee.ask("path", piece="Brook", to_mm=[240, 150])["path_mm"]) > 2
+    assert move["path_mm"] == preview["path_mm"] == [[240, 150], [560, 150]]
     assert move["cost_mm"] == correction["cost_mm"] == 320
