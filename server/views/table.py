@@ -11,6 +11,7 @@ from rules.geometry.buildings import gaps
 from rules.ground import footprint, polygons_of
 from rules.pieces import Piece, Point
 from rules.rulesets import to_json
+from rules.surface import Level
 from rules.terrain import Terrain
 from server import relief
 from server.battle import State
@@ -72,9 +73,14 @@ def _piece_json(state: State, piece: Piece) -> Json:
         "casualty": piece.casualty,
         "turret_deg": piece.turret_deg,
         "pose": to_json(piece.pose),
+        "level": piece.pose and _level_json(state.game.surface.level_near(piece.pose.xy, piece.pose.z_mm)),
         "moved_mm": round(state.distance_mm(piece.name), 1),
         "paths_mm": [to_json(move.path_mm) for move in state.moves_this_turn(piece.name)],
     }
+
+
+def _level_json(level: Level) -> Json | None:
+    return {"building": level.building, "floor": level.floor, "roof": level.roof} if level.building else None
 
 
 @lru_cache(maxsize=4096)

@@ -49,3 +49,23 @@ def test_an_oval_is_typed_or_chosen_and_is_kept_in_a_saved_force(tmp_path, brows
         desk.button("Save this force").first.click()
         eventually(lambda: any(tmp_path.rglob("Blue.toml")))
         assert load_game(next(tmp_path.rglob("Blue.toml"))).piece("Ames").base == Base.oval(60, 35)
+
+
+def test_a_phone_says_who_is_upstairs_and_names_no_cover_or_victim_for_a_blocked_shot(tmp_path, browse):
+    mill = replace(GAME.terrain_item("Mill"), openings=())
+    game = GAME.with_terrain(mill).with_piece(replace(GAME.piece("Ames"), weapons=("hand-grenade",)))
+    with running(tmp_path, game) as table:
+        for name, x_mm, floor in ("Kohl", 510, 1), ("Dorn", 560, 0), ("Eck", 620, 2):
+            table.referee.change("place", name=name, to_mm=[x_mm, 420], floor=floor)
+        phone = browse(table.link("side:Blue"))
+        for name, level in ("Kohl", "Floor 1"), ("Dorn", "Ground floor"), ("Eck", "Roof"):
+            expect(phone.panel.locator(".item", has_text=name).locator(".pill")).to_have_text(level)
+        marks = {name: phone.piece(name).locator(".level-mark").count() for name in ("Ames", "Dorn", "Kohl", "Eck")}
+        assert marks == {"Ames": 0, "Dorn": 0, "Kohl": 1, "Eck": 1}
+        assert phone.page.locator(".level-mark .gable").count() == 1
+
+        phone.tap("Ames")
+        phone.panel.locator(".item", has_text="floor 1").click()
+        expect(phone.panel.locator('[data-fact="Sight"]')).to_contain_text("Blocked")
+        expect(phone.panel.locator('[data-fact="Cover"]')).to_have_count(0)
+        expect(phone.panel).not_to_contain_text("Catches")

@@ -42,6 +42,11 @@ export function namesOf(items) {
   return items.map((item) => item.name);
 }
 
+/** Where a piece is in a building: "Roof", "Floor 1" or "Ground floor". Null out of doors. */
+export function levelName({ level }) {
+  return level && (level.roof ? "Roof" : storeyName(level.floor));
+}
+
 export function storeyName(floor, floors) {
   return floor === floors ? "Roof" : floor ? `Floor ${floor}` : "Ground floor";
 }

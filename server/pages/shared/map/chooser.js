@@ -2,6 +2,7 @@
 
 import { h, patch } from "../dom.js";
 import { sideMark } from "../sides.js";
+import { levelName } from "../words.js";
 
 const BESIDE_PX = 24;
 const EDGE_PX = 4;
@@ -16,7 +17,9 @@ export class Chooser {
         this.close();
         choose(piece);
       };
-      return h("button", { role: "menuitem", onclick }, sideMark(sides, piece.side), piece.name);
+      const level = piece.level && h("small", { "aria-hidden": "true" }, levelName(piece));
+      const item = { role: "menuitem", title: levelName(piece), onclick };
+      return h("button", item, sideMark(sides, piece.side), piece.name, level);
     };
     patch(this.element, pieces.map(button));
     this.element.hidden = false;

@@ -7,6 +7,9 @@ import { pair, placeOf } from "./plane.js";
 
 const POSTURE_MARKS = { standing: "M0 0h.01", crouched: "M-.2 .42L.22 0L-.2 -.42", prone: "M-.5 0H.5" };
 const CROSS = "M-.8 -.8L.8 .8M-.8 .8L.8 -.8";
+const GABLE = "M-.38 .16L0 -.26L.38 .16";
+const MOST_PIPS = 3;
+const LARGEST_MARKED_MM = 32;
 
 /** `marks` are further classes, such as "selected". Figures grow when zoomed out, so as to stay visible. */
 export function pieceShape(piece, sides, marks = []) {
@@ -19,6 +22,7 @@ export function pieceShape(piece, sides, marks = []) {
       "g",
       { class: piece.base.length_mm < 40 && "boosted" },
       round ? figure(piece, sides) : s("g", { transform: `rotate(${piece.pose.facing_deg})` }, block(piece, sides)),
+      piece.level?.floor > 0 && !piece.casualty && levelMark(piece),
     ),
   );
 }
@@ -28,6 +32,19 @@ export function pieceName(piece, marked) {
   const text = label(placeOf(piece.pose), piece.name, ["name", marked && "always"]);
   const scale = piece.base.length_mm < 40 ? "var(--boost)" : "1";
   return s("g", { "--radius": `calc(${piece.base.length_mm / 2} * ${scale})` }, text);
+}
+
+/** A dark spot at its shoulder, with a pip for each floor that it is up, or a gable on a roof. */
+function levelMark({ base, level }) {
+  const radius = Math.min(base.length_mm, base.width_mm, LARGEST_MARKED_MM) / 2;
+  const floors = Math.min(level.floor, MOST_PIPS);
+  const pips = Array.from({ length: floors }, (_, pip) => `M${(pip - (floors - 1) / 2) * 0.36} 0h.01`);
+  return s(
+    "g.level-mark",
+    { transform: `scale(${radius}) translate(-1 1)` },
+    s("circle", { r: 0.72 }),
+    s("path", { class: level.roof && "gable", d: level.roof ? GABLE : pips.join("") }),
+  );
 }
 
 /** The side's shape does not turn with the figure, or a diamond would become a square. */

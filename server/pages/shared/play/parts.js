@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { sideMark } from "../sides.js";
 import { doubtAbout } from "../sightings.js";
-import { capitalised } from "../words.js";
+import { capitalised, levelName } from "../words.js";
 
 const MOST_CHIPS = 8;
 
@@ -91,6 +91,7 @@ export function standing(play, piece, { inList = false } = {}) {
     piece.casualty && h("span.pill.bad", "Casualty"),
     !piece.pose && h("span.pill", "Off the table"),
     piece.hidden && h("span.pill", "Hidden"),
+    !piece.casualty && piece.level && h("span.pill", { title: piece.level.building }, levelName(piece)),
     !piece.casualty && posture && posture !== "standing" && h("span.pill", capitalised(posture)),
     raised.slice(0, inList ? 1 : 2).map((key) => h("span.pill", play.book.state[key]?.label ?? key)),
     doubt && h("span.pill.warn", doubt),

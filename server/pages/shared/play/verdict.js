@@ -4,7 +4,7 @@ import { iconButton, note, stepper } from "../controls.js";
 import { h } from "../dom.js";
 import { badge, shapes, sightLine } from "../map/overlays.js";
 import { between, placeOf } from "../map/plane.js";
-import { capitalised, modifierWords, namesOf, percent } from "../words.js";
+import { capitalised, levelName, modifierWords, namesOf, percent } from "../words.js";
 import { pieceRow, section, warnings } from "./parts.js";
 import { sideView } from "./sideview.js";
 
@@ -37,11 +37,11 @@ function caughtNote({ hits, shapes: laid, target, aim, possible }) {
   const atRisk = hits.filter(({ friend, chance }) => !(friend && possible && chance === 0));
   const named = (friend) => caught(atRisk, friend).join(", ");
   if (named(true)) return note("bad", where, h("b", "Friends caught: "), named(true));
-  if (laid.length === 0 || (target && !where)) return null;
+  if (laid.length === 0 || (target && !(where && possible))) return null;
   return note("info", `${where}Catches ${named(false) || "nobody"}.`);
 }
 
-function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, shots, chance }) {
+function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, shots, chance, possible }) {
   const fact = (name, value, detail, tone) =>
     h(
       ".fact",
@@ -55,7 +55,7 @@ function facts({ range, band, sight, exposure, blocked_by: blockedBy, cover, sho
   const all = [
     range && fact("Range", `${range.value} ${range.unit}`, band),
     sight && fact("Sight", capitalised(sight), seen, SIGHT_TONES[sight]),
-    cover && fact("Cover", capitalised(cover)),
+    cover && (possible || sight !== "blocked") && fact("Cover", capitalised(cover)),
     shots > 1 && chance === null && fact("Shots", shots),
   ].filter(Boolean);
   return all.length > 0 && h(".facts", all);
@@ -170,7 +170,7 @@ export function briefRow(play, brief, name, onclick) {
   ];
   const rest = brief.possible ? facts : [brief.headline];
   const close = brief.close_calls.length > 0 && h("span.pill.warn", "close call");
-  const detail = [range, ...rest].filter(Boolean).join(" · ");
+  const detail = [range, piece.level?.floor > 0 && levelName(piece).toLowerCase(), ...rest].filter(Boolean).join(" · ");
   return pieceRow(play, piece, detail, onclick, close, brief.possible ? chanceOf(brief) : h("b.figure.muted", "—"));
 }
 
