@@ -10,6 +10,7 @@ from rules.game_file.values import overlaid
 from rules.pieces import Piece
 from rules.terrain import Terrain
 from server.changes.change import Names, item_called
+from server.setup.doubts import low_storeys
 from server.setup.edit import FIRST_TERRAIN_TAG, NEXT_TAG, Bench, Edit, Edited, FileKeys, free_tags
 from server.setup.roofs import keeping_tag_place
 
@@ -22,7 +23,7 @@ class EditItems(Edit):
     values: FileKeys
 
     def applied(self, bench: Bench) -> Edited:
-        game, renamed = bench.game, {}
+        game, renamed, notes = bench.game, {}, list[str]()
         for name in dict.fromkeys(self.names):
             old = _item(game, name)
             changes = dict(self.values)
@@ -33,7 +34,9 @@ class EditItems(Edit):
                 new = _changed_piece(old, changes) if isinstance(old, Piece) else _changed_terrain(old, changes)
             renamed[name] = new.name
             game = _swapped(game, old, new)
-        return Edited(with_sides_spelt_alike(game), renamed=renamed)
+            if isinstance(new, Terrain) and changes.keys() & {"floors", "height", "eaves"}:
+                notes += low_storeys(game, new)
+        return Edited(with_sides_spelt_alike(game), tuple(notes), renamed)
 
 
 class RemoveItems(Edit):

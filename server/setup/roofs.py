@@ -32,6 +32,8 @@ class ChangeRoof(Edit):
     turn_ridge: bool = False
     """By a quarter turn."""
     tag_on: TagPlace | None = None
+    usual_eaves: bool = False
+    """Forgets the eaves that were given."""
 
     def applied(self, bench: Bench) -> Edited:
         old = bench.game.terrain_item(self.name)
@@ -39,6 +41,8 @@ class ChangeRoof(Edit):
             raise ServerError(f"{old.name} is a {old.kind}, which has no roof. Choose a building or a bunker.")
         if self.pitched:
             new = _turned_frame(pitched(old), 90) if self.turn_ridge else pitched(old)
+            if self.usual_eaves:
+                new = replace(new, eaves_mm=_usual_eaves_mm(new))
             new = with_tag_on(new, self.tag_on) if self.tag_on else keeping_tag_place(old, new)
         else:
             new = replace(old, eaves_mm=None, tag_height_mm=None)
@@ -51,7 +55,7 @@ def pitched(building: Terrain, *, lengthwise: bool = False) -> Terrain:
     """With eaves, and a ridge along its longer walls. Unless `lengthwise`, a tag that lies along a wall decides."""
     if building.eaves_mm is not None and not lengthwise:
         return building
-    eaves_mm = building.eaves_mm or round(building.tall_mm * _USUAL_EAVES, 1)
+    eaves_mm = building.eaves_mm or _usual_eaves_mm(building)
     building, turn_deg = replace(building, eaves_mm=eaves_mm, tag_height_mm=None), _long_way_deg(building.outline)
     along_a_wall = abs((turn_deg + 45) % 90 - 45) < _SQUARE_DEG
     stays = abs(turn_deg) < _SQUARE_DEG or (along_a_wall and building.tag is not None and not lengthwise)
@@ -81,6 +85,10 @@ def keeping_tag_place(old: Terrain, new: Terrain) -> Terrain:
         return with_tag_on(new, "left")
     place = tag_place(old) if (old.outline, old.pose) != (new.outline, new.pose) else None
     return with_tag_on(new, place) if place else new
+
+
+def _usual_eaves_mm(building: Terrain) -> float:
+    return round(building.tall_mm * _USUAL_EAVES, 1)
 
 
 def _tag_places(building: Terrain) -> dict[TagPlace, Point]:

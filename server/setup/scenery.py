@@ -18,6 +18,7 @@ from rules.surface import surface_of
 from rules.terrain import KINDS, MOST_CORNERS, Opening, Outline, Terrain
 from server.api.asking import Name, PathMm, PointMm
 from server.errors import ServerError
+from server.setup.doubts import crossed_outline, low_storeys
 from server.setup.edit import FIRST_TERRAIN_TAG, NEXT_TAG, Bench, Edit, Edited, FileKeys, free_name, free_tags
 from server.setup.roofs import keeping_tag_place, pitched
 from server.setup.shapes import oval, shaped, tidy
@@ -43,7 +44,7 @@ class AddTerrain(Edit):
         game, table = bench.game, dict(self.values)
         if table.get("tag") == NEXT_TAG:
             table["tag"] = next(free_tags(game, FIRST_TERRAIN_TAG))
-        item = read_terrain({"name": "Unnamed", **table})
+        item = read_terrain({"name": str(table.get("kind", "terrain")).capitalize(), **table})
         if item.form == "ground" and "profile" not in table:
             item = replace(item, profile="dome")
         if item.is_dome and not table.keys() & {"size", "outline"}:
@@ -61,7 +62,8 @@ class AddTerrain(Edit):
             item = replace(item, pose=Pose(*self._upright(bench, item, (self.at_mm,))[0]))
         if item.eaves_mm is not None and (self.outline_mm or self.line_mm):
             item = pitched(item, lengthwise=True)
-        return Edited(game.with_terrain(keeping_tag_place(replace(item, tag=None), item)))
+        item = keeping_tag_place(replace(item, tag=None), item)
+        return Edited(game.with_terrain(item), (*crossed_outline(item), *low_storeys(game, item)))
 
     def _upright(self, bench: Bench, item: Terrain, traced_mm: Outline) -> Outline:
         """The ground under what was traced."""

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from rules.ground import footprint
 from rules.pieces import Base, Piece, Pose
+from tests.pages.browsing import LAPTOP
+from tests.pages.test_referee_setup import type_in
 from tests.server.running import GAME, eventually, running
 
 
@@ -60,3 +62,22 @@ def test_an_oval_base_is_picked_by_its_ends_and_not_by_the_corners_of_its_box(tm
         piece = table.referee.piece("Giant")
         points_mm = [(600, 655), (725, 450), (685, 590), (720, 650), (745, 450)]
         assert [player.page.evaluate(picked, [piece, at]) for at in points_mm] == [1, 1, 1, 0, 0]
+
+
+def test_a_wrong_height_costs_no_tracing_and_blank_eaves_are_the_usual_ones(tmp_path, browse):
+    with running(tmp_path, replace(GAME, terrain=())) as table:
+        desk = browse(table.link("referee"), LAPTOP)
+        desk.expect_refusal()
+        desk.press("Set-up", "Terrain", "Building", "Outline")
+        type_in(desk.page, "Eaves height", "200")
+        for corner_mm in [(800, 100), (920, 100), (920, 340), (800, 340), (800, 100)]:
+            desk.tap_at(corner_mm)
+        expect(desk.page.get_by_role("alert")).to_contain_text("above its ridge")
+        type_in(desk.page, "Eaves height", "50")
+        desk.press("Finish")
+        desk.page.locator(".sheet:visible .item", has_text="Building").click()
+        assert desk.page.get_by_role("alert").count() == 0
+        assert footprint(table.battle.state.items["Building"]).area == pytest.approx(120 * 240, rel=0.05)
+
+        type_in(desk.page, "Eaves height", "")
+        eventually(lambda: table.battle.state.items["Building"].eaves_mm == 59.5)

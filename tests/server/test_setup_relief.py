@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import shapely
 
+from rules.errors import RulesError
 from rules.game_file import game_text, parse_game
 from rules.geometry.buildings import gaps
 from rules.ground import footprint
@@ -142,3 +143,27 @@ def test_contours_follow_the_ground_that_each_role_may_know(tmp_path):
                 assert surface.ground_mm(corners_mm) == pytest.approx(contour["z_mm"], abs=1.5)
             summit_mm = surface.ground_mm(np.mgrid[200:500:4, 200:500:4].T).max()
             assert 0.9 * summit_mm < contours[-1]["z_mm"] < summit_mm
+
+
+def test_a_refusal_calls_new_terrain_by_its_kind():
+    with pytest.raises(RulesError, match="The eaves of Building, at 200 mm"):
+        AddTerrain(kind="terrain", values={"kind": "building", "eaves": "200 mm"}).applied(Bench(BARE))
+
+
+def test_an_outline_that_crosses_itself_is_pointed_out():
+    def notes(*corners_mm):
+        return AddTerrain(kind="terrain", values={"kind": "hill"}, outline_mm=corners_mm).applied(Bench(BARE)).notes
+
+    assert "crosses itself" in notes((100, 100), (400, 300), (380, 90), (110, 330))[0]
+    assert notes((100, 100), (380, 90), (400, 300), (110, 330)) == ()
+
+
+def test_storeys_too_low_for_the_games_own_men_are_pointed_out():
+    def notes(men_mm, **values):
+        game = replace(
+            BARE, pieces=(replace(GAME.piece("Ames"), height_mm=men_mm),), terrain=(Terrain("Ruin", "ruin"),)
+        )
+        return EditItems(kind="edit", names=["Ruin"], values=values).applied(Bench(game)).notes
+
+    assert "22 mm high, too low" in notes(30, floors=2)[0]
+    assert notes(30, floors=2, height="90 mm") == notes(17, floors=2) == notes(60, height="40 mm") == ()

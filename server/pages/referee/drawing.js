@@ -33,7 +33,10 @@ export function usualShape(kind, form) {
   return SHAPES_BY_KIND[kind] ?? SHAPES_BY_FORM[form];
 }
 
-/** A tool for the map. `finished` gets { outline_mm }, { line_mm }, or { at_mm } for a mere tap. */
+/**
+ * A tool for the map. `finished` gets { outline_mm }, { line_mm }, or { at_mm } for a mere tap, and resolves to
+ * whether the shape was taken.
+ */
 export class Drawing {
   picks = false;
   corners = [];
@@ -86,10 +89,13 @@ export class Drawing {
     };
   }
 
-  finish() {
+  /** Corners that are refused come back, so that a wrong height does not cost the tracing. */
+  async finish() {
     if (!this.canFinish) return;
-    this.#finished({ [`${this.shape}_mm`]: this.corners });
-    this.#setCorners([]);
+    const [traced, none] = [this.corners, []];
+    this.#setCorners(none);
+    const taken = await this.#finished({ [`${this.shape}_mm`]: traced });
+    if (!taken && this.corners === none) this.#setCorners(traced);
   }
 
   takeBackCorner() {

@@ -154,9 +154,11 @@ export class TerrainEditor {
       return lengthBox(label, written.size[axis], set, "mm");
     };
     const setPitched = (pitched) => edit("roof", { name: item.name, pitched });
+    const set = (key) => (value) =>
+      key === "eaves" && value === null ? edit("roof", { name: item.name, usual_eaves: true }) : this.#set(key)(value);
     return [
       written.size && field("Size", null, h(".row", edge(0, "Length"), "\u00d7", edge(1, "Width"))),
-      topFields(kinds[item.kind], { values: written, pitched: item.eaves_mm !== null }, (key) => this.#set(key), setPitched),
+      topFields(kinds[item.kind], { values: written, pitched: item.eaves_mm !== null }, set, setPitched),
       ridgeFields(item, tags[item.name]),
       item.form === "shell" &&
         field(

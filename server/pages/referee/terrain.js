@@ -91,8 +91,11 @@ class TerrainSection {
 
   #startArea(area, side) {
     this.#wanted = { area, side };
-    const add = async (shape) =>
-      shape.outline_mm && (await edit("area", { ...this.#wanted, ...shape })) && this.#browse();
+    const add = async (shape) => {
+      const added = shape.outline_mm && (await edit("area", { ...this.#wanted, ...shape }));
+      if (added) this.#browse();
+      return added;
+    };
     this.#take(new Drawing(this.#desk, area === "objective" ? "oval" : "box", add));
   }
 

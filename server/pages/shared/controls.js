@@ -142,10 +142,13 @@ export function toast(message, tone = "info") {
   setTimeout(() => box.remove(), TOAST_MS + (tone === "bad" ? 60 : 20) * message.length);
 }
 
-/** Awaits a request. A refusal is shown to the user, and gives undefined. */
+/** Awaits a request. A refusal is shown to the user until a later request succeeds, and gives undefined. */
 export async function attempt(request) {
+  const earlierRefusal = document.querySelector(".toast.bad");
   try {
-    return (await request) ?? null;
+    const answer = await request;
+    earlierRefusal?.remove();
+    return answer ?? null;
   } catch (refusal) {
     if (!(refusal instanceof Refusal)) throw refusal;
     toast(refusal.message, "bad");
