@@ -10,6 +10,8 @@ from rules.terrain import Terrain
 from server.battle import events
 from server.battle.entries import Author
 from server.battle.events import Event
+from server.battle.levels import on_same_level
+from server.battle.secrecy import known_to
 from server.battle.state import State
 from server.errors import ServerError
 
@@ -35,7 +37,7 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
             # A camera's move begins where the piece last came to rest, so that the small shifts since then count.
             start = event.path_mm[0] if event.rays and event.path_mm else piece.placed.xy
             path_mm = _between(start, event.path_mm, pose.xy)
-            length_mm = trail_of(state.game.surface, piece, path_mm, (piece.placed, pose)).length_mm
+            length_mm = _length_mm(state, piece, path_mm, (piece.placed, pose))
             return [replace(event, path_mm=path_mm, distance_mm=length_mm, tag=piece.tag)]
         case events.Turned(name):
             piece = state.game.piece(name)
@@ -47,7 +49,7 @@ def admitted(state: State, event: Event, author: Author) -> list[Event]:
             start, *_, end = last.path_mm
             path_mm = _between(start, event.path_mm, event.halted_at.xy if event.halted_at else end)
             ends = last.ends and (last.ends[0], event.halted_at or last.ends[1])
-            length_mm = trail_of(state.game.surface, state.game.piece(name), path_mm, ends).length_mm
+            length_mm = _length_mm(state, state.game.piece(name), path_mm, ends)
             return [replace(event, path_mm=path_mm, distance_mm=length_mm)]
         case events.PieceEdited(name, piece):
             old = state.game.piece(name)
@@ -93,6 +95,13 @@ def _edit(edit: Event, old: Piece | Terrain, new: Piece | Terrain) -> list[Event
     if new.hidden and not old.hidden:
         return [events.Hidden((old.name,)), edit]
     return [edit, events.Revealed((new.name,))] if old.hidden and not new.hidden else [edit]
+
+
+def _length_mm(state: State, piece: Piece, path_mm: tuple[Point, ...], ends: tuple[Pose, Pose] | None) -> float:
+    """Over the ground as its side knows it, since the slope of a hidden hill would show in the length."""
+    whole, known = state.game.surface, known_to(piece.side, state).game.surface
+    ends = ends and (on_same_level(ends[0], whole, known), on_same_level(ends[1], whole, known))
+    return trail_of(known, piece, path_mm, ends).length_mm
 
 
 def _between(start: Point, path_mm: tuple[Point, ...], end: Point) -> tuple[Point, ...]:

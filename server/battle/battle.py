@@ -19,7 +19,7 @@ from server.battle.entries import REFEREE, Author, Entry, decode, encode
 from server.battle.events import Event
 from server.battle.fold import apply
 from server.battle.history import History, wants_snapshot
-from server.battle.secrecy import with_audience
+from server.battle.secrecy import audience_of, with_audience
 from server.battle.settling import settling, settling_after_reversal
 from server.battle.state import State
 from server.battle.store import CannotWrite, Row, Store
@@ -151,7 +151,7 @@ class Battle:
                     draft.add(event, visible_to if isinstance(event, events.Remark) else None)
             terrain_edited = any(isinstance(event, events.TerrainEvent) for event in happened)
             for settled in settling(self.state, draft.state, terrain_edited=terrain_edited):
-                draft.add(settled, None)
+                draft.add(settled, audience_of(draft.entries))
 
         return self._commit(compose, author, request, t)
 
@@ -263,10 +263,9 @@ class Battle:
                 raise ServerError(f"There is nothing for you to {reversal.kind}.")
             event = reversal(action[0].number, undoing.last_reversed(action))
             undoing.check_reversible(event, draft.state, self._history.state_at)
-            public = any(entry.visible_to is None for entry in action)
-            draft.add(event, None if public else [side for entry in action for side in entry.visible_to or ()])
+            draft.add(event, audience_of(action))
             for settled in settling_after_reversal(self.state, draft.state):
-                draft.add(settled, None)
+                draft.add(settled, audience_of(action))
 
         return self._commit(compose, author, request, None)
 

@@ -4,13 +4,18 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any, overload
 
 from rules.game import Game
+from rules.pieces import Piece, Pose
+from rules.surface import Surface, surface_of
+from rules.terrain import Terrain
 from server.battle import events
 from server.battle.entries import Entry
 from server.battle.events import Event
+from server.battle.levels import on_same_level, with_levels_kept
 from server.battle.state import State
 
 _SAFE_IN_A_VERDICT = ("action", "actor", "weapon", "shapes", "hits")
@@ -32,9 +37,12 @@ def known_to(side: str | None, item: State | Entry, now: State | None = None) ->
         return State(replace(item.game, pieces=(), terrain=()), item.number) if too_early else _state_for(side, item)
     if too_early or (item.visible_to is not None and side not in item.visible_to):
         return None
-    event = _event_without(item.event, _unknown_to(side, item.hidden))
+    unknown = _unknown_to(side, item.hidden)
+    event = _event_without(item.event, unknown)
     if event is None:
         return None
+    if unknown and now is not None and isinstance(event, events.PieceEvent | events.TerrainEvent):
+        event = _resting_on(_game_without(now.game, _unknown_to(side, _hidden_in(now.game))).surface, event)
     author = item.author
     if isinstance(event, events.Declared) and event.actor is None and author.side != side:
         author = replace(author, side=None)
@@ -69,6 +77,13 @@ def with_audience(entry: Entry, before: State, after: State, only: Collection[st
     return replace(entry, hidden=hidden, visible_to=tuple(seeing))
 
 
+def audience_of(action: Sequence[Entry]) -> list[str] | None:
+    """The sides that know of any part of an action, or None where everyone does."""
+    if any(entry.visible_to is None for entry in action):
+        return None
+    return [side for entry in action for side in entry.visible_to or ()]
+
+
 def _unknown_to(side: str | None, hidden: Mapping[str, str | None]) -> set[str]:
     return {name for name, owner in hidden.items() if side is None or owner != side}
 
@@ -89,10 +104,34 @@ def _given_away(entry: Entry, before: State, after: State) -> dict[str, str | No
     if isinstance(event, events.Photographed):
         return {name: side for name, side in hidden.items() if after.items[name].pose}
     named = set(events.subjects(event))
+    if isinstance(event, events.PieceEvent | events.TerrainEvent | events.Settled):
+        named |= _relief_betrayed_by(named, after)
     # A player's own words are not searched: that would let them test guesses at names.
     if isinstance(event, events.Remark) and not (isinstance(event, events.Noted) and entry.author.role == "player"):
         named.update(_mentioned(vars(event), after.items))
     return {name: side for name, side in hidden.items() if name in named}
+
+
+def _relief_among(names: Collection[str], game: Game) -> set[str]:
+    return {item.name for item in game.terrain if item.name in names and item.form in ("ground", "shell")}
+
+
+def _relief_betrayed_by(names: set[str], state: State) -> set[str]:
+    """The hidden hills and buildings, if they bear on how high any of these other things stands."""
+    game = state.game
+    if not (relief := _relief_among(_hidden_in(game).keys() - names, game)):
+        return set()
+    bare = surface_of(tuple(item for item in game.terrain if item.name not in relief))
+    poses = (state.items[name].pose for name in names & state.items.keys())
+    return relief if any(pose and bare.levels(pose.xy) != game.surface.levels(pose.xy) for pose in poses) else set()
+
+
+def _resting_on(surface: Surface, value: Any) -> Any:
+    """An event, piece or terrain item with each pose in it put on the nearest level of a surface."""
+    if isinstance(value, Pose):
+        return replace(value, z_mm=surface.level_near(value.xy, value.z_mm).z_mm)
+    parts = {key: part for key, part in vars(value).items() if isinstance(part, Pose | Piece | Terrain)}
+    return replace(value, **{key: _resting_on(surface, part) for key, part in parts.items()})
 
 
 def _mentioned(value: Any, names: Collection[str]) -> set[str]:
@@ -117,10 +156,12 @@ def _event_without(event: Event, unknown: set[str]) -> Event | None:
     if isinstance(event, events.GroupEvent):
         names = tuple(name for name in event.names if name not in unknown)
         return replace(event, names=names) if names else None
+    if isinstance(event, events.PieceEvent | events.TerrainEvent):
+        return event if unknown.isdisjoint(events.subjects(event)) else None
     match event:
         case events.SetUp(game):
             return events.SetUp(_game_without(game, unknown))
-        case events.Settled(z_mm, poses) if set(events.subjects(event)) - unknown:
+        case events.Settled(z_mm, poses) if unknown < set(events.subjects(event)):
             return events.Settled(
                 {name: z for name, z in z_mm.items() if name not in unknown},
                 {name: pose for name, pose in poses.items() if name not in unknown},
@@ -154,11 +195,13 @@ def _declared_without(event: events.Declared, unknown: set[str]) -> events.Decla
 
 
 def _game_without(game: Game, unknown: set[str]) -> Game:
-    return replace(
+    """What stands on a hidden hill or building is let down, or its height would give that away."""
+    known = replace(
         game,
         pieces=tuple(piece for piece in game.pieces if piece.name not in unknown),
         terrain=tuple(item for item in game.terrain if item.name not in unknown),
     )
+    return with_levels_kept(game, known) if _relief_among(unknown, game) else known
 
 
 def _state_for(side: str | None, state: State) -> State:
@@ -172,7 +215,7 @@ def _state_for(side: str | None, state: State) -> State:
         }
         return {name: past for name, past in kept.items() if past}
 
-    return replace(
+    told = replace(
         state,
         game=_game_without(state.game, unknown) if unknown else state.game,
         moves=known(state.moves),
@@ -181,3 +224,14 @@ def _state_for(side: str | None, state: State) -> State:
         hidden_in_set_up={},
         sighted={},
     )
+    return _past_let_down(told, state.game.surface) if _relief_among(unknown, state.game) else told
+
+
+def _past_let_down(told: State, whole: Surface) -> State:
+    """Where pieces have stood tells of hidden relief just as where they stand does."""
+    lowered = partial(on_same_level, old=whole, new=told.game.surface)
+    moves = {
+        name: tuple(replace(move, ends=move.ends and (lowered(move.ends[0]), lowered(move.ends[1]))) for move in made)
+        for name, made in told.moves.items()
+    }
+    return replace(told, moves=moves, put_back={name: pose and lowered(pose) for name, pose in told.put_back.items()})

@@ -1,7 +1,7 @@
 """What follows for everything that stands on the table when the ground, or the way a tag is fixed, changes.
 
-What a camera placed is placed afresh along the rays that it was seen by. What a person placed keeps its spot and takes
-the new height.
+What a camera placed is placed afresh along the rays that it was seen by. What a person placed keeps its spot and its
+floor or roof, and takes the new height.
 """
 
 import math
@@ -12,6 +12,7 @@ from rules.game import Game
 from rules.pieces import Pose
 from rules.units import SAME_LENGTH_MM
 from server.battle import events
+from server.battle.levels import with_levels_kept
 from server.battle.state import State, turn_deg
 from server.camera.placing import locate_again
 from server.fixings import tag_fixing
@@ -28,7 +29,7 @@ def settling(before: State, after: State, *, terrain_edited: bool) -> list[event
     """The events that end an action. New places come last, since an undo works them out again."""
     poses, game = _placed_afresh(before, after)
     ground_changed = terrain_edited or game.terrain != after.game.terrain
-    return _events(_new_heights(game, after.sighted) if ground_changed else {}, poses)
+    return _events(_new_heights(before.game, game, after.sighted) if ground_changed else {}, poses)
 
 
 def settling_after_reversal(before: State, after: State) -> list[events.Settled]:
@@ -36,10 +37,10 @@ def settling_after_reversal(before: State, after: State) -> list[events.Settled]
     poses, game = _placed_afresh(before, after)
     if before.game.terrain == game.terrain:
         return _events({}, poses)
-    afloat = _new_heights(before.game, ())
+    afloat = _new_heights(before.game, before.game, ())
     left = {name for name, item in before.items.items() if name in after.items and after.items[name].pose == item.pose}
-    heights = {name: z for name, z in _new_heights(game, after.sighted).items() if name in left and name not in afloat}
-    return _events(heights, poses)
+    heights = _new_heights(before.game, game, after.sighted)
+    return _events({name: z for name, z in heights.items() if name in left and name not in afloat}, poses)
 
 
 def _events(z_mm: dict[str, float], poses: dict[str, Pose]) -> list[events.Settled]:
@@ -79,9 +80,9 @@ def _differs(old: Pose, new: Pose) -> bool:
     return apart_mm > _NOTICEABLE_MM or turn_deg(old, new) > _NOTICEABLE_DEG
 
 
-def _new_heights(game: Game, besides: Collection[str]) -> dict[str, float]:
+def _new_heights(before: Game, game: Game, besides: Collection[str]) -> dict[str, float]:
     return {
         new.name: new.pose.z_mm
-        for old, new in zip(game.items, game.settled().items, strict=True)
+        for old, new in zip(game.items, with_levels_kept(before, game).settled().items, strict=True)
         if new.pose and new.name not in besides and abs(new.pose.z_mm - old.placed.z_mm) > SAME_LENGTH_MM
     }

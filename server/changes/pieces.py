@@ -16,6 +16,7 @@ from server.access import Role
 from server.api.asking import Name, PathMm, PointMm, host, require_own, require_powers
 from server.battle import events
 from server.battle.events import Event
+from server.battle.levels import on_same_level
 from server.changes.change import Change, Degrees, Names, Values, check_keys, item_called
 from server.errors import ServerError
 from server.views import moves
@@ -110,9 +111,9 @@ class Move(_Somewhere):
         going = self.model_copy(update={"to_mm": self.path_mm[-1]}) if self.path_mm and not self.to_mm else self
         pose = going.pose_for(known, piece)
         if (pose.xy, pose.z_mm) == (piece.placed.xy, piece.placed.z_mm) and not self.path_mm:
-            return [events.Turned(piece.name, pose)]
+            return [events.Turned(piece.name, _in_truth(known, piece, pose))]
         route = moves.planned(known, piece, (*pose.xy, pose.z_mm), self.path_mm)
-        return [events.Moved(piece.name, pose, route.path, _finite(route.cost_mm))]
+        return [events.Moved(piece.name, _in_truth(known, piece, pose), route.path, _finite(route.cost_mm))]
 
 
 class Place(_Somewhere):
@@ -123,7 +124,7 @@ class Place(_Somewhere):
 
     def happenings(self, known: Knowledge) -> list[Event]:
         (item,) = _own(known, (self.name,))
-        pose = None if self.off_table else self.pose_for(known, item)
+        pose = None if self.off_table else _in_truth(known, item, self.pose_for(known, item))
         return [events.Placed(item.name, pose) if isinstance(item, Piece) else events.TerrainMoved(item.name, pose)]
 
 
@@ -151,7 +152,7 @@ class Halt(Change):
         stop = geometry.interrupt(known.scene, way.mover, way.path, self.along_mm, moves.costs_for(known, piece))
         pose = stop.mover.placed
         # The model is put back by hand, so the camera's error in where it started does not apply.
-        pose = Pose(*pose.xy, pose.z_mm, pose.facing_deg)
+        pose = _in_truth(known, piece, Pose(*pose.xy, pose.z_mm, pose.facing_deg))
         return [events.PathCorrected(piece.name, stop.done.path, _finite(stop.done.cost_mm), halted_at=pose)]
 
 
@@ -216,6 +217,13 @@ def _mover(known: Knowledge, name: str) -> tuple[Piece, Knowledge]:
 def as_its_side_knows(known: Knowledge, piece: Piece) -> Knowledge:
     """What a piece's move is planned on, whoever asks: a path that bent round a hidden tank would give that away."""
     return host().known_to(Role("player", piece.side)) if known.sees_all and piece.side else known
+
+
+def _in_truth(known: Knowledge, item: Piece | Terrain, pose: Pose) -> Pose:
+    """A pose that was chosen on the table as it is known, lifted on to any hidden hill or floor that is there."""
+    if item.pose and (pose.xy, pose.z_mm) == (item.pose.xy, item.pose.z_mm):
+        return replace(pose, z_mm=known.whole.items[item.name].placed.z_mm)
+    return on_same_level(pose, known.game.surface, known.whole.game.surface)
 
 
 def _finite(cost_mm: float) -> float | None:
