@@ -19,7 +19,7 @@ export class Chooser {
       };
       const level = piece.level && h("small", { "aria-hidden": "true" }, levelName(piece));
       const item = { role: "menuitem", title: levelName(piece), onclick };
-      return h("button", item, sideMark(sides, piece.side), piece.name, level);
+      return h("button", item, sideMark(sides, piece.side), h("span", piece.name, level));
     };
     patch(this.element, pieces.map(button));
     this.element.hidden = false;
