@@ -86,11 +86,13 @@ def cheapest_route(scene: Scene, mover: Piece, goal: Place, costs: MoveCosts) ->
 
         bends = cheapest_bends(ground_within, start, end, table_mm, _least_factor(scene, costs, start))
     found = route(scene, mover, [*(bends or ()), goal], costs)
-    if bends and levels[0].building != levels[1].building and any(level.roof for level in levels):
-        # A search takes every wall at its full height, but a hill or a lower roof beside it shortens the climb.
-        straight = route(scene, mover, [goal], costs)
-        return straight if straight.cost_mm < found.cost_mm else found
-    return found
+    if not bends:
+        return found
+    # A search can overprice an obstacle: a wall that a hill shortens, or a margin that is eased round the goal.
+    straight = route(scene, mover, [goal], costs)
+    goes_over = any(obstacle.cost_mm > 0 for obstacle in straight.crossed)
+    changes_roof = levels[0].building != levels[1].building and any(level.roof for level in levels)
+    return straight if (goes_over or changes_roof) and straight.cost_mm < found.cost_mm else found
 
 
 def reach(scene: Scene, mover: Piece, allowance_mm: float, costs: MoveCosts) -> Region:

@@ -10,12 +10,13 @@ from rules.geometry.cost_map import CostMap
 from rules.geometry.decks import JOINT_MM
 from rules.geometry.going import MoveCosts, deck_patches, ground_patches, without_margin
 from rules.geometry.lines import Line, Passage, chains
-from rules.geometry.patches import Patch, can_sidestep, clearance_mm, eased
+from rules.geometry.patches import Patch, can_sidestep, clearance_mm, eased, with_margin
 from rules.geometry.scene import Scene
 from rules.geometry.slopes import LEVEL_GRADIENT, Rises, slope_factors
 from rules.geometry.trails import Climb, Stretch, Trail
 
 _LEAST_ASCENT_MM = 1.0  # clipping the foot of a dome is not going up it
+_SLACK_MM = 0.1  # for a line that runs along the very edge of a margin
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,9 @@ def _walking_mm(
 def _obstacles(line: Line, patches: Sequence[Patch], passages: Sequence[Passage], trail: Trail) -> Iterator[Crossed]:
     """Each once, however many items it was drawn as: for a joint or an overlap, the dearest."""
     met = [part for part in passages if patches[part.index].fee_mm > 0 or patches[part.index].opening]
+    met = _rejoined(line, patches, met, room_mm := clearance_mm(trail.mover.base))
     if not trail.mover.is_vehicle:
-        met = _without_brushes(line, patches, met, clearance_mm(trail.mover.base))
+        met = _without_brushes(line, patches, met, room_mm)
     for part in met:
         if (patch := patches[part.index]).fee_mm == np.inf and part.start_mm > 0:
             yield Crossed(patch.name, patch.kind, part.start_mm, patch.fee_mm)
@@ -93,6 +95,23 @@ def _obstacles(line: Line, patches: Sequence[Patch], passages: Sequence[Passage]
             patch = patches[dearest.index]
             if not paid or patch.fee_mm > max(paid):
                 yield Crossed(patch.name, patch.kind, dearest.start_mm, patch.fee_mm - max(paid, default=0.0))
+
+
+def _rejoined(line: Line, patches: Sequence[Patch], met: Sequence[Passage], room_mm: float) -> list[Passage]:
+    """A margin that is eased round a stop can cut one meeting with an obstacle in two. These are joined again."""
+    found: list[Passage] = []
+    latest: dict[int, int] = {}
+    for part in met:
+        if (core := patches[part.index].core) is not None and part.index in latest:
+            before = found[latest[part.index]]
+            between = line.part(before.end_mm, part.start_mm).shape
+            there_and_back = all(core.intersects(line.part(one.start_mm, one.end_mm).shape) for one in (before, part))
+            if not there_and_back and with_margin(core, room_mm + _SLACK_MM).covers(between):
+                found[latest[part.index]] = replace(before, end_mm=part.end_mm)
+                continue
+        latest[part.index] = len(found)
+        found.append(part)
+    return found
 
 
 def _without_brushes(line: Line, patches: Sequence[Patch], met: Sequence[Passage], room_mm: float) -> list[Passage]:

@@ -2,6 +2,7 @@
 
 import gc
 import math
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -105,6 +106,18 @@ def test_a_joint_between_walls_is_one_wall_and_no_gap(gap_mm):
     assert route(table, man(300, 400), [(500, 400)], costs).cost_mm == approx(280 if gap_mm <= 0 else 250)
     assert cheapest_route(table, man(300, 400), (500, 400), costs).cost_mm == approx(250, abs=6)
     assert reach(table, man(300, 400), 200, MoveCosts({}, {"wall": 50})).bounds[2] == approx(450, abs=1)
+
+
+def test_one_wall_is_paid_for_once_however_near_it_a_move_starts_or_ends():
+    table, costs, dice = scene(item("wall", 400, 400)), MoveCosts(crossing_mm={"wall": 50}), random.Random(1)
+    for number in range(60):
+        start, end = (
+            (dice.uniform(420, 470), 400 + side * dice.uniform(5.5, far)) for side, far in ((1, 35), (-1, 14))
+        )
+        mover = man(*start) if number % 4 else tank(*start)
+        straight = route(table, mover, [end], costs)
+        assert straight.cost_mm == approx(math.dist(start, end) + 50)
+        assert cheapest_route(table, mover, end, costs).cost_mm <= straight.cost_mm + 1e-6
 
 
 def test_walls_with_room_to_stand_between_are_two():

@@ -141,7 +141,7 @@ def test_a_fire_zone_and_its_reverse_agree_with_single_lines(seed):
     assert wrong <= 2  # zones measure the depth of woods as if from above
 
 
-@pytest.mark.parametrize(("seed", "profile"), [(0, "flat"), (1, "flat"), (2, "dome"), (3, "dome")])
+@pytest.mark.parametrize(("seed", "profile"), [*((seed, "flat") for seed in range(4)), (2, "dome"), (3, "dome")])
 def test_reach_holds_just_the_places_that_the_cheapest_route_affords(seed, profile):
     terrain, _ = random_table(seed, ["woods", "rough", "wall", "hedge", "building", "road", "hill", "hill"])
     terrain[-1] = replace(terrain[-1], profile=profile)
@@ -154,8 +154,11 @@ def test_reach_holds_just_the_places_that_the_cheapest_route_affords(seed, profi
     for _ in range(12):
         goal = geometry.step(mover, dice.uniform(0, 360), dice.uniform(60, 200))
         cost_mm = geometry.cheapest_route(table, mover, goal, costs).cost_mm
-        if not solids.dwithin(shapely.LineString([mover.placed.xy, goal]), 14):  # a drawn line may shave a corner
-            assert cost_mm <= geometry.route(table, mover, [goal], costs).cost_mm + slack_mm
+        straight = geometry.route(table, mover, [goal], costs)
+        only_shaves = not any(one.cost_mm for one in straight.crossed) and solids.dwithin(
+            shapely.LineString(straight.path), 14
+        )
+        assert only_shaves or cost_mm <= straight.cost_mm + slack_mm
         fits = not solids.dwithin(shapely.Point(goal), 17)
         assert abs(cost_mm - 200) < 5 or not fits or area.covers(shapely.Point(goal)) == (cost_mm < 200)
 
