@@ -45,6 +45,14 @@ class Moved:
     """From where it stood to where it stopped."""
     ends: tuple[Pose, Pose] | None = None
     """How it stood before and after, which tells its floor. Without them, it kept to the ground."""
+    walked_mm: float | None = None
+    """Its length over the slopes, as it was logged. Without it, the ground was level."""
+
+    @property
+    def length_mm(self) -> float:
+        if self.walked_mm is not None:
+            return self.walked_mm
+        return sum(math.dist(*leg) for leg in itertools.pairwise(self.path_mm))
 
 
 @dataclass(frozen=True)
@@ -82,9 +90,8 @@ class Situation:
         return tuple(self._shots_by_piece_and_turn.get((piece, self.turn if turn is None else turn), ()))
 
     def moved_mm(self, piece: str, turn: int | None = None) -> float:
-        """The length of its path in that turn, or else in this one."""
-        legs = (leg for move in self.moves_of(piece, turn) for leg in itertools.pairwise(move.path_mm))
-        return sum(math.dist(*leg) for leg in legs)
+        """The length of its path over the slopes, in that turn or else in this one."""
+        return sum(move.length_mm for move in self.moves_of(piece, turn))
 
     @cached_property
     def _moves_by_piece_and_turn(self) -> dict[tuple[str, int], list[Moved]]:

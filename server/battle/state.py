@@ -77,7 +77,7 @@ class State:
     def situation(self) -> situation.Situation:
         """What a ruleset needs to be told."""
         moves = [
-            situation.Moved(move.turn, name, move.path_mm, move.ends)
+            situation.Moved(move.turn, name, move.path_mm, move.ends, move.distance_mm)
             for name, made in self.moves.items()
             for move in made
         ]

@@ -39,6 +39,13 @@ def test_what_is_previewed_is_recorded_on_every_level(table):
         assert blue.ask("path", piece="Brook", last=True)["cost_mm"] == approx(preview["cost_mm"], abs=0.1)
 
 
+def test_the_rules_count_a_move_over_a_hill_at_the_length_that_the_player_is_shown(table):
+    table.referee.change("place", name="Brook", to_mm=[325, 150])
+    table.referee.change("move", name="Brook", to_mm=[475, 150], path_mm=[[325, 150], [475, 150]])
+    assert table.referee.piece("Brook")["moved_mm"] > 170
+    assert table.battle.state.situation.moved_mm("Brook") == approx(table.referee.piece("Brook")["moved_mm"], abs=0.1)
+
+
 def test_a_move_along_a_roof_is_corrected_and_halted_up_there_and_trips_no_mines(table):
     referee = table.referee
     referee.change("place", name="Ames", to_mm=[500, 450], floor=2)
