@@ -19,6 +19,7 @@ _CELLS_TO_SUMMIT = 32
 _DOME_STEP_CELLS = (
     4  # a longer step along a line is quicker, and cuts more off a crest: up to 0.3 mm off the usual dome
 )
+_DOME_ERROR = 0.07  # as a share of its height. More makes more lines over a crest close calls, and fewer of them wrong
 _MOST_CELLS = 40_000
 _MOST_CELL_EDGE_PAIRS = 10_000_000  # bounds the work for an outline of very many corners
 
@@ -31,6 +32,7 @@ class HeightMap:
     cell_mm: float
     heights: Floats  # (rows, columns), at least 2 by 2
     step_cells: float = 1.0  # a line across it is as good as straight for so many cells
+    error_mm: float = 0.0  # how far the real thing may lie above or below it
 
     @cached_property
     def steepest(self) -> float:
@@ -144,7 +146,7 @@ def dome(item: Terrain) -> HeightMap:
     """A placed dome's rise in the table's frame. It is below zero outside the outline."""
     unit, pose = _unit_dome(item.outline, item.holes), item.placed
     corner = Pose(*pose.table_from_own(unit.corner.xy), facing_deg=pose.facing_deg)
-    return replace(unit, corner=corner, heights=item.tall_mm * unit.heights)
+    return replace(unit, corner=corner, heights=item.tall_mm * unit.heights, error_mm=_DOME_ERROR * item.tall_mm)
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""How far the camera's errors could change what one piece sees of another."""
+"""How far the camera's errors, and those in the shapes of hills, could change what one piece sees of another."""
 
 import math
 from collections.abc import Sequence
@@ -14,14 +14,16 @@ from rules.geometry.measure import Place, edge_error_mm
 from rules.geometry.scene import Body, Scene
 from rules.geometry.strips import Targets, Views
 
-# Each end stays put, and then takes a step ahead, left, back and right, in every pairing. Steps are complex numbers.
-_EYE_STEPS = np.r_[0, np.repeat([1, 1j, -1, -1j], 4)]
-_BODY_STEPS = np.r_[0, np.tile([1, 1j, -1, -1j], 4)]
+# The trials of a line: as it stands; with the hills higher and lower; and with each end moved a step ahead, left, back
+# and right, in every pairing. Steps are complex numbers.
+_SWELLS = np.r_[0.0, 1.0, -1.0, np.zeros(16)]
+_EYE_STEPS = np.r_[0, 0, 0, np.repeat([1, 1j, -1, -1j], 4)]
+_BODY_STEPS = np.r_[0, 0, 0, np.tile([1, 1j, -1, -1j], 4)]
 _PLACES_TRIED = 3  # for a proof that the target stays hidden; each costs a fiftieth of what it may save
 
 
 def exposure_ranges(scene: Scene, observer: Place, targets: Sequence[Place]) -> Floats:
-    """(targets, 3): each one's exposure, and the least and the most that the camera's errors allow.
+    """(targets, 3): each one's exposure, and the least and the most that the errors allow.
 
     They are what `sight` gives. For men who stand together it is far quicker, since one cast serves them all.
     """
@@ -32,18 +34,23 @@ def exposure_ranges(scene: Scene, observer: Place, targets: Sequence[Place]) -> 
         _Doubt.of(scene, eye, body, edge_error_mm(observer), edge_error_mm(target))
         for body, target in zip(bodies, targets, strict=True)
     ]
-    shares = in_view(_moved(scene, eye, Targets.of(scene, bodies), doubts), mostly_hidden=True).reshape(len(bodies), -1)
+    views = _tried(scene, eye, Targets.of(scene, bodies), doubts, np.ones(len(_SWELLS), dtype=bool))
+    shares = in_view(views, mostly_hidden=True).reshape(len(bodies), -1)
     return np.column_stack([shares[:, 0], shares.min(axis=1), shares.max(axis=1)])
 
 
 def jostled(views: Views, body: Body, cast: Shadows | None, eye_error_mm: float, body_error_mm: float) -> list[float]:
-    """The exposures with both ends of one line moved by their errors. It is empty where none could differ."""
+    """The exposures of one line in each of its trials. It is empty where none could differ."""
     doubt = _Doubt.of(views.scene, views.observer, body, eye_error_mm, body_error_mm)
     error_mm = max(doubt.eye_mm, doubt.body_mm)
-    if error_mm == 0 or not doubt.near.any() or (cast and _deeply_hidden(views, body, cast, error_mm)):
+    if not (doubt.over_hills or (error_mm and doubt.near.any())):
+        return []
+    if cast and _deeply_hidden(views, body, cast, error_mm):
         return []
     hidden = cast is not None and len(set(cast.spans.ray[cast.high - cast.low == 1].tolist())) == len(cast.foot_mm)
-    shares = in_view(_moved(views.scene, views.observer, views.targets, [doubt]), mostly_hidden=hidden)
+    # Higher hills cannot hide more than all of him, nor lower ones less than none.
+    telling = (_EYE_STEPS != 0) | ((_SWELLS > 0) & (not hidden)) | ((_SWELLS < 0) & (cast is not None))
+    shares = in_view(_tried(views.scene, views.observer, views.targets, [doubt], telling), mostly_hidden=hidden)
     return [float(share) for share in shares]
 
 
@@ -54,26 +61,32 @@ class _Doubt:
     eye_mm: float
     body_mm: float
     near: Flags
+    over_hills: bool  # whose shape is in doubt
 
     @staticmethod
     def of(scene: Scene, eye: Body, body: Body, eye_error_mm: float, body_error_mm: float) -> "_Doubt":
         slack_mm = max(eye_error_mm, body_error_mm) + float(scene.block_error_mm.max(initial=0.0))
         near = scene.blocks.cells.along(eye.xy, body.xy, body.half_span_mm + slack_mm)
         scenery_mm = float(scene.block_error_mm[near].max(initial=0.0))
-        return _Doubt(math.hypot(eye_error_mm, scenery_mm), math.hypot(body_error_mm, scenery_mm), near)
+        over_hills = bool(scene.reliefs.error_mm[scene.blocks.relief[near]].any())
+        return _Doubt(math.hypot(eye_error_mm, scenery_mm), math.hypot(body_error_mm, scenery_mm), near, over_hills)
 
 
-def _moved(scene: Scene, eye: Body, targets: Targets, doubts: Sequence[_Doubt]) -> Views:
-    """Each line with its ends moved in every way. They keep to their slopes, so a line over a crest is in doubt too."""
+def _tried(scene: Scene, eye: Body, targets: Targets, doubts: Sequence[_Doubt], wanted: Flags) -> Views:
+    """Each line in each trial that is wanted. Its ends keep to their slopes, so a line over a crest is in doubt too."""
+    over_hills = any(doubt.over_hills for doubt in doubts)
+    moving = any(doubt.eye_mm or doubt.body_mm for doubt in doubts)
+    trials = wanted & ((_SWELLS == 0) | over_hills) & ((_EYE_STEPS == 0) | moving)
     ahead = np.exp(1j * np.arctan2(*(targets.xy - eye.xy).T[::-1]))
-    eye_steps = np.outer(ahead * [doubt.eye_mm for doubt in doubts], _EYE_STEPS).view(float).reshape(-1, 2)
-    body_steps = np.outer(ahead * [doubt.body_mm for doubt in doubts], _BODY_STEPS).view(float).reshape(-1, 2)
+    eye_steps = np.outer(ahead * [doubt.eye_mm for doubt in doubts], _EYE_STEPS[trials]).view(float).reshape(-1, 2)
+    body_steps = np.outer(ahead * [doubt.body_mm for doubt in doubts], _BODY_STEPS[trials]).view(float).reshape(-1, 2)
     eyes = np.column_stack([eye.xy + eye_steps, eye.eye_mm + eye_steps @ eye.slope])
-    bodies = targets[np.arange(len(targets)).repeat(len(_BODY_STEPS))]
+    bodies = targets[np.arange(len(targets)).repeat(trials.sum())]
     bodies = replace(
         bodies, xy=bodies.xy + body_steps, foot_mm=bodies.foot_mm + (body_steps * bodies.slope).sum(axis=1)
     )
-    return Views.of(scene, eye, bodies, np.logical_or.reduce([doubt.near for doubt in doubts]), eyes)
+    views = Views.of(scene, eye, bodies, np.logical_or.reduce([doubt.near for doubt in doubts]), eyes)
+    return replace(views, swell=np.tile(_SWELLS[trials], len(doubts))) if over_hills else views
 
 
 def _deeply_hidden(views: Views, body: Body, cast: Shadows, error_mm: float) -> bool:
@@ -103,7 +116,7 @@ def _deeply_hidden(views: Views, body: Body, cast: Shadows, error_mm: float) -> 
         # Every line that the errors allow passes within this of the place.
         aside_mm = error_mm + min(2 * along, 1.0) * body.half_span_mm * 1.2
         steepest = scene.reliefs.steepest[blocks.relief[cell]] + math.hypot(*blocks.plane[cell, :2])
-        if over_mm[best] > lift_mm + steepest * aside_mm:
+        if over_mm[best] > max(lift_mm, scene.reliefs.error_mm[blocks.relief[cell]]) + steepest * aside_mm:
             place = shapely.points(eye.xy + along * (cast.strips.xy[central] - eye.xy))
             if shapely.distance(shapely.boundary(blocks.cells.regions[cell]), place) > aside_mm:
                 return True

@@ -10,7 +10,7 @@ import numpy as np
 
 from rules.geometry.blocks import Blocks
 from rules.geometry.cells import Flags, Floats, Ints, Spans
-from rules.geometry.runs import Runs
+from rules.geometry.runs import Runs, counted_out
 from rules.geometry.scene import Body, Scene
 from rules.geometry.skyline import Skyline
 from rules.geometry.strips import Silhouettes, Strips, Targets, Views
@@ -19,6 +19,8 @@ from rules.geometry.veils import Veiling, under_tops
 _FEW = 8  # for so many targets, it is not worth weeding out the plainly hidden first
 _DECIMALS = 3  # a sliver under 0.05% of a body is neither cover nor a target
 _BASE_MM = 1.5  # a slope that hides no more than this hides a figure's base, and none of the figure
+_SLOPE_ERROR = 0.07  # how fast a hill's model can part from the hill, for each millimetre away from a piece on it
+_FOOT_SHARE = 0.25  # toward its foot, a hill is out by no more than this share of its height there
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ def shadows(views: Views, strips: Strips, among: Flags) -> Shadows | None:
     if len(spans.ray) == 0:
         return None
     skyline, target = views.scene.skyline(spans, views.origins(whose), strips.xy), whose[spans.ray]
+    if views.swell is not None:
+        _swell(views, skyline, target, views.swell[target] * views.scene.reliefs.error_mm[blocks.relief[spans.cell]])
 
     rise_mm = (strips.xy - targets.xy.take(whose, axis=0)) * targets.slope.take(whose, axis=0)
     foot_mm = targets.foot_mm[whose] + rise_mm[:, 0] + rise_mm[:, 1]
@@ -65,6 +69,18 @@ def shadows(views: Views, strips: Strips, among: Flags) -> Shadows | None:
     low_mm = lowest_slopes(blocks, spans, skyline, eye_mm) - foot
     low, high = np.minimum(np.maximum(np.array([low_mm, high_mm]) / height_mm, 0.0), 1.0)
     return Shadows(strips, foot_mm, spans, skyline, low, high, high_mm - height_mm)
+
+
+def _swell(views: Views, skyline: Skyline, target: Ints, by_mm: Floats) -> None:
+    """Raises or lowers each span of a skyline. Under the feet of either party, the ground stays as it is."""
+    if len(swollen := np.flatnonzero(by_mm)) == 0:
+        return
+    which, place = counted_out(skyline.last[swollen] - skyline.first[swollen] + 1)
+    span = swollen[which]
+    knot, length_mm = skyline.first[span] + place, np.hypot(*(views.targets.xy - views.eyes[:, :2]).T)[target[span]]
+    from_an_end_mm = length_mm * (0.5 - np.abs(skyline.share[knot] - 0.5))
+    most_mm = np.minimum(_SLOPE_ERROR * from_an_end_mm, _FOOT_SHARE * np.abs(skyline.top_mm[knot]))
+    skyline.top_mm[knot] += np.copysign(np.minimum(np.abs(by_mm[span]), most_mm), by_mm[span])
 
 
 def blocking(views: Views, whose: Ints, ends: Floats, among: Flags) -> Spans:
@@ -91,11 +107,15 @@ def lowest_slopes(blocks: Blocks, spans: Spans, skyline: Skyline, eye_mm: Floats
 
 
 def past_observer(blocks: Blocks, observer: Body, spans: Spans, length_mm: Floats | float) -> Floats:
-    """Where each span starts to block. What the observer stands in is open to him, but only where he stands."""
+    """Where each span starts to block. What the observer stands in is open to him, but only where he stands.
+
+    A burst on a wall is not buried in it: it reaches those who line the wall, however slanting the line to them.
+    """
     if not observer.held_by:
         return spans.enter
     held = (blocks.owner[spans.cell, None] == observer.held_by).any(axis=1)
-    return np.maximum(spans.enter, _open_share(blocks, spans.cell, held, observer.radius_mm, spans.enter, length_mm))
+    clear = _open_share(blocks, spans.cell, held, observer.radius_mm, spans.enter, length_mm)
+    return np.maximum(spans.enter, np.where(clear > 0, spans.leave, 0.0) if observer.lying else clear)
 
 
 def _open_share(

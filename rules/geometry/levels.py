@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import shapely
 
 from rules.errors import RulesError
-from rules.geometry.measure import Place, bearing_deg, distance, in_contact, pose_of, step
+from rules.geometry.measure import Place, base_outline, bearing_deg, distance, in_contact, pose_of, step
 from rules.geometry.scene import Scene
 from rules.ground import footprint
 from rules.pieces import Piece, Point, Pose
@@ -132,13 +132,23 @@ def on_one_level(scene: Scene, a: Piece, b: Piece) -> bool:
     first, second = spot_of(scene, a), spot_of(scene, b)
     step_mm = abs(first.z_mm - second.z_mm)
     return not floors_between(scene, first, second) and (
-        step_mm < min(a.height_mm, b.height_mm) or _slope_joins(first, second, step_mm)
+        step_mm < min(a.height_mm, b.height_mm) or _slope_joins(first, second, step_mm) or at_grips(scene, a, b)
     )
 
 
 def at_grips(scene: Scene, a: Piece, b: Piece) -> bool:
-    """Whether two bases touch, with no floor between them."""
-    return in_contact(a, b) and on_one_level(scene, a, b)
+    """Whether two bases touch, with no floor between them, and no step as tall as a man just where they meet."""
+    if not in_contact(a, b) or floors_between(scene, a, b):
+        return False
+    meeting = shapely.shortest_line(base_outline(a), base_outline(b)).coords[0]
+
+    def rim_mm(piece: Piece) -> float:
+        there = spot_of(scene, piece)
+        along_x, along_y = scene.surface.slope(there.xy, there.level)
+        return there.z_mm + along_x * (meeting[0] - there.x_mm) + along_y * (meeting[1] - there.y_mm)
+
+    step_mm = min(abs(rim_mm(a) - rim_mm(b)), abs(rise_mm(scene, a, b)))
+    return step_mm < min(a.height_mm, b.height_mm)
 
 
 def rests_on(scene: Scene, piece: Piece, spot: Spot) -> bool:

@@ -206,7 +206,6 @@ def aspect(target: Piece, firer: Place) -> Aspect:
 
 
 def in_contact(a: Piece, b: Piece) -> bool:
-    """Whether two bases touch, as nearly as the camera can tell. Pieces on different floors do not."""
+    """Whether two bases touch, seen from above, as nearly as the camera can tell. `levels.at_grips` minds height."""
     gap = distance(a, b, edges=True)
-    level = abs(a.placed.z_mm - b.placed.z_mm) < min(a.height_mm, b.height_mm)
-    return level and gap.within(CONTACT_MM + gap.error_mm)
+    return gap.within(CONTACT_MM + gap.error_mm)

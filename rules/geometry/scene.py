@@ -48,6 +48,7 @@ class Body:
     slope: tuple[float, float] = (0.0, 0.0)  # of what it stands on
     outdoors: bool = False  # standing on open ground or on a roof, and not in a hole
     held_by: tuple[int, ...] = ()  # the owners of the bulk blocks that its centre is in
+    lying: bool = False  # a point on the ground or a floor, such as a burst
 
     @property
     def eye_mm(self) -> float:
@@ -169,7 +170,7 @@ class Scene:
                 return Body(pose.xy, pose.z_mm, _SPECK_MM, held_by=held_by)
         slope = self._landscape.slope(pose.xy, level)
         if not isinstance(place, Piece):
-            return Body(pose.xy, z_mm + BURST_MM, _SPECK_MM, slope=slope, held_by=held_by)
+            return Body(pose.xy, z_mm + BURST_MM, _SPECK_MM, slope=slope, held_by=held_by, lying=True)
 
         base, height_mm, foot_mm = place.base, place.body_height_mm, z_mm
         if not place.is_vehicle and z_mm < level.z_mm + _ON_LEVEL_MM:

@@ -58,13 +58,13 @@ class Sight:
 
     @cached_property
     def exposure_range(self) -> tuple[float, float]:
-        """The least and most that the camera's errors allow. It takes longer than all the rest, so it waits."""
+        """The least and most that the errors allow. It takes longer than all the rest, so it waits."""
         doubts = [self.exposure, *self._jostled()]
         return min(doubts), max(doubts)
 
     @property
     def close_call(self) -> bool:
-        """Whether the verdict could be another, within the camera's errors."""
+        """Whether the verdict could be another, within the camera's errors and those in the shapes of hills."""
         return len({verdict_of(exposure) for exposure in self.exposure_range}) > 1
 
     def depth_mm(self, *kinds: str) -> float:

@@ -52,6 +52,7 @@ class Reliefs:
         grids = [grid or _NO_RELIEF for grid in (None, *maps)]
         self.step_mm = np.array([grid.step_cells * grid.cell_mm for grid in grids])
         self.steepest = np.array([grid.steepest for grid in grids])
+        self.error_mm = np.array([grid.error_mm for grid in grids])
         self._heights = np.concatenate([grid.heights.ravel() for grid in grids])
         self._first = np.cumsum([0, *(grid.heights.size for grid in grids[:-1])])
         self._grids = np.array([(*grid.grid_from_mm, *grid.heights.shape) for grid in grids]).T

@@ -63,6 +63,7 @@ class Views:
     eyes: Floats  # (targets, 3)
     one_eye: bool
     among: Flags  # the blocks that could be in the way
+    swell: Floats | None = None  # (targets,): on the way to each, hills are higher by so many times their error
 
     @staticmethod
     def of(scene: Scene, observer: Body, targets: Targets, among: Flags, eyes: Floats | None = None) -> "Views":
@@ -85,7 +86,7 @@ class Views:
         if len(which) == len(self.targets):
             return self
         fewer = Views.of(self.scene, self.observer, self.targets[which], self.among, self.eyes[which])
-        return replace(fewer, one_eye=self.one_eye)
+        return replace(fewer, one_eye=self.one_eye, swell=None if self.swell is None else self.swell[which])
 
     def origins(self, whose: Ints) -> Floats:
         """Where the lines to some targets start: (2,) if all at one spot, or else (lines, 2)."""

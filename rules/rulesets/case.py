@@ -181,7 +181,7 @@ class Case(Generic[Tables]):
     def record_sight(self, line: Sight) -> Sight:
         self.sight, self.exposure, self.blocked_by = line.verdict, line.exposure, line.blocked_by
         if line.close_call:
-            self.close_call("The line of sight grazes something: the camera cannot tell how much is in view.")
+            self.close_call("The line of sight grazes something too closely to tell how much is in view.")
         return line
 
     def under_template(self, template: geometry.Template) -> tuple[geometry.Hit, ...]:

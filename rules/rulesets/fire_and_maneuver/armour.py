@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from rules import geometry
 from rules.geometry import Angle
+from rules.geometry.levels import at_grips
 from rules.pieces import Piece
 from rules.rulesets.effects import Casualty, SetState
 from rules.rulesets.fire_and_maneuver import morale, rows
@@ -82,7 +83,7 @@ def place_charge(case: Sheet) -> Verdict:
     if target.vehicle is None:
         case.forbid("vehicle", f"{target.name} is not a vehicle.")
         return case.conclude(Verdict("The referee decides"))
-    if not geometry.in_contact(man, target):
+    if not at_grips(case.scene, man, target):
         case.forbid("contact", f"{man.name} must be beside {target.name} for a move phase.")
     if not case.under(geometry.Distance(case.situation.moved_mm(target.name)), CHARGE_SPEED, "the speed limit"):
         case.forbid("speed", f"{target.name} is moving {CHARGE_SPEED} in a turn or more.")

@@ -2,7 +2,8 @@
 
 import math
 
-from rules.geometry import distance, in_contact
+from rules.geometry import distance
+from rules.geometry.levels import at_grips
 from rules.pieces import Piece
 from rules.rulesets.effects import SetState
 from rules.rulesets.play import Play
@@ -68,7 +69,7 @@ def _close_in(case: Sheet, reach_m: float) -> Body:
     apart = distance(attacker, target)
     case.measure(apart, {})
     case.require_one_level(attacker, target)
-    if not in_contact(attacker, target) and not case.within(apart, reach_m, "his reach"):
+    if not at_grips(case.scene, attacker, target) and not case.within(apart, reach_m, "his reach"):
         case.forbid("reach", f"Out of reach: he must be within {reach_m:g} m, or touching.")
     if target.is_vehicle:
         case.forbid("vehicle", "Close combat is not for use against vehicles.")

@@ -9,6 +9,7 @@ from shapely import Point, Polygon, box
 
 from rules import geometry
 from rules.geometry import Veil, sight
+from rules.geometry.levels import at_grips, on_one_level
 from rules.pieces import Base, Piece, Pose
 from tests.rules.geometry.tables import dome, item, man, scene, tank
 
@@ -56,9 +57,36 @@ def test_a_hull_tilts_with_its_slope():
 def test_a_line_over_a_crest_is_a_close_call_when_a_step_up_the_slope_would_clear_it():
     table, watcher = scene(dome(400, 400, 150, 50)), man(250, 400)
     last_seen = next(x for x in range(400, 550) if sight(table, watcher, man(x + 1, 400)).exposure == 0)
-    assert sight(table, watcher, man(last_seen + 1, 400, error=2)).close_call
-    assert not sight(table, watcher, man(last_seen + 1, 400)).close_call
+    assert sight(table, watcher, man(last_seen + 15, 400, error=16)).close_call
+    assert not sight(table, watcher, man(last_seen + 15, 400)).close_call
     assert not sight(table, watcher, man(last_seen + 20, 400, error=2)).close_call
+
+
+@pytest.mark.parametrize(("summit_mm", "in_doubt"), [(24, False), (28, True), (29.5, True), (33, False)])
+def test_a_line_that_grazes_a_dome_is_a_close_call_even_between_men_placed_by_hand(summit_mm, in_doubt):
+    """The line from the eye to the top of the head is 28.5 mm up at the summit."""
+    table = scene(dome(400, 400, 150, summit_mm))
+    line = sight(table, WEST, EAST)
+    assert line.close_call == in_doubt
+    assert geometry.exposure_ranges(table, WEST, [EAST]).tolist() == [[line.exposure, *line.exposure_range]]
+    assert not sight(scene(item("hill", 400, 400, height_mm=summit_mm)), WEST, EAST).close_call
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_burst_on_a_wall_reaches_the_men_who_line_it_but_not_round_its_other_wing(side):
+    wings = ((-150, -5), (150, -5), (150, 100), (140, 100), (140, 5), (-150, 5))
+    table = scene(item("wall", 400, 400, outline=wings, height_mm=40))
+    assert sight(table, (400, 400), man(480, 400 + side * 18)).verdict == "clear"
+    assert sight(table, (400, 400), man(600, 480)).verdict == "blocked"
+
+
+def test_large_bases_touch_on_a_steep_slope_but_not_up_a_cliff():
+    low, high = (replace(man(x, 400), base=Base.oval(70, 40)) for x in (265, 335))
+    slope = scene(dome(400, 400, 150, 120))
+    low, high = (one.at(*one.placed.xy, slope.game.ground_height(one.placed.xy)) for one in (low, high))
+    assert high.placed.z_mm - low.placed.z_mm > 70
+    assert at_grips(slope, low, high) and on_one_level(slope, low, high)
+    assert not at_grips(scene(item("hill", 400, 400, (200, 200))), low.at(265, 400), high.at(335, 400, 50))
 
 
 def test_a_pitched_roof_hides_by_its_ridge_and_its_slopes_are_places_to_stand():

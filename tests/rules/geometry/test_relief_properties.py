@@ -121,7 +121,7 @@ def test_the_doubt_in_a_line_is_what_moving_both_men_over_the_slopes_would_show(
     for pair in pairwise(one for one in standing_clear(table, men) if not geometry.position(table, one).building):
         turns = [geometry.bearing_deg(*pair) + turn for turn in (0, 90, 180, 270)]
         eyes, bodies = ([one.at(*geometry.step(one, turn, 3)) for turn in turns] for one in pair)
-        shares = [*geometry.exposure_table(table, eyes, bodies).flat, geometry.sight(table, *pair).exposure]
+        shares = [*geometry.exposure_table(table, eyes, bodies).flat, *geometry.sight(table, *pair).exposure_range]
         unsure = [replace(one, pose=replace(one.placed, error_mm=3)) for one in pair]
         assert geometry.sight(table, *unsure).exposure_range == pytest.approx((min(shares), max(shares)), abs=0.04)
         blocked += max(shares) == 0
