@@ -12,6 +12,7 @@ from rules.game import Game
 from rules.rulesets import ruleset_for
 from server.access import CAMERA_PHONE, Keys, Role, roles_of
 from server.battle import Battle
+from server.camera.photo_store import PhotoStore
 from server.camera.watching import Watcher
 from server.sidecar import Sidecar
 from server.views.knowledge import Knowers, Knowledge
@@ -35,7 +36,7 @@ class Host:
         self.battle = battle
         self.sidecar = Sidecar(battle.path)
         self.keys = Keys(self.sidecar)
-        self.watcher = Watcher(battle, source)
+        self.watcher = Watcher(battle, source, PhotoStore(battle, self.sidecar))
         self.state_parts: dict[str, Callable[[Role], object]] = {}
         """Further keys of the state. Each gives JSON for a role; call `battle.touch()` when that changes."""
         self.changing = threading.RLock()

@@ -23,6 +23,7 @@ class _Stored(BaseModel):
     camera: str | None = None  # as typed
     game_file: str = ""  # the path that it was last served from
     projector: str = ""  # its layers and pins
+    photos: Any = None  # whom they found and missed; it is checked as it is read, and done without if damaged
 
 
 class Sidecar:

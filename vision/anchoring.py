@@ -99,6 +99,11 @@ def register_by_anchors(
 
 
 def _check_enough(count: int, fewest: int = FEWEST_ANCHORS) -> None:
+    if not count:
+        raise CalibrationError(
+            "No mark or known tag can be read in the picture. Take it sharp and in good light, with a corner mark "
+            "in view, and send it at its full size."
+        )
     if count < fewest:
         raise CalibrationError(
             f"There is too little to go on: the picture needs the four corner marks, or else {fewest} marks "

@@ -16,10 +16,11 @@ from server import guard
 from server.access import CAMERA_PHONE, Forbidden
 from server.api import asking
 from server.api.asking import Body, Name, PointMm, body, host, known, role
+from server.camera.photos import PhotoResult
 from server.host import Host
 from server.views.camera import camera_json, demo_table, photo_json, questions_for
 from server.views.table import Json
-from vision.pictures import Picture, decode_photo
+from vision.pictures import Picture
 from vision.sources import PushedSource
 from vision.sources.pushed import MAX_FRAME_BYTES
 
@@ -28,6 +29,7 @@ UPLOADS_AT_ONCE = 3
 _PICTURE_LIFE_S = 0.5
 _WIDTH_STEP_PX = 160
 _WIDEST_PX = 4000
+_RESULTS_KEPT = 32
 
 blueprint = Blueprint("camera", __name__, url_prefix="/camera")
 
@@ -82,6 +84,24 @@ class _Pictures:
             self._uploads.release()
 
 
+class _Photos:
+    """Takes each photo once. One that is sent again after a lost answer gets that answer and moves nothing."""
+
+    def __init__(self, table: Host) -> None:
+        self._table = table
+        self._results: dict[tuple[str | None, str], PhotoResult] = {}
+        self._taking = threading.Lock()
+
+    def take(self, data: bytes, sender: str | None, request_id: str | None) -> PhotoResult:
+        if request_id is None:
+            return self._table.watcher.photo(data, sender)
+        with self._taking:
+            if (key := (sender, request_id)) not in self._results:
+                self._results[key] = self._table.watcher.photo(data, sender)
+                self._results = dict(list(self._results.items())[-_RESULTS_KEPT:])
+            return self._results[key]
+
+
 def attach(table: Host) -> None:
     table.state_parts["camera"] = lambda viewer: camera_json(table, viewer)
 
@@ -111,7 +131,7 @@ def table() -> Response:
 def photos() -> Json:
     asking.require_player()
     with host().service(_Pictures).uploading() as data:
-        result = host().watcher.photo(decode_photo(data, "The photo"), role().side)
+        result = host().service(_Photos).take(data, role().side, asking.request_id())
     asking.require_saved()
     return photo_json(result, known())
 

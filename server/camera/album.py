@@ -4,9 +4,12 @@ from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from server.battle import Battle
+from calibration.table import TableCalibration
+from rules.pieces import Point
+from server.battle import CAMERA, Battle, events
 from server.camera.photos import Photographed, PhotoResult, ReadPhoto, not_found, objection, sharp_enough, spot
-from server.camera.placing import place
+from server.camera.placing import locate_again, place
+from server.camera.rays import Rays
 from server.camera.recording import Finding, Recorder
 from server.camera.shifts import Observed
 from server.camera.view import Question
@@ -23,10 +26,13 @@ class Waiting:
 class Album:
     """Use it from one thread at a time."""
 
-    def __init__(self, battle: Battle, recorder: Recorder) -> None:
+    def __init__(self, battle: Battle, recorder: Recorder, recalled: Photographed | None = None) -> None:
+        """`recalled` is what the photos had told before a restart."""
         self._battle = battle
         self._recorder = recorder
-        self._history: deque[Photographed] = deque(maxlen=_MOST_UNDONE)
+        self._history: deque[Photographed] = deque([recalled] if recalled else [], maxlen=_MOST_UNDONE)
+        self._foreign: dict[int, tuple[str, ...]] = {}  # by action: whom a photo of another table has moved
+        self._undone = battle.state.undone
         self.waiting: Waiting | None = None
         """The latest photo, if it has been questioned and nobody has answered."""
 
@@ -52,8 +58,9 @@ class Album:
             missing = not_found(state, photo.calibration.camera, placement)
             newly_missing = [name for name in missing if state.items[name].tag not in before.missed]
             strangers = len(placement.unknown.keys() - before.unknown.keys())
-            if asking and (text := objection(state, sharp, findings, newly_missing, strangers)):
-                self.waiting = Waiting(Question(f"photo:{photo.taken_s}", "photo", "", text, sender), photo)
+            odd = objection(state, sharp, findings, newly_missing, strangers)
+            if asking and odd:
+                self.waiting = Waiting(Question(f"photo:{photo.taken_s}", "photo", "", odd.text, sender), photo)
                 return PhotoResult(photo.calibration, question=self.waiting.question)
             findings = [finding for finding in findings if finding.name not in watched]
             missing = [name for name in missing if name not in watched]
@@ -74,25 +81,80 @@ class Album:
                 kept.doubled - seen | placement.doubled,
             )
         )
-        vague = sorted(placement.located.keys() - sharp.keys())
-        warnings = (
-            *photo.warnings,
-            *(f"Tag {tag} is in two places, and was left alone." for tag in sorted(placement.doubled)),
-        )
         moved = tuple(finding.name for finding in findings if finding.is_a_move)
-        return PhotoResult(photo.calibration, moved, len(sharp), warnings, tuple(missing), tuple(vague))
+        if odd and odd.other_table and action is not None:
+            self._foreign[action] = moved
+        return PhotoResult(
+            photo.calibration,
+            moved,
+            len(sharp),
+            photo.warnings,
+            tuple(missing),
+            vague=tuple(sorted(placement.located.keys() - sharp.keys())),
+            placed=tuple(finding.name for finding in findings if finding.meaning == "placed"),
+            doubled=tuple(sorted(placement.doubled)),
+        )
+
+    def catch_up(self) -> None:
+        """Clears "Put back" when a photo of another table is undone or redone, since nobody moved the models."""
+        if self._battle.state.undone == self._undone:
+            return
+        with self._battle.held():
+            state = self._battle.state
+            reversed_actions, self._undone = state.undone ^ self._undone, state.undone
+            moved = {name for action in reversed_actions for name in self._foreign.get(action, ())}
+            if names := tuple(name for name in state.put_back if name in moved):
+                self._battle.record(events.PutBack(names), author=CAMERA)
+
+    def replace_whole(self, photo: ReadPhoto) -> None:
+        """With a new reading of the same picture."""
+        old = self.told.whole
+        for index, told in enumerate(list(self._history)):
+            if told.whole is old:
+                self._history[index] = replace(told, whole=photo)
 
     def measure_again(self, photo: ReadPhoto) -> None:
-        """Takes a new reading of the last whole photo, after the table's size or the print's has been corrected."""
+        """Takes a new reading of the last whole photo, after the table's size or the print's has been corrected.
+
+        Whatever that photo lacks, or a close-up has seen since, is carried to the new scale by its rays.
+        """
         with self._battle.held():
             state, told = self._battle.state, self.told
             placement = place(state.game, photo.calibration, photo.sightings, state.playing)
-            corrections = [
-                Finding(name, "remeasured", Observed(found.pose, found.rays))
+            seen = {
+                name: Observed(found.pose, found.rays)
                 for name, found in placement.located.items()
-                if name in state.sighted
-                and told.seen_s.get(found.sighting.number) == photo.taken_s
-                and name not in state.put_back
-            ]
+                if name in state.sighted and told.seen_s.get(found.sighting.number) == photo.taken_s
+            }
+            carried = {
+                name: rays
+                for name, sighted in state.sighted.items()
+                if told.whole and name not in seen
+                if (rays := _rescaled(sighted.rays, told.whole.calibration, photo.calibration)) != sighted.rays
+            }
+            found = locate_again(placement.applied_to(state.game), carried, terrain_locked=False)
+            seen |= {name: Observed(at.pose, carried[name]) for name, at in found.items()}
+            corrections = [Finding(name, "remeasured", one) for name, one in seen.items() if name not in state.put_back]
             self._recorder.record(corrections, None)
-        self._history.append(replace(told, whole=photo))
+        self.replace_whole(photo)
+
+
+def _rescaled(rays: Rays, old: TableCalibration, new: TableCalibration) -> Rays:
+    """As the new calibration of one picture would give them, unless their marks show that they are at its scale."""
+    settled = replace(rays, print_scale=round(new.print_scale, 5), scale_error=round(new.scale_error, 4))
+    old_scale, new_scale = old.fit.apparent_scale, new.fit.apparent_scale
+    if old.table_mm == new.table_mm or abs(rays.apparent_scale - new_scale) < abs(rays.apparent_scale - old_scale):
+        return settled
+    across, along = (now / before for now, before in zip(new.table_mm, old.table_mm, strict=True))
+
+    def scaled(point_mm: Point) -> Point:
+        return round(point_mm[0] * across, 4), round(point_mm[1] * along, 4)
+
+    return replace(
+        settled,
+        origin_mm=(*scaled(rays.origin_mm[:2]), round(rays.origin_mm[2] * new_scale / old_scale, 3)),
+        centre_mm=scaled(rays.centre_mm),
+        right_mm=scaled(rays.right_mm),
+        forward_mm=scaled(rays.forward_mm),
+        apparent_scale=round(rays.apparent_scale * new_scale / old_scale, 5),
+    )

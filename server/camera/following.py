@@ -13,7 +13,8 @@ from server.battle import Author, Battle, State
 from server.battle.settling import placed_by
 from server.camera.album import Album
 from server.camera.briefing import brief_of
-from server.camera.photos import PhotoResult, ReadPhoto, spot
+from server.camera.layout import layout_of
+from server.camera.photos import Photographed, PhotoResult, ReadPhoto, spot
 from server.camera.placing import Located, locate_all, unfound_hills_warning
 from server.camera.questions import Asked, questions
 from server.camera.recording import Recorder
@@ -33,11 +34,11 @@ _STEEPEST_LEVEL = 0.05  # a slope; a tag on a steeper one does not look square f
 class Follower:
     """Use it from one thread at a time. With `video_time`, the times given are logged as seconds into a video."""
 
-    def __init__(self, battle: Battle, video_time: bool = False) -> None:
+    def __init__(self, battle: Battle, video_time: bool = False, recalled: Photographed | None = None) -> None:
         self._battle = battle
         self._video_time = video_time
         self._recorder = Recorder(battle)
-        self._album = Album(battle, self._recorder)
+        self._album = Album(battle, self._recorder, recalled)
         self._tracker: Tracker | None = None
         self._blind = True
         self._now_s = 0.0
@@ -55,6 +56,10 @@ class Follower:
     def tracker(self) -> Tracker | None:
         """None while no stream is being followed."""
         return None if self._blind else self._tracker
+
+    @property
+    def photographed(self) -> Photographed:
+        return self._album.told
 
     @property
     def whole_photo(self) -> ReadPhoto | None:
@@ -98,6 +103,14 @@ class Follower:
         """The last whole photo, after the table's size or the print's has been corrected. Nothing has moved."""
         self._album.measure_again(self._read(image, t_s, hand_held, lens))
 
+    def recall(self, image: Picture, t_s: float, hand_held: bool, lens: Lens | None) -> None:
+        """The last whole photo, after a restart. The battle has all that it showed, so nothing is recorded."""
+        self._album.replace_whole(self._read(image, t_s, hand_held, lens))
+
+    def catch_up(self) -> None:
+        """Takes in what has been undone and redone."""
+        self._album.catch_up()
+
     def answer(self, question_id: str, yes: bool, author: Author) -> PhotoResult | None:
         """Gives what came of a photo, if the answer was to use one."""
         if (waiting := self._album.waiting) and waiting.question.id == question_id:
@@ -135,13 +148,14 @@ class Follower:
         )
 
     def _read(self, image: Picture, t_s: float, hand_held: bool, lens: Lens | None) -> ReadPhoto:
-        brief = brief_of(self._battle.state.game, lens, hand_held)
-        registration, sightings = register_photo(grey_of(image), brief, self._anchors())
+        game = self._battle.state.game
+        registration, sightings = register_photo(grey_of(image), brief_of(game, lens, hand_held), self._anchors())
         calibration = registration.calibration
         if not set(CORNER_MARKS) <= set(calibration.marks) and (whole := self.whole_photo):
             # It takes its scale from the places that the whole photo gave.
             calibration = replace(calibration, size_doubt=whole.calibration.size_doubt)
-        return ReadPhoto(calibration, sightings, t_s, (*calibration.warnings, *exposure_warning(sightings)))
+        warnings = *calibration.warnings, *exposure_warning(sightings)
+        return ReadPhoto(calibration, sightings, t_s, warnings, layout_of(game))
 
     def _watched(self) -> set[str]:
         return {name for name, seen in self._live.items() if seen.in_view}

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from calibration.camera import Camera, Floats
 from calibration.marks import CORNER_MARKS
-from calibration.table import TableCalibration
-from rules.pieces import Piece, Pose
+from calibration.table import Layout, TableCalibration
+from rules.pieces import Piece, Point, Pose
 from rules.terrain import Terrain
 from server.battle import State
 from server.battle.wording import listed
@@ -24,6 +24,8 @@ _WORST_ERROR_MM = 8.0  # of a close-up's calibration, beyond which it places not
 _WHOLE_SHARE = 0.9  # of the table, that a picture must show to stand for it
 _FEWEST_ALARMING = 6  # fewer changes than this are quickly seen, and quickly undone
 
+Spot = int | Point
+
 
 @dataclass(frozen=True, eq=False)
 class ReadPhoto:
@@ -31,6 +33,7 @@ class ReadPhoto:
     sightings: Sequence[Sighting]
     taken_s: float
     warnings: tuple[str, ...] = ()
+    layout: Layout | None = None  # the game's when it was read
 
     @cached_property
     def is_close_up(self) -> bool:
@@ -48,10 +51,18 @@ class PhotoResult:
     calibration: TableCalibration
     moved: tuple[str, ...] = ()
     seen: int = 0
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # about the picture
     missing: tuple[str, ...] = ()  # pieces whose last places it shows, and not their tags
     vague: tuple[str, ...] = ()  # found too far from anything known to be placed
     question: Question | None = None  # which must be answered before it changes anything
+    placed: tuple[str, ...] = ()  # found on the table for the first time
+    doubled: tuple[int, ...] = ()  # tags that it shows in two places
+
+
+@dataclass(frozen=True)
+class Objection:
+    text: str
+    other_table: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,12 +72,12 @@ class Photographed:
     action: int | None = None  # that the latest of them recorded
     whole: ReadPhoto | None = None  # the latest of the whole table
     seen_s: Mapping[int, float] = field(default_factory=dict)  # by tag
-    missed: Mapping[int, tuple[float, object]] = field(default_factory=dict)  # by tag: when, and its `spot` then
+    missed: Mapping[int, tuple[float, Spot]] = field(default_factory=dict)  # by tag: when, and its `spot` then
     unknown: Mapping[int, Pose] = field(default_factory=dict)
     doubled: frozenset[int] = frozenset()
 
 
-def spot(state: State, piece: Piece) -> object:
+def spot(state: State, piece: Piece) -> Spot:
     """Differs whenever the piece has been moved or placed anew, but not when its ground has been redrawn."""
     sighted = state.sighted.get(piece.name)
     return sighted.since if sighted else piece.placed.xy
@@ -97,7 +108,7 @@ def not_found(state: State, camera: Camera, placement: Placement) -> list[str]:
 
 def objection(
     state: State, seen: Collection[str], findings: Sequence[Finding], missing: Collection[str], strangers: int
-) -> str | None:
+) -> Objection | None:
     """Why a photo should not be used unasked. `missing` and `strangers`, which are unlisted tags, count only news.
 
     What is hidden is not counted, since whoever sent the photo reads this.
@@ -117,9 +128,10 @@ def objection(
             f"it has {_counted(shifted, 'terrain item')} in another place" if shifted else "",
             f"it has {_counted(strangers, 'tag')} that the game does not list" if strangers else "",
         )
-        return f"This photo looks like another table: {listed([sign for sign in signs if sign])}. Use it?"
+        text = f"This photo looks like another table: {listed([sign for sign in signs if sign])}. Use it?"
+        return Objection(text, other_table=True)
     if moved >= _FEWEST_ALARMING and moved > len(pieces) / 2:
-        return f"This photo would move {moved} of the {len(pieces)} pieces on the table. Use it?"
+        return Objection(f"This photo would move {moved} of the {len(pieces)} pieces on the table. Use it?")
     return None
 
 

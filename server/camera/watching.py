@@ -10,19 +10,21 @@ from typing import Self
 
 from calibration.camera import Camera, Lens
 from calibration.errors import CalibrationError
+from calibration.table import Layout
 from rules.errors import RulesError
 from server.battle import CAMERA, Author, Battle
 from server.camera.briefing import brief_of
 from server.camera.following import Follower
 from server.camera.layout import layout_of
 from server.camera.lenses import saved_lens
-from server.camera.photos import PhotoResult, ReadPhoto
+from server.camera.photo_store import PhotoFile, PhotoStore
+from server.camera.photos import Photographed, PhotoResult, ReadPhoto
 from server.camera.recording import table_photo
 from server.camera.view import TableView
 from server.errors import ServerError
 from vision.drawing import straightened
 from vision.errors import VisionError
-from vision.pictures import Photo, Picture, grey_of
+from vision.pictures import Picture, decode_photo, grey_of
 from vision.quality import CameraReport, assess
 from vision.sources import CameraFeed, Frame, Health, Source
 
@@ -41,14 +43,18 @@ class Snapshot:
     camera: Camera | None
     lens: Lens | None = None  # the saved profile that it was read with
     hand_held: bool = False
+    file: PhotoFile | None = None  # of a photo that somebody sent
 
 
 class Watcher:
     """From frames to events in the battle, while inside its `with`. Any thread may call it."""
 
-    def __init__(self, battle: Battle, source: Source | None = None) -> None:
+    def __init__(self, battle: Battle, source: Source | None = None, store: PhotoStore | None = None) -> None:
         self._battle = battle
-        self._follower = Follower(battle)
+        self._store = store
+        self._stored, last_photo = store.load() if store else (Photographed(), None)
+        self._unread = None if source else last_photo  # from before a restart; a camera gives a newer picture
+        self._follower = Follower(battle, recalled=self._stored)
         self._following = threading.RLock()
         self._feed = CameraFeed(source) if source else None
         self._stopping = threading.Event()
@@ -62,7 +68,7 @@ class Watcher:
         self._still_brief: object = None
         self._photos: dict[float, Snapshot] = {}  # by the time taken: those that are, or may become, the table's
         self._shown: ReadPhoto | None = None
-        self._measured_by = layout_of(battle.state.game)
+        self._measured: tuple[ReadPhoto | None, Layout] | None = None  # the photo last tried, and under what
         self._photographed_turn = battle.state.turn if battle.state.playing else 0
         self._photo_due_s: float | None = None
         self.view: TableView = self._follower.view()
@@ -111,10 +117,10 @@ class Watcher:
             return None
         return straightened(snapshot.image, snapshot.camera, (game.width_mm, game.depth_mm), px_per_mm)
 
-    def photo(self, photo: Photo, sender: str | None = None) -> PhotoResult:
-        """Takes in a photo from the referee or a side. Raises CalibrationError where it shows too little."""
+    def photo(self, data: bytes, sender: str | None = None) -> PhotoResult:
+        """Takes in a photo's file from the referee or a side. Raises CalibrationError where it shows too little."""
         with self._following:
-            result = self._take_photo(Snapshot(photo.image, time.time(), None, photo.lens, hand_held=True), sender)
+            result = self._take_photo(_snapshot_of(PhotoFile(data, time.time())), sender)
             if result.question is None:
                 self._still = None  # which is older, and would move things back if it were read again
             self._publish()
@@ -166,6 +172,7 @@ class Watcher:
 
     def _step(self, frame: Frame | None) -> None:
         try:
+            self._follower.catch_up()
             self._measure_again()
             self._look(frame)
             self._photograph_turn()
@@ -222,11 +229,30 @@ class Watcher:
 
     def _measure_again(self) -> None:
         """A live camera calibrates itself afresh when the table's size or the print's is corrected. So must a photo."""
-        before, self._measured_by = self._measured_by, layout_of(self._battle.state.game)
-        if before != self._measured_by and (whole := self._follower.whole_photo) and not self._follower.tracker:
+        whole, layout = self._follower.whole_photo, layout_of(self._battle.state.game)
+        before, self._measured = self._measured, (whole, layout)
+        if before == self._measured or self._follower.tracker:
+            return
+        if whole:
             photo = self._photos[whole.taken_s]
+        elif self._unread:
+            photo = _snapshot_of(self._unread)
+        else:
+            return
+        if before and before[1] != layout:
             self._refusal = None
-            self._follower.measure_again(photo.image, photo.taken_s, photo.hand_held, photo.lens)
+        if whole is None or whole.layout != layout:
+            read = self._follower.measure_again if whole or before else self._follower.recall
+            read(photo.image, photo.taken_s, photo.hand_held, photo.lens)
+            self._photos[photo.taken_s] = photo
+
+    def _store_photos(self) -> None:
+        told = self._follower.photographed
+        if told.whole:
+            self._unread = None
+        if self._store and told != self._stored:
+            self._store.save(told, self._photos[told.whole.taken_s].file if told.whole else self._unread)
+            self._stored = told
 
     def _lens_for(self, frame: Frame) -> Lens | None:
         key = self.source.name if self.source else "", frame.size_px
@@ -250,9 +276,15 @@ class Watcher:
 
     def _publish(self) -> None:
         self._show_photo()
+        self._store_photos()
         view, health = self._follower.view(), self.health
         if self._refusal:
             view = replace(view, refusal=self._refusal)
         if view != self.view or health != self._told_health:
             self.view, self._told_health = view, health
             self._battle.touch()
+
+
+def _snapshot_of(file: PhotoFile) -> Snapshot:
+    photo = decode_photo(file.data, "The photo")
+    return Snapshot(photo.image, file.taken_s, None, photo.lens, hand_held=True, file=file)

@@ -40,18 +40,25 @@ def questions_for(viewer: Role, knowledge: Knowledge, view: TableView) -> list[Q
 
 
 def photo_json(result: PhotoResult, knowledge: Knowledge) -> Json:
-    moved, missing, vague = (
+    moved, placed, missing, vague = (
         [name for name in names if name in knowledge.state.items]
-        for names in (result.moved, result.missing, result.vague)
+        for names in (result.moved, result.placed, result.missing, result.vague)
     )
-    warnings = knowledge.discreet(result.warnings)
-    if vague:
-        warnings.insert(0, f"Too far from any mark or unmoved tag, and left alone: {named_or_counted(vague)}.")
-    if missing:
-        warnings.insert(0, f"Not found where last seen, and in doubt: {listed(missing)}.")
-    if result.question:
-        warnings.append(result.question.text)
-    return {"moved": moved, "missing": missing, "warnings": warnings, "question": to_json(result.question)}
+    news = [
+        f"Not found where last seen, and in doubt: {listed(missing)}." if missing else "",
+        f"Too far from any mark or unmoved tag, and left alone: {named_or_counted(vague)}." if vague else "",
+        *knowledge.discreet([f"Tag {tag} is in two places, and was left alone." for tag in result.doubled]),
+        result.question.text if result.question else "",
+    ]
+    advice = knowledge.discreet(result.warnings)
+    return {
+        "moved": moved,
+        "placed": placed,
+        "missing": missing,
+        "warnings": [*filter(None, news), *advice],
+        "advice": advice,
+        "question": to_json(result.question),
+    }
 
 
 def camera_json(table: Host, viewer: Role) -> Json:

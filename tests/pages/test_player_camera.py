@@ -71,7 +71,7 @@ def test_a_photo_updates_the_table_and_verdicts_give_its_age(tmp_path, browse):
         send(b"not a picture")
         expect(phone.page.get_by_role("alert")).to_contain_text("The photo")
         send(photo)
-        expect(phone.page.locator(".toast")).to_have_text("No piece in the photo has moved.")
+        expect(phone.page.locator(".toast")).to_contain_text("Found ")
         phone.page.locator(".toast").click()
         expect(phone.panel.locator(".note.warn", has_text="Placed from a photo taken")).to_be_visible()
         expect(phone.panel.locator(".pill.warn")).to_have_count(0)

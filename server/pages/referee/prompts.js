@@ -117,7 +117,7 @@ function questionCard({ id, kind, text }) {
     "warn",
     "camera",
     text,
-    h("button.strong", { onclick: answer(true) }, yes),
+    h(kind === "photo" ? "button" : "button.strong", { onclick: answer(true) }, yes),
     h("button", { onclick: answer(false) }, no),
   );
 }

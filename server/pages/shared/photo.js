@@ -9,6 +9,7 @@ import { count } from "./words.js";
 /** Naming only common formats makes an iPhone send JPEG. */
 export const PHOTO_TYPES = "image/jpeg,image/png";
 const MOST_NAMED = 4;
+const adviceGiven = new Set();
 
 export function photoButton(live) {
   const input = h("input", { type: "file", accept: PHOTO_TYPES, capture: "environment", hidden: true });
@@ -35,11 +36,28 @@ export function photoButton(live) {
 /** Says what came of a photo that was sent, or of an answer that let one be used. */
 export function tellOfPhoto(result) {
   if (!result?.moved) return;
-  if (result.question) toast("Nothing has changed yet: the photo waits for a yes or a no.", "warn");
-  else toast([whatMoved(result), ...result.warnings].join(" "), result.warnings.length ? "warn" : "good");
+  if (result.question) {
+    toast("Nothing has changed yet: the photo waits for a yes or a no.", "warn");
+    return;
+  }
+  const news = result.warnings.filter((warning) => !result.advice.includes(warning));
+  const warnings = [...news, ...newAdvice(result.advice)];
+  toast([whatChanged(result), ...warnings].join(" "), warnings.length ? "warn" : "good");
 }
 
-function whatMoved({ moved: names, missing }) {
-  if (!names.length) return `No piece ${missing.length ? "found " : ""}in the photo has moved.`;
-  return `Updated ${names.length > MOST_NAMED ? count(names.length, "piece") : names.join(", ")}.`;
+/** At most one that has not been given, whatever its figures were: all of it after every photo would cover the map. */
+function newAdvice(advice) {
+  const gist = (text) => text.replace(/[\d.]+/g, "");
+  const fresh = advice.filter((text) => !adviceGiven.has(gist(text))).slice(0, 1);
+  for (const text of fresh) adviceGiven.add(gist(text));
+  return fresh;
+}
+
+function whatChanged({ moved, placed, missing }) {
+  const named = (names, thing) => (names.length > MOST_NAMED ? count(names.length, thing) : names.join(", "));
+  const changes = [
+    moved.length && `Updated ${named(moved, "piece")}.`,
+    placed.length && `Found ${named(placed, "tag")}.`,
+  ].filter(Boolean);
+  return changes.join(" ") || `No piece ${missing.length ? "found " : ""}in the photo has moved.`;
 }

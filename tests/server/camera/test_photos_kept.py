@@ -1,0 +1,95 @@
+"""What becomes of photos through a restart, a lost answer, an undo and a corrected table."""
+
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import pytest
+
+from rules.game import Game
+from server.camera.photo_store import PhotoStore
+from server.camera.photos import Photographed
+from server.demo.models import scene_of
+from tests.server.camera.rig import TABLE_MM, man, usual_simulator
+from tests.server.running import eventually, running
+
+NAMES = ["Ames", "Brook", "Cole", "Dunn", "Kohl", "Lenz", "Moll", "Neff"]
+MEN = tuple(man(name, 20 + n, 140 + 60 * n, 150 + 70 * (n % 2), side="Blue") for n, name in enumerate(NAMES))
+GAME = Game("fire-and-maneuver", *TABLE_MM, pieces=tuple(replace(piece, pose=None) for piece in MEN))
+TOO_LARGE = replace(GAME, width_mm=TABLE_MM[0] * 1.04, depth_mm=TABLE_MM[1] * 1.04)
+SCENES = {
+    "all": MEN,
+    "without Neff": MEN[:-1],
+    "Ames moved": (MEN[0].at(140, 300), *MEN[1:]),
+    "another table": (MEN[0].at(140, 300), *(replace(piece, tag=piece.tag + 100) for piece in MEN[1:])),
+}
+
+
+@cache
+def photo(scene):
+    return cv2.imencode(".jpg", usual_simulator().frame(scene_of(replace(GAME, pieces=SCENES[scene]))))[1].tobytes()
+
+
+def send(table, scene, request=None):
+    headers = {"Idempotency-Key": request} if request else None
+    return table.referee.send("POST", "camera/photos", photo(scene), headers).json
+
+
+def correct_the_size(table):
+    table.referee.post("setup/edits", kind="settings", values={"width": "700 mm", "depth": "500 mm"})
+    eventually(lambda: (view := table.host.watcher.view).calibration and not view.calibration.size_doubt)
+
+
+def assert_in_true_places(table, men):
+    for piece in men:
+        pose = table.battle.state.game.piece(piece.name).placed
+        assert pose.xy == pytest.approx(piece.placed.xy, abs=1) and not pose.scale_error, piece.name
+
+
+def test_a_restart_keeps_the_photo_and_who_it_missed_and_a_correction_still_reaches_everyone(tmp_path):
+    with running(tmp_path, TOO_LARGE) as table:
+        assert send(table, "all")["placed"] == NAMES
+        assert send(table, "without Neff")["missing"] == ["Neff"]
+        camera, logged = table.referee.state["camera"], table.battle.state.number
+    with running(tmp_path, TOO_LARGE) as table:
+        assert table.referee.state["camera"]["unseen"] == camera["unseen"]
+        eventually(lambda: table.referee.state["camera"] == camera)
+        assert table.battle.state.number == logged
+        correct_the_size(table)
+        assert_in_true_places(table, MEN)
+
+
+def test_a_damaged_photo_is_done_without_and_another_battle_inherits_nothing(tmp_path):
+    with running(tmp_path, GAME) as table:
+        send(table, "all")
+    (tmp_path / "test.battle.photo").write_bytes(photo("Ames moved"))
+    with running(tmp_path, GAME) as table:
+        assert table.referee.state["camera"]["unseen"]["Ames"]["by_photo"]
+        assert PhotoStore(table.battle, table.host.sidecar).load()[1] is None
+    (tmp_path / "test.battle").unlink()
+    with running(tmp_path, GAME) as table:
+        assert PhotoStore(table.battle, table.host.sidecar).load() == (Photographed(), None)
+
+
+def test_a_photo_sent_again_gets_its_first_answer_and_moves_nobody_back(tmp_path):
+    with running(tmp_path, GAME) as table:
+        send(table, "all")
+        table.referee.change("turn", turn=1)
+        answer = send(table, "Ames moved", "once")
+        assert answer["moved"] == send(table, "all")["moved"] == ["Ames"]
+        assert send(table, "Ames moved", "once") == answer
+        assert_in_true_places(table, MEN)
+
+
+def test_a_photo_that_waited_through_a_correction_is_measured_by_it_and_its_undo_leaves_nobody_to_put_back(tmp_path):
+    with running(tmp_path, TOO_LARGE) as table:
+        send(table, "all")
+        table.referee.change("turn", turn=1)
+        question = send(table, "another table")["question"]
+        correct_the_size(table)
+        assert "Ames" in table.referee.post("camera/answers", question=question["id"], yes=True)["moved"]
+        eventually(lambda: not table.host.watcher.view.calibration.size_doubt)
+        assert_in_true_places(table, [SCENES["another table"][0], *MEN[1:]])
+        table.referee.post("undo")
+        eventually(lambda: not table.battle.state.put_back)
+        assert_in_true_places(table, MEN)
