@@ -44,10 +44,11 @@ def photo_json(result: PhotoResult, knowledge: Knowledge) -> Json:
         [name for name in names if name in knowledge.state.items]
         for names in (result.moved, result.placed, result.missing, result.vague)
     )
+    doubled = [item for item in knowledge.game.items if item.tag in result.doubled]
     news = [
         f"Not found where last seen, and in doubt: {listed(missing)}." if missing else "",
         f"Too far from any mark or unmoved tag, and left alone: {named_or_counted(vague)}." if vague else "",
-        *knowledge.discreet([f"Tag {tag} is in two places, and was left alone." for tag in result.doubled]),
+        *(f"The tag of {item.name} is in two places, and was left alone." for item in doubled),
         result.question.text if result.question else "",
     ]
     advice = knowledge.discreet(result.warnings)

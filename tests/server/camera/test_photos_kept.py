@@ -7,9 +7,12 @@ import cv2
 import pytest
 
 from rules.game import Game
+from server.access import Role
 from server.camera.photo_store import PhotoStore
-from server.camera.photos import Photographed
+from server.camera.photos import Photographed, PhotoResult
 from server.demo.models import scene_of
+from server.views.camera import photo_json
+from tests.server.camera.drawn import FRONT, calibrated
 from tests.server.camera.rig import TABLE_MM, man, usual_simulator
 from tests.server.running import eventually, running
 
@@ -93,3 +96,10 @@ def test_a_photo_that_waited_through_a_correction_is_measured_by_it_and_its_undo
         table.referee.post("undo")
         eventually(lambda: not table.battle.state.put_back)
         assert_in_true_places(table, MEN)
+
+
+def test_a_doubled_tag_is_named_only_to_those_who_may_know_of_its_piece(tmp_path):
+    with running(tmp_path, GAME.with_piece(replace(GAME.piece("Neff"), side="Red", hidden=True))) as table:
+        result = PhotoResult(calibrated(FRONT)[1], doubled=(20, 27))
+        told = photo_json(result, table.host.known_to(Role("player", "Blue")))
+        assert told["warnings"] == ["The tag of Ames is in two places, and was left alone."]
