@@ -47,6 +47,6 @@ def _moves_too_long(known: Knowledge) -> Iterator[Json]:
 def _stragglers(known: Knowledge) -> Iterator[Json]:
     units = {(piece.side, piece.unit): piece for piece in known.game.in_play if piece.unit}
     for piece in units.values():
-        for group in known.ruleset.cohesion(known.situation, piece.name).groups[1:]:
-            for name in group:
-                yield {"kind": "cohesion", "piece": name, "text": f"{name} is out of cohesion with {piece.unit}."}
+        names = [name for group in known.ruleset.cohesion(known.situation, piece.name).groups[1:] for name in group]
+        text = f"{listed(names)} {'are' if len(names) > 1 else 'is'} out of cohesion with {piece.unit}."
+        yield from ({"kind": "cohesion", "piece": name, "text": text} for name in names)

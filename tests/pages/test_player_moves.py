@@ -1,11 +1,12 @@
 """The map under the fingers, moves and their paths, and taking a move back."""
 
 import math
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.running import eventually, running
+from tests.server.running import GAME, eventually, running
 
 
 @pytest.fixture
@@ -114,3 +115,13 @@ def test_a_screen_closes_once_its_move_or_its_shot_is_undone(table, browse):
     expect(phone.button("Roll for me")).to_be_visible()
     phone.press("Undo")
     expect(phone.button("Declare")).to_be_visible()
+
+
+def test_a_units_stragglers_share_one_warning(tmp_path, browse):
+    ames = GAME.piece("Ames")
+    strays = [replace(ames, name=name, tag=None).at(x_mm, 50) for name, x_mm in (("Cole", 700), ("Dunn", 1150))]
+    with running(tmp_path, replace(GAME, pieces=(*GAME.pieces, *strays))) as table:
+        table.referee.change("turn", turn=1)
+        phone = browse(table.link("side:Blue"))
+        expect(phone.panel.locator(".note.warn p")).to_have_text(["Cole and Dunn are out of cohesion with 1st squad."])
+        expect(phone.page.locator(".piece.warned")).to_have_count(2)

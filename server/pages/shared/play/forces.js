@@ -102,7 +102,7 @@ function declared(play) {
 }
 
 function tableWarnings(play) {
-  const texts = play.state.warnings.map(({ text }) => h("p", text));
+  const texts = [...new Set(play.state.warnings.map(({ text }) => text))].map((text) => h("p", text));
   return texts.length > 0 && note("warn", texts);
 }
 
