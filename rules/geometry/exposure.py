@@ -122,7 +122,9 @@ def _open_share(
     blocks: Blocks, cell: Ints, held: Flags, radius_mm: Floats | float, gap: Floats, length_mm: Floats | float
 ) -> Floats:
     """The share of a line, from a body at one end, on which a span that is a `gap` from that end does not block."""
-    his_own = held & blocks.bulk[cell] & (gap * length_mm <= radius_mm + 1.0)
+    # A hull or a plain house has no other wing, so all of it is open even where it is met well short of him.
+    whole = blocks.convex[cell] & np.isinf(blocks.astride_mm[cell])
+    his_own = held & blocks.bulk[cell] & (whole | (gap * length_mm <= radius_mm + 1.0))
     return np.where(his_own, (radius_mm + blocks.astride_mm[cell]) / length_mm, 0.0)
 
 

@@ -80,6 +80,11 @@ def test_a_burst_on_a_wall_reaches_the_men_who_line_it_but_not_round_its_other_w
     assert sight(table, (400, 400), man(600, 480)).verdict == "blocked"
 
 
+def test_a_rider_at_the_edge_of_a_hull_is_not_hidden_by_it_from_any_side():
+    table, rider = scene(tank(400, 400)), man(430, 418)
+    assert {sight(table, man(*geometry.step(rider, turn, 200)), rider).exposure for turn in range(0, 360, 5)} == {1}
+
+
 def test_large_bases_touch_on_a_steep_slope_but_not_up_a_cliff():
     low, high = (replace(man(x, 400), base=Base.oval(70, 40)) for x in (265, 335))
     slope = scene(dome(400, 400, 150, 120))
