@@ -6,12 +6,14 @@ from dataclasses import replace
 
 import shapely
 
+from rules.geometry.buildings import gaps
 from rules.geometry.cover import just_behind, position
 from rules.geometry.crossings import Crossing
+from rules.geometry.decks import building_of
 from rules.geometry.levels import ELEVATED_SHARE, Spot, spots_at
-from rules.geometry.measure import Place
+from rules.geometry.measure import Place, step
 from rules.geometry.scene import Scene
-from rules.geometry.sight import Sight
+from rules.geometry.sight import Sight, exposure_table
 from rules.ground import footprint
 from rules.pieces import Piece, Point, Point3, Pose
 from rules.terrain import KINDS, Terrain
@@ -21,6 +23,7 @@ SEEN_INTO = tuple(kind for kind, usual in KINDS.items() if usual.form == "volume
 """The kinds of terrain whose depth along a line of sight is measured."""
 
 _JOINED_MM = 1.0  # items drawn edge to edge are never traced exactly
+_OUTSIDE_MM = 0.5  # an opening is looked at from just outside its wall
 _LEAST_CREST_SHARE = 0.15  # a rounded slope nearly always hides a man's boots, which is no cover
 
 
@@ -58,6 +61,16 @@ def enclosure_of_both(scene: Scene, a: Place, b: Place) -> Terrain | None:
 def entered_at(scene: Scene, spot: Spot) -> tuple[Terrain, ...]:
     """What a spot is in or on, less the ground that it only rests on."""
     return tuple(item for item in position(scene, spot).inside if item.form != "ground")
+
+
+def sees_a_way_in(scene: Scene, piece: Piece, spot: Spot) -> bool:
+    """Whether a piece outside a building sees the middle of some opening on the floor that a spot is on."""
+    middles = [
+        (*step(gap.centre, gap.outward_deg, _OUTSIDE_MM), (gap.bottom_mm + gap.top_mm) / 2)
+        for gap in gaps(building_of(scene.surface, spot.level))
+        if gap.floor == spot.level.floor
+    ]
+    return bool(middles) and bool(exposure_table(scene, [piece], middles).any())
 
 
 def hills_climbed(scene: Scene, point: Point) -> tuple[Terrain, ...]:

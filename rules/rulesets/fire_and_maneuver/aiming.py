@@ -174,6 +174,23 @@ def _add_point(case: Sheet, arm: Arm, test: Test) -> None:
     if line.verdict == "blocked" and not arm.is_lobbed and line.blocked_by not in aimed_at:
         case.forbid("sight", f"{line.blocked_by} blocks the line of sight.")
     add_intervening(case, test, line, Cover("open", next(iter(aimed_at & {line.hidden_by}), None)))
+    if arm.kind in ("grenade", "rifle-grenade"):
+        _add_window(case, test)
+
+
+def _add_window(case: Sheet, test: Test) -> None:
+    """For a grenade that is to land indoors. The book leaves the ground floor to the players, who may mean the door."""
+    aim, house = case.aim, geometry.position(case.scene, case.aim).building
+    if not (house and house.roofed and aim.is_indoors) or case.spot(case.actor).level.building == house.name:
+        return
+    if not features.sees_a_way_in(case.scene, case.actor, aim):
+        lack = f"{case.actor.name} sees no door or window {aim.whereabouts}."
+        if aim.level.floor:
+            case.forbid("window", lack, ours=True)
+        else:
+            case.assume(f"There is a way in for the grenade, though {lack}")
+    if aim.level.floor and not case.option("small_target"):
+        add_row(case, test, "small-target", "geometry", ours=True)
 
 
 def _add_firer(case: Sheet, arm: Arm, test: Test, place: Place) -> None:

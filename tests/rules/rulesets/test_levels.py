@@ -71,6 +71,16 @@ def test_a_mortar_bomb_lands_on_the_roof(book):
         assert at_risk(verdict) == {"Roof"}
 
 
+def test_a_grenade_for_a_point_upstairs_needs_a_window_in_view():
+    def thrown(from_x, floor):
+        return house(FM, "hand-grenade", x=from_x).ask("template", at=(17, 10), floor=floor)
+
+    assert thrown(11, 1).possible and modifiers(thrown(11, 1))["small-target"] == -1
+    assert bars(thrown(23, 1)) == ["window"]
+    assert all(thrown(23, floor).possible and "small-target" not in modifiers(thrown(23, floor)) for floor in (0, 2))
+    assert "sees no door or window" in thrown(23, 0).assumptions[0] and not thrown(11, 0).assumptions
+
+
 def test_a_weapon_of_ones_own_may_plunge():
     plunging = {"weapons": {"grenade": {"plunging": True}}}
     table = Table(OWN, man("A", 10, side="Blue", weapons=["grenade"]), man("B", 15), HOUSE, house_rules=plunging)
