@@ -105,7 +105,8 @@ class Follower:
 
     def recall(self, image: Picture, t_s: float, hand_held: bool, lens: Lens | None) -> None:
         """The last whole photo, after a restart. The battle has all that it showed, so nothing is recorded."""
-        self._album.replace_whole(self._read(image, t_s, hand_held, lens))
+        if not (photo := self._read(image, t_s, hand_held, lens)).is_close_up:
+            self._album.replace_whole(photo)
 
     def catch_up(self) -> None:
         """Takes in what has been undone and redone."""

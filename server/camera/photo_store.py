@@ -3,7 +3,7 @@
 import logging
 import os
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ValidationError
 
@@ -22,12 +22,20 @@ class PhotoFile:
     taken_s: float
 
 
+@dataclass(frozen=True)
+class Kept:
+    told: Photographed = field(default_factory=Photographed)
+    photo: PhotoFile | None = None  # the last of the whole table, if somebody sent it
+    still_s: float | None = None  # when the last still was taken that the camera's file or folder gave
+
+
 class _Notes(BaseModel):
     began_s: float  # with `number`, it tells this battle from another, or an older copy, put in its place
     number: int
     action: int | None
     seen_s: dict[int, float]
     missed: dict[int, tuple[float, Spot]]
+    still_s: float | None
     taken_s: float
     crc32: int | None  # of the photo's file, which is written apart from these notes
 
@@ -44,21 +52,22 @@ class PhotoStore:
         self._path = battle.path.with_name(battle.path.name + ".photo")
         self._written: PhotoFile | None = None
 
-    def load(self) -> tuple[Photographed, PhotoFile | None]:
+    def load(self) -> Kept:
         try:
             notes, state = _Notes.model_validate(self._sidecar.get("photos")), self._battle.state
         except ValidationError:
-            return Photographed(), None
+            return Kept()
         if notes.began_s != self._battle.began.timestamp() or notes.number > state.number:
-            return Photographed(), None
+            return Kept()
         try:
             data = self._path.read_bytes()
         except OSError:
             data = b""
         self._written = PhotoFile(data, notes.taken_s) if zlib.crc32(data) == notes.crc32 else None
-        return Photographed(notes.action, None, notes.seen_s, notes.missed), self._written
+        return Kept(Photographed(notes.action, None, notes.seen_s, notes.missed), self._written, notes.still_s)
 
-    def save(self, told: Photographed, photo: PhotoFile | None) -> None:
+    def save(self, kept: Kept) -> None:
+        told, photo = kept.told, kept.photo
         if photo is not self._written:
             self._write(photo)
         notes = _Notes(
@@ -67,6 +76,7 @@ class PhotoStore:
             action=told.action,
             seen_s=dict(told.seen_s),
             missed=dict(told.missed),
+            still_s=kept.still_s,
             taken_s=photo.taken_s if photo else 0.0,
             crc32=zlib.crc32(photo.data) if photo else None,
         )

@@ -17,8 +17,8 @@ from server.camera.briefing import brief_of
 from server.camera.following import Follower
 from server.camera.layout import layout_of
 from server.camera.lenses import saved_lens
-from server.camera.photo_store import PhotoFile, PhotoStore
-from server.camera.photos import Photographed, PhotoResult, ReadPhoto
+from server.camera.photo_store import Kept, PhotoFile, PhotoStore
+from server.camera.photos import PhotoResult, ReadPhoto
 from server.camera.recording import table_photo
 from server.camera.view import TableView
 from server.errors import ServerError
@@ -52,9 +52,10 @@ class Watcher:
     def __init__(self, battle: Battle, source: Source | None = None, store: PhotoStore | None = None) -> None:
         self._battle = battle
         self._store = store
-        self._stored, last_photo = store.load() if store else (Photographed(), None)
-        self._unread = None if source else last_photo  # from before a restart; a camera gives a newer picture
-        self._follower = Follower(battle, recalled=self._stored)
+        self._kept = store.load() if store else Kept()
+        self._unread = None if source else self._kept.photo  # from before a restart; a camera may give a newer one
+        self._still_s = self._kept.still_s
+        self._follower = Follower(battle, recalled=self._kept.told)
         self._following = threading.RLock()
         self._feed = CameraFeed(source) if source else None
         self._stopping = threading.Event()
@@ -199,17 +200,27 @@ class Watcher:
             return
         self._refusal, lens = None, self._lens_for(frame)
         if frame.still:
-            still = Snapshot(frame.image, frame.taken_s, None, lens or frame.lens)
-            if self._snapshot is None or self._snapshot.camera is None:
-                self._snapshot = still  # to show, should it be refused
-            self._still, self._still_brief = frame, brief_of(game)
-            self._take_photo(still, None)
+            self._look_at_still(frame, Snapshot(frame.image, frame.taken_s, None, lens or frame.lens))
             return
         self._follower.frame(frame.image, frame.taken_s, lens)
         tracker, self._followed_at_s = self._follower.tracker, time.monotonic()
         registration = tracker.registration if tracker and not tracker.refusal else None
         camera = registration.calibration.camera if registration else None
         self._snapshot = Snapshot(frame.image, frame.taken_s, camera, lens)
+
+    def _look_at_still(self, frame: Frame, still: Snapshot) -> None:
+        state = self._battle.state
+        if state.playing and still.taken_s == self._still_s and self._follower.whole_photo is None:
+            # A restart offers it again, and taking it again would move back whatever has been photographed since.
+            photo = _snapshot_of(self._kept.photo) if self._kept.photo else still
+            self._follower.recall(photo.image, photo.taken_s, photo.hand_held, photo.lens)
+            self._photos[photo.taken_s] = photo
+            return
+        if self._snapshot is None or self._snapshot.camera is None:
+            self._snapshot = still  # to show, should it be refused
+        self._still, self._still_brief = frame, brief_of(state.game)
+        if self._take_photo(still, None).question is None:
+            self._still_s = still.taken_s
 
     def _take_photo(self, photo: Snapshot, sender: str | None) -> PhotoResult:
         result = self._follower.photo(photo.image, photo.taken_s, photo.hand_held, photo.lens, sender)
@@ -250,9 +261,10 @@ class Watcher:
         told = self._follower.photographed
         if told.whole:
             self._unread = None
-        if self._store and told != self._stored:
-            self._store.save(told, self._photos[told.whole.taken_s].file if told.whole else self._unread)
-            self._stored = told
+        if self._store and (told, self._still_s) != (self._kept.told, self._kept.still_s):
+            photo = self._photos[told.whole.taken_s].file if told.whole else self._unread
+            self._kept = Kept(told, photo, self._still_s)
+            self._store.save(self._kept)
 
     def _lens_for(self, frame: Frame) -> Lens | None:
         key = self.source.name if self.source else "", frame.size_px

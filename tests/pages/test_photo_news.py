@@ -1,5 +1,6 @@
 """What a phone and the referee's page say of a photo that misses somebody, or would move most of the table."""
 
+import re
 from dataclasses import replace
 
 import cv2
@@ -57,3 +58,15 @@ def test_a_photo_names_whom_it_misses_asks_before_moving_everyone_and_is_undone_
         table.referee.post("undo")
         assert table.battle.state.game == before.game
         eventually(lambda: table.host.watcher.picture().taken_s == picture.taken_s)
+
+
+def test_a_size_in_doubt_turns_the_status_amber_and_is_explained_after_one_photo_only(tmp_path, browse):
+    unplaced = tuple(replace(piece, pose=None) for piece in MEN)
+    with running(tmp_path, Game("fire-and-maneuver", *(1.04 * mm for mm in TABLE_MM), pieces=unplaced)) as table:
+        desk, picture = browse(table.link("referee"), LAPTOP), photo(MEN)
+        for told in (re.compile(r"^Found 8 tags\. The marks look 4% too large"), "No piece in the photo has moved."):
+            with desk.page.expect_file_chooser() as chooser:
+                desk.press("Update table")
+            chooser.value.set_files({"name": "table.jpg", "mimeType": "image/jpeg", "buffer": picture})
+            expect(desk.page.locator(".toast").last).to_have_text(told)
+        expect(desk.page.locator("button.warn", has_text="Photo, size in doubt")).to_be_visible()

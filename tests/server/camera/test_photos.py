@@ -1,5 +1,6 @@
 """Playing with no rig at all, from photos taken by hand."""
 
+import numpy as np
 import pytest
 
 from calibration.camera import camera_looking_at
@@ -50,6 +51,8 @@ def test_too_little_to_go_on_is_refused_and_changes_nothing(setting_up):
     setting_up.put("Ash", 180, 150)
     with pytest.raises(CalibrationError, match=r"too little to go on.*further back"):
         photo(setting_up, (210, 150), 150, (0, -20))
+    with pytest.raises(CalibrationError, match="No mark or known tag can be read"):
+        setting_up.follower.photo(np.full((240, 320, 3), 40, np.uint8), 99.0)
     assert setting_up.news() == []
 
 

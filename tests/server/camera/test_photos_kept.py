@@ -8,13 +8,14 @@ import pytest
 
 from rules.game import Game
 from server.access import Role
-from server.camera.photo_store import PhotoStore
-from server.camera.photos import Photographed, PhotoResult
+from server.camera.photo_store import Kept, PhotoStore
+from server.camera.photos import PhotoResult
 from server.demo.models import scene_of
 from server.views.camera import photo_json
 from tests.server.camera.drawn import FRONT, calibrated
 from tests.server.camera.rig import TABLE_MM, man, usual_simulator
 from tests.server.running import eventually, running
+from vision.sources import open_source
 
 NAMES = ["Ames", "Brook", "Cole", "Dunn", "Kohl", "Lenz", "Moll", "Neff"]
 MEN = tuple(man(name, 20 + n, 140 + 60 * n, 150 + 70 * (n % 2), side="Blue") for n, name in enumerate(NAMES))
@@ -62,16 +63,29 @@ def test_a_restart_keeps_the_photo_and_who_it_missed_and_a_correction_still_reac
         assert_in_true_places(table, MEN)
 
 
+def test_a_restart_does_not_move_men_back_to_where_the_cameras_old_still_has_them(tmp_path):
+    (still := tmp_path / "table.jpg").write_bytes(photo("all"))
+    with running(tmp_path, GAME, open_source(str(still))) as table:
+        eventually(lambda: table.host.watcher.view.calibration)
+        table.referee.change("turn", turn=1)
+        assert send(table, "Ames moved")["moved"] == ["Ames"]
+        taken_s = table.host.watcher.picture().taken_s
+    with running(tmp_path, GAME, open_source(str(still))) as table:
+        eventually(lambda: table.host.watcher.view.calibration)
+        assert_in_true_places(table, SCENES["Ames moved"])
+        assert table.host.watcher.picture().taken_s == taken_s
+
+
 def test_a_damaged_photo_is_done_without_and_another_battle_inherits_nothing(tmp_path):
     with running(tmp_path, GAME) as table:
         send(table, "all")
     (tmp_path / "test.battle.photo").write_bytes(photo("Ames moved"))
     with running(tmp_path, GAME) as table:
         assert table.referee.state["camera"]["unseen"]["Ames"]["by_photo"]
-        assert PhotoStore(table.battle, table.host.sidecar).load()[1] is None
+        assert PhotoStore(table.battle, table.host.sidecar).load().photo is None
     (tmp_path / "test.battle").unlink()
     with running(tmp_path, GAME) as table:
-        assert PhotoStore(table.battle, table.host.sidecar).load() == (Photographed(), None)
+        assert PhotoStore(table.battle, table.host.sidecar).load() == Kept()
 
 
 def test_a_photo_sent_again_gets_its_first_answer_and_moves_nobody_back(tmp_path):
