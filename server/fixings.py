@@ -36,11 +36,13 @@ class Fixing:
 
 def axes_on_slope(facing_rad: NDArray[np.float64], slope: NDArray[np.float64]) -> NDArray[np.float64]:
     """(...) facings and (..., 2) slopes -> (..., 3, 3): the rows are ahead, left and up for a thing standing there."""
-    heading = np.stack([np.cos(facing_rad), np.sin(facing_rad)], axis=-1)
-    ahead = np.concatenate([heading, (heading * slope).sum(axis=-1, keepdims=True)], axis=-1)
-    up = np.concatenate([-slope, np.ones_like(slope[..., :1])], axis=-1)
-    ahead, up = (axis / np.linalg.norm(axis, axis=-1, keepdims=True) for axis in (ahead, up))
-    return np.stack([ahead, np.cross(up, ahead), up], axis=-2)
+    cos, sin, along_x, along_y = np.cos(facing_rad), np.sin(facing_rad), slope[..., 0], slope[..., 1]
+    rise, left_rise = cos * along_x + sin * along_y, cos * along_y - sin * along_x
+    ahead_length, up_length = np.sqrt(1 + rise**2), np.sqrt(1 + along_x**2 + along_y**2)
+    ahead = np.stack([cos, sin, rise]) / ahead_length
+    left = np.stack([-sin - along_y * rise, cos + along_x * rise, left_rise]) / (ahead_length * up_length)
+    up = np.stack([-along_x, -along_y, np.ones_like(rise)]) / up_length
+    return np.moveaxis(np.stack([ahead, left, up]), (0, 1), (-2, -1))
 
 
 def tag_fixing(item: Piece | Terrain | None, game: Game, print_scale: float = 1.0) -> Fixing:

@@ -95,9 +95,9 @@ def rays_of(sightings: Sequence[Sighting], calibration: TableCalibration) -> lis
     along_mm = np.array([meet_level(at, to - at, heights_mm) for at, to in zip(origins_mm, centres_mm, strict=True)])
     upward = np.array([1, 1, 1, 1, -1, -1])  # a sighting gives the side edge from top to bottom
 
-    def rays(sighting: Sighting, size_sigma: float, errors_mm: list[float]) -> Rays:
+    def rays(sighting: Sighting, px_per_mm: float, size_sigma: float, errors_mm: list[float]) -> Rays:
         x_mm, y_mm, right_x, right_y, forward_x, forward_y = (sighting.footprint_mm * upward).round(4).tolist()
-        bias_mm = np.repeat([_CENTRE_BIAS_PX, _EDGE_BIAS_PX, _EDGE_BIAS_PX], 2) / sighting.pixels_per_mm
+        bias_mm = np.repeat([_CENTRE_BIAS_PX, _EDGE_BIAS_PX, _EDGE_BIAS_PX], 2) / px_per_mm
         covariance_mm2 = sighting.covariance_mm2 * np.outer(upward, upward) + np.diag(bias_mm**2)
         origin_x, origin_y, origin_z = sighting.camera.centre_mm.round(3).tolist()
         return Rays(
@@ -113,9 +113,9 @@ def rays_of(sightings: Sequence[Sighting], calibration: TableCalibration) -> lis
             tuple(errors_mm),
         )
 
-    return list(
-        map(rays, sightings, fit.size_sigma(centres_mm).round(5).tolist(), fit.error_mm(along_mm).round(3).tolist())
-    )
+    px_per_mm = np.sqrt(np.abs(np.linalg.det(calibration.camera.pixels_per_mm(centres_mm))))
+    size_sigmas, errors_mm = fit.size_sigma(centres_mm).round(5), fit.error_mm(along_mm).round(3)
+    return list(map(rays, sightings, px_per_mm.tolist(), size_sigmas.tolist(), errors_mm.tolist()))
 
 
 def unfound_hills_warning(game: Game) -> tuple[str, ...]:

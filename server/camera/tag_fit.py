@@ -21,7 +21,7 @@ _CURL_RAD, _CURL_SIGMA_RAD = 0.05, 0.05  # a card tab lifts at its free end
 _STUCK_SIGMA_RAD = 0.02  # a tag on a deck or a roof has no free end
 _PAPER_SIGMA = 0.003  # of a tag's size: printers stretch paper, and it is never quite flat
 _TAIL = 3.0  # Student's degrees of freedom. With fewer, a tab propped on a neighbour is forgiven more readily
-_STEPS = 7
+_STEPS = 6
 _LONGEST_TURN = 0.25  # in one step, in radians
 
 # The unknowns: the base's centre, facing and slope along x and y, the tab's curl, and the log of the tag's size.
@@ -63,8 +63,7 @@ class BaseFit:
 def fit_bases(trials: Sequence[Trial]) -> list[BaseFit]:
     if not trials:
         return []
-    # A tag tilted toward the camera looks like one tilted away, so each trial starts from both.
-    problem = _Problem([trial for trial in trials for _ in range(2)])
+    problem = _Problem(trials)
     unknowns = problem.first_guesses()
     for step in range(_STEPS):
         residuals, jacobian = problem.linearised(unknowns, robust=step > 0)
@@ -72,9 +71,8 @@ def fit_bases(trials: Sequence[Trial]) -> list[BaseFit]:
         change = -np.linalg.solve(normal, jacobian @ residuals[..., None])[..., 0]
         unknowns += change / np.maximum(np.abs(change[:, _FACING:]).max(axis=1, keepdims=True) / _LONGEST_TURN, 1)
     costs = problem.costs_nats(unknowns) + np.linalg.slogdet(normal)[1] / 2
-    best = 2 * np.arange(len(trials)) + costs.reshape(-1, 2).argmin(axis=1)
 
-    covariances = np.linalg.inv(normal[best])
+    covariances = np.linalg.inv(normal)
     narrow, wide = np.linalg.eigvalsh(covariances[:, :2, :2]).T
     errors_mm = np.sqrt(3.84 * wide + 2.15 * narrow)  # exact for a line and for a circle, and a little safe between
     errors_deg = 1.96 * np.degrees(np.sqrt(covariances[:, _FACING, _FACING]))
@@ -85,14 +83,14 @@ def fit_bases(trials: Sequence[Trial]) -> list[BaseFit]:
             base_mm=_point(unknowns[row, :3]),
             tag_mm=_point(tags_mm[row]),
             facing_deg=normal_angle(float(np.degrees(unknowns[row, _FACING]))),
-            error_mm=float(error_mm),
-            error_deg=float(error_deg),
-            height_sigma_mm=float(height_sigma_mm),
+            error_mm=float(errors_mm[row]),
+            error_deg=float(errors_deg[row]),
+            height_sigma_mm=float(height_sigmas_mm[row]),
             oversize=float(np.expm1(unknowns[row, _LOG_SIZE])),
             oversize_sigmas=float(unknowns[row, _LOG_SIZE] / problem.sigmas[row, -1]),
             cost_nats=float(costs[row]),
         )
-        for row, error_mm, error_deg, height_sigma_mm in zip(best, errors_mm, errors_deg, height_sigmas_mm, strict=True)
+        for row in range(len(trials))
     ]
 
 
@@ -134,15 +132,21 @@ class _Problem:
         )
 
     def first_guesses(self) -> Floats:
-        """On the ground, at the two tilts that would make a square look as the tag does."""
+        """A tag tilted toward the camera looks like one tilted away. This is whichever suits the ground."""
+        both = np.array([self._tilted(sign) for sign in (1, -1)])
+        surprises = np.log1p(self.residuals(both)[..., 7:] ** 2 / _TAIL).sum(axis=-1)
+        guesses: Floats = both[surprises.argmin(axis=0), np.arange(both.shape[1])]
+        return guesses
+
+    def _tilted(self, sign: int) -> Floats:
+        """On the ground, at one of the two tilts that would make a square look as the tag does."""
         along = np.pad(self.seen_mm[:, :2], ((0, 0), (0, 1))) - self.origins_mm
         along /= np.linalg.norm(along, axis=1, keepdims=True)
         edges = np.pad(self.seen_mm[:, 2:].reshape(-1, 2, 2), ((0, 0), (0, 0), (0, 1)))
         edges -= (edges @ along[..., None]) * along[:, None]
         squares, directions = np.linalg.eigh(edges @ edges.transpose(0, 2, 1))
         # What the edges lack of being equal and at right angles lies along the ray.
-        depths = directions[..., 0] * np.sqrt(squares[:, 1:] - squares[:, :1])
-        depths[1::2] *= -1
+        depths = sign * directions[..., 0] * np.sqrt(squares[:, 1:] - squares[:, :1])
         right, forward = (edges + depths[..., None] * along[:, None]).transpose(1, 0, 2)
         normal = np.cross(right, forward)
         upward = np.maximum(normal[:, 2:], 0.5 * np.linalg.norm(normal, axis=1, keepdims=True))

@@ -59,30 +59,31 @@ def upright_patterns(alphabet: Alphabet) -> Singles:
     card_side = soft_step(HALF_SYMBOL + _MARGIN_MODULES - np.abs(axis), blur[:, None])
     card = card_side[:, :, None] * card_side[:, None, :]
     printed = card - 0.9 * blurred_ink(ink, np.stack([blur, blur], axis=1), axis)
-    patterns = [
-        np.mean([detail_of(chip) for chip in 230 * (ground * (1 - card) + printed) ** (1 / GAMMA)], axis=0)
-        for ground in GROUNDS
-    ]
+    patterns = [detail_of(230 * (ground * (1 - card) + printed) ** (1 / GAMMA)).mean(axis=0) for ground in GROUNDS]
     own_side = soft_step(_OWN_MODULES - np.abs(axis), 0.5)
     return np.asarray(patterns * np.outer(own_side, own_side), np.float32)
 
 
-def sampled(detail: Singles, poses: Singles, uv: Singles) -> Singles:
-    """(n, side, side) chips, (n, k, 2, 3) poses on each and (3, p) points of the symbol -> (n, k, p)."""
+def stacked(detail: Singles) -> Singles:
+    """(n, side, side) chips as one picture, with a blank row between each and the next."""
+    return np.pad(detail, ((0, 0), (0, 1), (0, 0))).reshape(-1, SIDE)
+
+
+def sampled(stack: Singles, poses: Singles, uv: Singles) -> Singles:
+    """n `stacked` chips, (n, k, 2, 3) poses on each and (3, p) points of the symbol -> (n, k, p)."""
     in_samples = poses * np.float32(SAMPLES_PER_MODULE)
     in_samples[..., 2] += CENTRE
-    x, y = (in_samples[:, :, axis] @ uv for axis in (0, 1))
-    samples = np.empty_like(x)
-    for row, chip in enumerate(detail):
-        cv2.remap(chip, x[row], y[row], cv2.INTER_LINEAR, samples[row])
-    return samples
+    x, y = (in_samples[:, :, axis].reshape(-1, 3) @ uv for axis in (0, 1))
+    np.clip(y, -1, SIDE, out=y)
+    y += np.repeat(np.arange(len(poses), dtype=np.float32) * (SIDE + 1), poses.shape[1])[:, None]
+    return np.asarray(cv2.remap(stack, x, y, cv2.INTER_LINEAR), np.float32).reshape(*poses.shape[:2], -1)
 
 
 @cache
 def templates_of(alphabet: Alphabet) -> Templates:
     nudges = np.array([(0, 0), (0.5, 0), (-0.5, 0), (0, 0.5), (0, -0.5)], np.float32)
     poses = np.dstack([np.broadcast_to(np.eye(2, dtype=np.float32), (len(nudges), 2, 2)), nudges])
-    around = sampled(upright_patterns(alphabet), np.stack([poses] * len(GROUNDS)), _UV)
+    around = sampled(stacked(upright_patterns(alphabet)), np.stack([poses] * len(GROUNDS)), _UV)
     solvers = [
         np.linalg.pinv(np.vstack([(right - left) * _UV, (below - above) * _UV, here, _UV[2]]))[:, :7]
         for here, right, left, below, above in around
@@ -100,10 +101,10 @@ def templates_of(alphabet: Alphabet) -> Templates:
 
 def align(chips: Chips, starts: Singles, templates: Templates, favour: Singles) -> Guesses:
     """The best that comes of (n, grounds, k, 2, 3) starting poses. `favour` is added to each symbol's correlation."""
-    count = len(starts)
+    count, stack = len(starts), stacked(chips.detail)
 
     def samples_at(poses: Singles) -> Singles:
-        return sampled(chips.detail, poses.reshape(count, -1, 2, 3), _UV).reshape(*poses.shape[:3], -1)
+        return sampled(stack, poses.reshape(count, -1, 2, 3), _UV).reshape(*poses.shape[:3], -1)
 
     poses = starts
     for step in range(_STEPS):

@@ -5,6 +5,7 @@ Chip coordinates are in modules from the chip's centre, with the table's x and y
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from vision.reader.patches import Batch, Footprints, Grey
 SAMPLES_PER_MODULE = 1.25
 SIDE = 56  # in samples: room for a tag on its corner, five modules from the centre
 CENTRE = (SIDE - 1) / 2
-_MIDDLE = np.s_[18:38, 18:38]
+_MIDDLE = np.s_[18:38]
 _DETAIL_MODULES, _CONTRAST_MODULES, _LEVEL_MODULES = 1.2, 1.5, 1.5
 _DARKEST_SHARE = 0.55  # of the tag's grey. Higher hides more of what covers a tag, and clips more of its ink
 _QUIET_SHARE = 0.5  # of the middle's power. Lower evens out shadows better, and amplifies the mat more
@@ -41,22 +42,33 @@ class Chips(Batch):
         return Footprints(self.centres_mm + on_table[..., 2], on_table[..., :2], self.margins)
 
 
-def blurred(picture: Singles, modules: float) -> Singles:
+@cache
+def _blurring(modules: float) -> Singles:
+    """(side, side): the matrix that blurs each column of a chip."""
     sigma = modules * SAMPLES_PER_MODULE
-    side = 2 * round(2.5 * sigma) + 1
-    return np.asarray(cv2.GaussianBlur(picture, (side, side), sigma), np.float32)
+    kernel_side = 2 * round(2.5 * sigma) + 1
+    return np.asarray(cv2.GaussianBlur(np.eye(SIDE, dtype=np.float32), (1, kernel_side), 0, sigmaY=sigma), np.float32)
 
 
-def detail_of(chip: Singles) -> Singles:
-    """A chip's fine pattern at even contrast.
+def blurred(chips: Singles, modules: float, kept: slice = np.s_[:]) -> Singles:
+    """The rows and columns `kept` of (..., side, side) chips. Matrix products blur a whole batch in two calls."""
+    blurring = _blurring(modules)[kept]
+    pictures: Singles = blurring @ (chips.reshape(-1, SIDE) @ blurring.T).reshape(*chips.shape[:-1], len(blurring))
+    return pictures
+
+
+def detail_of(chips: Singles) -> Singles:
+    """The fine pattern of (..., side, side) chips, at even contrast.
 
     What is much darker than the tag is flattened first, or the edge of a figure would outweigh the modules beside it.
     """
-    chip = np.maximum(chip, _DARKEST_SHARE * blurred(chip, _LEVEL_MODULES)[_MIDDLE].max())
-    detail = chip - blurred(chip, _DETAIL_MODULES)
+    level = blurred(chips, _LEVEL_MODULES, _MIDDLE).max(axis=(-2, -1), keepdims=True)
+    detail = np.maximum(chips, _DARKEST_SHARE * level)
+    detail -= blurred(detail, _DETAIL_MODULES)
     power = blurred(detail * detail, _CONTRAST_MODULES)
-    power += _QUIET_SHARE * cv2.mean(power[_MIDDLE])[0] + _FLAT_POWER
-    return np.asarray(detail / np.sqrt(power), np.float32)
+    power += _QUIET_SHARE * power[..., _MIDDLE, _MIDDLE].mean(axis=(-2, -1), keepdims=True) + _FLAT_POWER
+    detail /= np.sqrt(power, out=power)
+    return detail
 
 
 def cut_chips(grey: Grey, camera: Camera, level: Footprints) -> Chips:
@@ -67,12 +79,9 @@ def cut_chips(grey: Grey, camera: Camera, level: Footprints) -> Chips:
     table_from_chip = modules_mm[:, None, None] * (np.eye(2) + slopes[:, :, None] * slopes[:, None] / (1 + secants))
     points_mm = np.pad(centres_mm, ((0, 0), (0, 1)))
     pixels_from_samples = camera.pixels_per_mm(points_mm) @ table_from_chip / SAMPLES_PER_MODULE
-    detail = np.empty((len(centres_mm), SIDE, SIDE), np.float32)
-    for row, (centre_px, steps_px) in enumerate(
-        zip(camera.pixels_from_table(points_mm), pixels_from_samples, strict=True)
-    ):
-        detail[row] = detail_of(_resampled(grey, centre_px, steps_px))
-    return Chips(detail, centres_mm, table_from_chip, level.margins)
+    places = zip(camera.pixels_from_table(points_mm), pixels_from_samples, strict=True)
+    chips = np.array([_resampled(grey, *place) for place in places], np.float32).reshape(-1, SIDE, SIDE)
+    return Chips(detail_of(chips), centres_mm, table_from_chip, level.margins)
 
 
 def _resampled(grey: Grey, centre_px: Floats, steps_px: Floats) -> Singles:

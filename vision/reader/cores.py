@@ -8,11 +8,11 @@ from typing import TypeVar
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
-_MOST_THREADS = 4  # beyond this they only wait for the interpreter
+_THREADS = min(os.cpu_count() or 1, 4)  # beyond four they only wait for the interpreter
 
 
 def on_all_cores(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
-    threads = min(len(jobs), os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(len(jobs), _THREADS)
     if threads < 2:
         return [work(job) for job in jobs]
     with ThreadPoolExecutor(threads, "reader") as pool:
@@ -22,4 +22,6 @@ def on_all_cores(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[
 def in_shares(work: Callable[[slice], _Result], count: int, share: int) -> list[_Result]:
     """The results for `count` rows, in even shares of at most `share`."""
     shares = -(-count // share)
+    if count > share / 2:  # enough to be worth keeping every thread busy to the end
+        shares = min(shares + -shares % _THREADS, count)
     return on_all_cores(work, [slice(count * n // shares, count * (n + 1) // shares) for n in range(shares)])

@@ -7,6 +7,7 @@ filtered with the strongest of them alone, and the rest are computed and steered
 A tag that is steep or half hidden matches no pattern here. `spots.py` finds those in the same tiles.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -54,9 +55,15 @@ class FilterBank:
     shapes: Floats  # (patterns, 2, 2): the symbol's axes, in modules of the size searched for
 
 
+def _blurred(picture: Singles, sigma: float) -> Singles:
+    """With a kernel a third shorter than OpenCV's own, which leaves out under a hundredth of its weight."""
+    side = 2 * math.ceil(2.5 * sigma) + 1
+    return np.asarray(cv2.GaussianBlur(picture, (side, side), sigma), np.float32)
+
+
 def _normalise(grey: Singles, samples_per_module: float) -> Singles:
-    detail = grey - cv2.GaussianBlur(grey, (0, 0), _DETAIL_MODULES * samples_per_module)
-    power = cv2.GaussianBlur(detail * detail, (0, 0), _CONTRAST_MODULES * samples_per_module)
+    detail = grey - _blurred(grey, _DETAIL_MODULES * samples_per_module)
+    power = _blurred(detail * detail, _CONTRAST_MODULES * samples_per_module)
     return np.asarray(detail / np.sqrt(power + _FLAT_GREYS**2), np.float32)
 
 
@@ -126,7 +133,7 @@ def _straighten(grey: Grey, camera: Camera, origin_mm: Floats, step_mm: float, s
         knots_px, pixels_per_sample = (knots_px + 0.5) / block - 0.5, pixels_per_sample / block
     crop = part.astype(np.float32)
     if pixels_per_sample > 1.2:
-        crop = np.asarray(cv2.GaussianBlur(crop, (0, 0), 0.42 * np.sqrt(pixels_per_sample**2 - 1)), np.float32)
+        crop = _blurred(crop, 0.42 * np.sqrt(pixels_per_sample**2 - 1))
     spread = np.maximum(1 - np.abs(np.arange(side)[:, None] - knots) / knots[1], 0).astype(np.float32)
     map_x, map_y = (spread @ knots_px[..., axis].astype(np.float32) @ spread.T for axis in (0, 1))
     return np.asarray(cv2.remap(crop, map_x, map_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)

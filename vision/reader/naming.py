@@ -9,6 +9,7 @@ from calibration.camera import Floats
 from vision.reader.alphabet import BLUR_STEPS, HALF_SYMBOL, Alphabet, Singles, module_shares
 from vision.reader.fitting import Fits
 from vision.reader.patches import Batch
+from vision.symbols import MODULES
 
 _SHORTLIST = 6
 
@@ -28,7 +29,8 @@ class Names(Batch):
 
 def _drawn(rows: Singles, columns: Singles, ink: Singles) -> Singles:
     """(n, k, 21, 21) modules -> (n, k, p) as each pixel sees them, given the (n, p, 21) shares of rows and columns."""
-    by_row = ink @ columns.transpose(0, 2, 1)[:, None]
+    symbols = ink.shape[1]
+    by_row = (ink.reshape(len(ink), -1, MODULES) @ columns.transpose(0, 2, 1)).reshape(len(rows), symbols, MODULES, -1)
     by_pixel: Singles = np.einsum("nkrp,nrp->nkp", by_row, rows.transpose(0, 2, 1))
     return by_pixel
 

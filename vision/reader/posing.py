@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from vision.reader.aligning import GROUNDS, sampled, upright_patterns
+from vision.reader.aligning import GROUNDS, sampled, stacked, upright_patterns
 from vision.reader.alphabet import Alphabet, Singles
 from vision.reader.chips import CENTRE, SAMPLES_PER_MODULE, Chips, blurred
 from vision.reader.shapes import principal_components, squashed, turned_squares
@@ -32,27 +32,30 @@ _LEVEL_SQUASHES = 2
 class PoseBank:
     shapes: Singles  # (s, 2, 2) chip coordinates from the symbol's
     basis: Singles  # (p, k)
-    steering: Singles  # (k, grounds * s)
-    scouts: Singles  # (k, few): some of those columns, which pick the shifts worth trying with all
+    steering: Singles  # (grounds * s, k). A few of its rows scout for the shifts that are worth trying with all
 
     def likely_poses(self, chips: Chips) -> Singles:
         """(n, grounds, k, 2, 3) chip coordinates from the symbol's."""
         side, grounds = 2 * _REACH + 1, len(GROUNDS)
         poses = np.empty((len(chips), grounds, _KEPT_LEVEL + _KEPT_TILTED, 2, 3), np.float32)
         first = np.arange(grounds)[:, None] * len(self.shapes)
-        for row, (detail, level) in enumerate(zip(chips.detail, self._level_shapes(chips), strict=True)):
-            windows = sliding_window_view(blurred(detail, _BLUR_MODULES)[::_STRIDE, ::_STRIDE], (side, side))[1:, 1:]
-            projected = windows.reshape(-1, side**2) @ self.basis
-            as_level = projected @ self.steering[:, (first + level).ravel()]
-            scouted = projected @ self.scouts
-            shifts = np.union1d(*(_best(scores.max(axis=1), _SHIFTS) for scores in (as_level, scouted)))
-            scores = projected[shifts] @ self.steering
+        coarse = blurred(chips.detail, _BLUR_MODULES, np.s_[::_STRIDE])
+        windows = sliding_window_view(coarse, (side, side), axis=(1, 2))[:, 1:, 1:]
+        by_chip = (windows.reshape(-1, side**2) @ self.basis).reshape(len(chips), -1, _BASIS_SIZE)
+        levels = self._level_shapes(chips)
+        as_level = by_chip @ self.steering[(first + levels[:, None]).reshape(len(chips), -1)].transpose(0, 2, 1)
+        scouted = by_chip @ self.steering[::_SCOUT_STEP].T
+        shifts_by_chip = np.hstack([_best(scores.max(axis=2), _SHIFTS) for scores in (as_level, scouted)])
+        # One product for all the chips, since most of its cost is in fetching the steering matrix.
+        shifted = np.take_along_axis(by_chip, shifts_by_chip[..., None], axis=1).reshape(-1, _BASIS_SIZE)
+        scores_by_chip = (shifted @ self.steering.T).reshape(*shifts_by_chip.shape, -1)
+        for row, (shifts, scores, level) in enumerate(zip(shifts_by_chip, scores_by_chip, levels, strict=True)):
             by_shape = scores.max(axis=0).reshape(grounds, -1)
             # What shows of a half-hidden tag looks like a squashed one, so level poses have places kept for them.
             best_level = level[_best(by_shape[:, level], _KEPT_LEVEL)]
             by_shape[:, level] = -np.inf
             best = np.hstack([best_level, _best(by_shape, _KEPT_TILTED)])
-            down, across = np.divmod(shifts[scores[:, first + best].argmax(axis=0)], len(windows))
+            down, across = np.divmod(shifts[scores[:, first + best].argmax(axis=0)], windows.shape[2])
             poses[row, ..., :2] = self.shapes[best]
             poses[row, ..., 2] = ((np.dstack([across, down]) + 1 + _REACH) * _STRIDE - CENTRE) / SAMPLES_PER_MODULE
         return poses
@@ -80,11 +83,10 @@ def pose_bank(alphabet: Alphabet) -> PoseBank:
     )
     y, x = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, -1) * _STRIDE / SAMPLES_PER_MODULE
     symbol_from_chip = np.pad(np.linalg.inv(shapes), ((0, 0), (0, 0), (0, 1)))
-    uprights = np.array([blurred(pattern, _PATTERN_BLUR_MODULES) for pattern in upright_patterns(alphabet)])
+    uprights = stacked(blurred(upright_patterns(alphabet), _PATTERN_BLUR_MODULES))
     points = np.array([x, y, np.ones_like(x)], np.float32)
     patterns = sampled(uprights, np.stack([symbol_from_chip] * len(GROUNDS)), points).reshape(-1, len(x))
     patterns /= np.linalg.norm(patterns, axis=1, keepdims=True)
     basis = principal_components(patterns, _BASIS_SIZE).T
-    steering = basis.T @ patterns.T
-    steering /= np.linalg.norm(steering, axis=0)
-    return PoseBank(shapes, basis, steering, np.ascontiguousarray(steering[:, ::_SCOUT_STEP]))
+    steering = patterns @ basis
+    return PoseBank(shapes, basis, steering / np.linalg.norm(steering, axis=1, keepdims=True))

@@ -29,6 +29,7 @@ def prepare() -> None:
 
     def build() -> None:
         alphabet = tag_alphabet()
+        _ = alphabet.own_lengths
         filter_bank()
         templates_of(alphabet)
         pose_bank(alphabet)
