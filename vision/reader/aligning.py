@@ -59,7 +59,10 @@ def upright_patterns(alphabet: Alphabet) -> Singles:
     card_side = soft_step(HALF_SYMBOL + _MARGIN_MODULES - np.abs(axis), blur[:, None])
     card = card_side[:, :, None] * card_side[:, None, :]
     printed = card - 0.9 * blurred_ink(ink, np.stack([blur, blur], axis=1), axis)
-    patterns = [detail_of(230 * (ground * (1 - card) + printed) ** (1 / GAMMA)).mean(axis=0) for ground in GROUNDS]
+    patterns = [
+        detail_of(np.asarray(230 * (ground * (1 - card) + printed) ** (1 / GAMMA), np.float32)).mean(axis=0)
+        for ground in GROUNDS
+    ]
     own_side = soft_step(_OWN_MODULES - np.abs(axis), 0.5)
     return np.asarray(patterns * np.outer(own_side, own_side), np.float32)
 

@@ -63,7 +63,7 @@ def detail_of(chips: Singles) -> Singles:
     What is much darker than the tag is flattened first, or the edge of a figure would outweigh the modules beside it.
     """
     level = blurred(chips, _LEVEL_MODULES, _MIDDLE).max(axis=(-2, -1), keepdims=True)
-    detail = np.maximum(chips, _DARKEST_SHARE * level)
+    detail: Singles = np.maximum(chips, _DARKEST_SHARE * level)
     detail -= blurred(detail, _DETAIL_MODULES)
     power = blurred(detail * detail, _CONTRAST_MODULES)
     power += _QUIET_SHARE * power[..., _MIDDLE, _MIDDLE].mean(axis=(-2, -1), keepdims=True) + _FLAT_POWER
