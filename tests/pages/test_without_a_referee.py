@@ -35,6 +35,8 @@ def test_a_move_under_fire_carries_on_or_ends_there(table, browse):
     assert table.referee.piece("Ames")["moved_mm"] == 180
 
     table.referee.post("undo")  # Whatever the dice did to him.
+    if table.referee.state["put_back"]:  # They killed him, so his model has to be stood up again.
+        table.referee.change("put_back", names=["Ames"])
     fire_on_ames(table, 100)
     blue.press("End the move there")
     expect(blue.panel).to_contain_text("Goes back 3.1 in")

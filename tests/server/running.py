@@ -152,9 +152,12 @@ class Table:
 @contextmanager
 def running(folder, game=GAME, source=None, port=0):
     """Run it twice on one folder to resume the battle."""
+    is_new = not (folder / "test.battle").exists()
     with ExitStack() as stack:
         battle = stack.enter_context(Battle.start(folder / "test.battle", game))
         host = stack.enter_context(Host(battle, source))
+        if is_new:
+            host.sidecar.set(dice="the same rolls in every run")
         serving = stack.enter_context(Serving(host, "127.0.0.1", port))
         yield Table(host, serving.listener.url)
 
