@@ -17,7 +17,6 @@ class TagPose:
     centre_mm: tuple[float, float]
     facing_deg: float
     size_mm: float
-    width_mm: float  # across the facing, which a tab that curls up does not foreshorten
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +62,7 @@ class Sighting:
         heading = forward + np.array([-rightward[1], rightward[0]])
         x_mm, y_mm = corners.mean(axis=0)
         facing_deg = float(np.degrees(np.arctan2(heading[1], heading[0]))) % 360 % 360  # twice, as -1e-20 % 360 is 360
-        return TagPose((float(x_mm), float(y_mm)), facing_deg, math.hypot(*heading) / 2, math.hypot(*rightward))
+        return TagPose((float(x_mm), float(y_mm)), facing_deg, math.hypot(*heading) / 2)
 
     def seen_through(self, camera: Camera) -> "Sighting":
         """The same pixels under another calibration."""

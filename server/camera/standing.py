@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from calibration.camera import Floats
 from rules.pieces import Piece, Point3, Pose
 from rules.relief import rise_mm
 from rules.surface import Hit, Level, Surface
 from rules.terrain import Terrain
 from server.camera.rays import ERROR_HEIGHTS_MM, Rays
-from server.camera.tag_fit import BaseFit, Floats, Ground, Trial, fit_bases
+from server.camera.tag_fit import BaseFit, Ground, Trial, fit_bases
 from server.fixings import Fixing
 
 # How far the real ground lies from the drawn, as sigmas of its height in millimetres and of its slope.

@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from calibration.camera import Floats
 from rules.pieces import Point, Point3, normal_angle
 from server.camera.rays import Rays
 from server.fixings import Fixing, axes_on_slope
-
-Floats = NDArray[np.float64]
 
 _CARD_MM = 0.3  # a tag's face is this far above what it lies on
 _CURL_RAD, _CURL_SIGMA_RAD = 0.05, 0.05  # a card tab lifts at its free end
